@@ -10,4 +10,40 @@
 
   <artifactId>kernels</artifactId>
   <description>Fast numeric loops on plain arrays.</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <compilerArgs combine.children="append">
+                <arg>--add-modules=jdk.incubator.vector</arg>
+                <arg>-Xlint:none</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <!-- The same tests again, as a library user runs who has not added the module. -->
+          <execution>
+            <id>without-vector-api</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <argLine combine.self="override"/>
+              <excludedGroups>vector</excludedGroups>
+              <reportNameSuffix>plain</reportNameSuffix>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

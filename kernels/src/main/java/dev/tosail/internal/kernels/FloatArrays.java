@@ -6,6 +6,7 @@ public final class FloatArrays {
 
   /** Adds arrays of equal length. */
   public static float[] add(float[] a, float[] b) {
+    Sizes.require("the second array", b.length, a.length);
     float[] out = new float[a.length];
     for (int i = 0; i < out.length; i++) {
       out[i] = a[i] + b[i];
@@ -15,6 +16,7 @@ public final class FloatArrays {
 
   /** Multiplies arrays of equal length. */
   public static float[] multiply(float[] a, float[] b) {
+    Sizes.require("the second array", b.length, a.length);
     float[] out = new float[a.length];
     for (int i = 0; i < out.length; i++) {
       out[i] = a[i] * b[i];

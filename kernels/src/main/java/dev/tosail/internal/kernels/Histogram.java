@@ -1,46 +1,44 @@
 package dev.tosail.internal.kernels;
 
+import java.util.Arrays;
+
 /**
- * Counts values in equal bins that reach from zero, or the least value, to zero or the greatest.
+ * Counts values in equal bins that span both them and zero. Thread-safe.
  *
- * <p>The width is the least power of two that needs at most 4096 bins, and zero is an edge. So
- * growing merges whole bins, and the state depends only on the values seen, never on their order. A
- * value on an edge belongs to the bin further from zero. Zeros and non-finite values go in no bin.
- * Thread-safe.
+ * <p>The width is the least normal power of two that needs at most 4096 bins, and zero is an edge.
+ * So growing merges whole bins, and the state depends only on the values seen, never on their
+ * order. A value on an edge belongs to the bin further from zero. Zeros and non-finite values go in
+ * no bin.
  */
 public final class Histogram {
-  private static final int MAX_BINS = 4096;
+  static final int MAX_BINS = 4096;
 
-  private float min = Float.POSITIVE_INFINITY;
-  private float max = Float.NEGATIVE_INFINITY;
+  /** Values are read twice, so they are taken in parts that stay in the cache. */
+  private static final int PART = 1 << 16;
+
+  /** Short calls get the loops compiled sooner, and only once. */
+  private static final int RUN = 1 << 10;
+
+  private Range range = Range.EMPTY;
   private boolean sawNonFinite;
-  private int widthExponent = -149;
-  private int first;
+  private Grid grid = Grid.covering(Range.EMPTY);
   private long[] counts = new long[0];
 
   /** Counts the values. */
-  public synchronized void add(float[] values) {
-    float low = min;
-    float high = max;
-    for (float value : values) {
-      if (Float.isFinite(value)) {
-        low = Math.min(low, value);
-        high = Math.max(high, value);
-      } else {
-        sawNonFinite = true;
-      }
-    }
-    cover(low, high);
-    double scale = Math.scalb(1.0, -widthExponent);
-    for (float value : values) {
-      if (value != 0 && Float.isFinite(value)) {
-        counts[index(value, scale) - first]++;
-      }
-    }
+  public void add(float[] values) {
+    Parallel.forEach(
+        Sizes.ceilDiv(values.length, PART),
+        2L * PART,
+        () ->
+            part -> {
+              int from = part * PART;
+              addPart(values, from, from + Math.min(PART, values.length - from));
+            });
   }
 
   /** Counts all that another histogram has seen. */
   public void add(Histogram other) {
+    // Holding both locks could deadlock with a merge in the other direction.
     Histogram copy = new Histogram();
     synchronized (other) {
       copy.merge(other);
@@ -50,19 +48,19 @@ public final class Histogram {
     }
   }
 
-  /** Whether no finite value was seen. */
+  /** Whether no finite value was seen. After zeros alone it is not empty, but has no bins. */
   public synchronized boolean isEmpty() {
-    return min > max;
+    return range.equals(Range.EMPTY);
   }
 
   /** The least finite value seen; positive infinity if empty. */
   public synchronized float min() {
-    return min;
+    return range.min();
   }
 
   /** The greatest finite value seen; negative infinity if empty. */
   public synchronized float max() {
-    return max;
+    return range.max();
   }
 
   public synchronized boolean sawNonFinite() {
@@ -78,47 +76,99 @@ public final class Histogram {
   }
 
   public synchronized double lowerEdge(int bin) {
-    return (first + bin) * binWidth();
+    return (grid.first + bin) * binWidth();
   }
 
   public synchronized double binWidth() {
-    return Math.scalb(1.0, widthExponent);
+    return Math.scalb(1.0, grid.widthExponent);
+  }
+
+  private void addPart(float[] values, int from, int to) {
+    Range seen = Range.EMPTY;
+    for (int at = from; at < to; at += RUN) {
+      seen = seen.union(Loops.BEST.range(values, at, Math.min(at + RUN, to)));
+    }
+    if (!seen.isFinite()) {
+      synchronized (this) {
+        sawNonFinite = true;
+      }
+      add(finite(values, from, to));
+      return;
+    }
+    Grid own = Grid.covering(seen);
+    long[] tally = new long[Loops.SLOTS];
+    int[] slots = new int[RUN];
+    for (int at = from; at < to; at += RUN) {
+      int length = Math.min(RUN, to - at);
+      Loops.BEST.binSlots(values, at, at + length, own.widthExponent, own.first, slots);
+      increment(tally, slots, length);
+    }
+    synchronized (this) {
+      cover(seen);
+      pour(tally, own);
+    }
+  }
+
+  private static void increment(long[] tally, int[] slots, int length) {
+    for (int i = 0; i < length; i++) {
+      tally[slots[i]]++;
+    }
+  }
+
+  private static float[] finite(float[] values, int from, int to) {
+    float[] finite = new float[to - from];
+    int count = 0;
+    for (int i = from; i < to; i++) {
+      if (Float.isFinite(values[i])) {
+        finite[count++] = values[i];
+      }
+    }
+    return Arrays.copyOf(finite, count);
   }
 
   private void merge(Histogram other) {
     sawNonFinite |= other.sawNonFinite;
-    cover(Math.min(min, other.min), Math.max(max, other.max));
-    pour(other.counts, other.first, other.widthExponent);
+    cover(other.range);
+    pour(other.counts, other.grid);
   }
 
-  private void cover(float low, float high) {
-    min = low;
-    max = high;
-    int oldExponent = widthExponent;
-    int oldFirst = first;
-    long[] old = counts;
-    while (true) {
-      double scale = Math.scalb(1.0, -widthExponent);
-      long below = low < 0 ? (long) Math.min(-low * scale, MAX_BINS) + 1 : 0;
-      long above = high > 0 ? (long) Math.min(high * scale, MAX_BINS) + 1 : 0;
-      if (below + above <= MAX_BINS) {
-        first = (int) -below;
-        counts = new long[(int) (below + above)];
-        break;
+  private void cover(Range more) {
+    range = range.union(more);
+    Grid oldGrid = grid;
+    grid = Grid.covering(range);
+    if (!grid.equals(oldGrid)) {
+      long[] oldCounts = counts;
+      counts = new long[grid.bins];
+      pour(oldCounts, oldGrid);
+    }
+  }
+
+  /** Adds counts from a grid that this one covers. */
+  private void pour(long[] source, Grid finer) {
+    int shift = Math.min(grid.widthExponent - finer.widthExponent, 31);
+    for (int i = 0; i < finer.bins; i++) {
+      counts[((finer.first + i) >> shift) - grid.first] += source[i];
+    }
+  }
+
+  /** Bins numbered from {@code first}, where bin 0 is the one just above zero. */
+  private record Grid(int widthExponent, int first, int bins) {
+    static Grid covering(Range range) {
+      float below = Math.max(0, -range.min());
+      float above = Math.max(0, range.max());
+      int tooFine =
+          Math.getExponent(Math.max(below, above)) - Integer.numberOfTrailingZeros(MAX_BINS);
+      for (int exponent = Math.max(tooFine + 1, Float.MIN_EXPONENT); ; exponent++) {
+        int negative = binsUpTo(below, exponent);
+        int bins = negative + binsUpTo(above, exponent);
+        if (bins <= MAX_BINS) {
+          return new Grid(exponent, -negative, bins);
+        }
       }
-      widthExponent++;
     }
-    pour(old, oldFirst, oldExponent);
-  }
 
-  private void pour(long[] source, int sourceFirst, int sourceExponent) {
-    int shift = Math.min(widthExponent - sourceExponent, 31);
-    for (int i = 0; i < source.length; i++) {
-      counts[((sourceFirst + i) >> shift) - first] += source[i];
+    private static int binsUpTo(double magnitude, int widthExponent) {
+      return magnitude == 0 ? 0 : (int) Math.scalb(magnitude, -widthExponent) + 1;
     }
-  }
-
-  private static int index(float value, double scale) {
-    return (int) (value * scale) + (Float.floatToRawIntBits(value) >> 31);
   }
 }

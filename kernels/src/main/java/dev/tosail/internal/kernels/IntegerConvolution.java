@@ -1,5 +1,7 @@
 package dev.tosail.internal.kernels;
 
+import java.util.Arrays;
+
 /**
  * Exact convolutions of int8 or int16 codes. Results are NHWC sums without bias; padding adds
  * nothing.
@@ -10,41 +12,77 @@ public final class IntegerConvolution {
   /** Every output channel sums over every input channel. */
   public static long[] dense(
       Window2d window, int outChannels, int[] nhwc, int inputZeroPoint, byte[] weightsOHWI) {
-    int channels = window.channels();
-    long[] out = new long[window.batch() * window.outPixels() * outChannels];
-    for (int p = 0; p < window.batch() * window.outPixels(); p++) {
-      for (int tap = 0; tap < window.taps(); tap++) {
-        int source = window.source(p % window.outPixels(), tap);
-        int from = (p / window.outPixels() * window.inPixels() + source) * channels;
-        for (int o = 0; source >= 0 && o < outChannels; o++) {
-          int weights = (o * window.taps() + tap) * channels;
-          long sum = 0;
-          for (int c = 0; c < channels; c++) {
-            sum += (long) (nhwc[from + c] - inputZeroPoint) * weightsOHWI[weights + c];
-          }
-          out[p * outChannels + o] += sum;
-        }
-      }
-    }
+    int depth = Sizes.product(window.taps(), window.channels());
+    Sizes.require("the input", nhwc.length, window.inSize());
+    Sizes.require("the weights", weightsOHWI.length, Sizes.product(outChannels, depth));
+    long[] out = new long[window.outSize(outChannels)];
+    Panels panels = new Panels(depth, outChannels, i -> weightsOHWI[i]);
+    int pixels = window.outSize(1);
+    int block = Math.min(ExactProduct.MAX_ROWS, pixels);
+    Parallel.forEach(
+        Sizes.ceilDiv(pixels, ExactProduct.MAX_ROWS),
+        (long) block * depth * panels.count(),
+        () -> {
+          ExactProduct product = new ExactProduct(panels);
+          int[][] patches = new int[block][depth];
+          int[] sources = new int[window.taps()];
+          return item -> {
+            int first = item * block;
+            int count = Math.min(block, pixels - first);
+            for (int i = 0; i < count; i++) {
+              window.sources(first + i, sources);
+              gatherPatch(nhwc, inputZeroPoint, sources, window.channels(), patches[i]);
+            }
+            product.accumulate(patches, count, out, first);
+          };
+        });
     return out;
   }
 
   /** Input channel {@code c} gives the output channels from {@code c * multiplier} on. */
   public static long[] depthwise(
       Window2d window, int multiplier, int[] nhwc, int inputZeroPoint, byte[] weightsHWCM) {
-    int outChannels = window.channels() * multiplier;
-    long[] out = new long[window.batch() * window.outPixels() * outChannels];
-    for (int p = 0; p < window.batch() * window.outPixels(); p++) {
-      for (int tap = 0; tap < window.taps(); tap++) {
-        int source = window.source(p % window.outPixels(), tap);
-        int from = (p / window.outPixels() * window.inPixels() + source) * window.channels();
-        for (int o = 0; source >= 0 && o < outChannels; o++) {
-          out[p * outChannels + o] +=
-              (long) (nhwc[from + o / multiplier] - inputZeroPoint)
-                  * weightsHWCM[tap * outChannels + o];
+    int channels = window.channels();
+    int outChannels = Sizes.product(channels, multiplier);
+    Sizes.require("the input", nhwc.length, window.inSize());
+    Sizes.require("the weights", weightsHWCM.length, Sizes.product(window.taps(), outChannels));
+    long[] out = new long[window.outSize(outChannels)];
+    Parallel.forEach(
+        window.outSize(1),
+        2L * weightsHWCM.length,
+        () -> {
+          int[] sources = new int[window.taps()];
+          return pixel -> {
+            window.sources(pixel, sources);
+            for (int tap = 0; tap < sources.length; tap++) {
+              int from = sources[tap] * channels;
+              for (int copy = 0; copy < multiplier && from >= 0; copy++) {
+                int weight = tap * outChannels + copy;
+                int to = pixel * outChannels + copy;
+                for (int c = 0; c < channels; c++) {
+                  out[to + c * multiplier] +=
+                      (long) (nhwc[from + c] - inputZeroPoint)
+                          * weightsHWCM[weight + c * multiplier];
+                }
+              }
+            }
+          };
+        });
+    return out;
+  }
+
+  private static void gatherPatch(
+      int[] nhwc, int zeroPoint, int[] sources, int channels, int[] patch) {
+    for (int tap = 0; tap < sources.length; tap++) {
+      int from = sources[tap] * channels;
+      int to = tap * channels;
+      if (from < 0) {
+        Arrays.fill(patch, to, to + channels, 0);
+      } else {
+        for (int c = 0; c < channels; c++) {
+          patch[to + c] = nhwc[from + c] - zeroPoint;
         }
       }
     }
-    return out;
   }
 }

@@ -31,10 +31,29 @@ public record Window2d(
     return outHeight * outWidth;
   }
 
-  /** The input pixel under a tap of an output pixel, or -1 in the padding. */
-  int source(int pixel, int tap) {
-    int y = pixel / outWidth * strideHeight - padTop + tap / kernelWidth * dilationHeight;
-    int x = pixel % outWidth * strideWidth - padLeft + tap % kernelWidth * dilationWidth;
-    return y < 0 || y >= height || x < 0 || x >= width ? -1 : y * width + x;
+  int inSize() {
+    return Sizes.product(batch, channels, height, width);
+  }
+
+  int outSize(int outChannels) {
+    return Sizes.product(batch, outChannels, outHeight, outWidth);
+  }
+
+  /**
+   * For each tap of an output pixel, finds the input pixel, or -1 in the padding. Pixels count
+   * through the whole batch.
+   */
+  void sources(int pixel, int[] sources) {
+    int image = pixel / outPixels() * inPixels();
+    int top = pixel / outWidth % outHeight * strideHeight - padTop;
+    int left = pixel % outWidth * strideWidth - padLeft;
+    for (int row = 0; row < kernelHeight; row++) {
+      int y = top + row * dilationHeight;
+      for (int column = 0; column < kernelWidth; column++) {
+        int x = left + column * dilationWidth;
+        boolean inside = y >= 0 && y < height && x >= 0 && x < width;
+        sources[row * kernelWidth + column] = inside ? image + y * width + x : -1;
+      }
+    }
   }
 }
