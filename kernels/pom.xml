@@ -19,7 +19,24 @@
           <execution>
             <id>default-compile</id>
             <configuration>
-              <compilerArgs combine.children="append">
+              <excludes>
+                <exclude>**/VectorLoops.java</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+          <!-- JDK 17 cannot silence the warning about an incubator module without silencing all,
+               so the one class that needs the module is compiled apart, outside -Werror. -->
+          <execution>
+            <id>compile-vector-loops</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/VectorLoops.java</include>
+              </includes>
+              <proc>none</proc>
+              <compilerArgs combine.self="override">
                 <arg>--add-modules=jdk.incubator.vector</arg>
                 <arg>-Xlint:none</arg>
               </compilerArgs>

@@ -12,7 +12,7 @@ import java.util.Arrays;
  * sum is an integer of at most 24 bits, which a float holds.
  */
 final class ExactProduct {
-  static final int MAX_ROWS = 10 * TILE_ROWS;
+  static final int MAX_ROWS = 16 * TILE_ROWS;
 
   private static final int BASE = 256;
   private static final int MAX_TERMS = (1 << 24) / (BASE * -Byte.MIN_VALUE);

@@ -17,12 +17,11 @@ public final class FloatConvolution {
   private final int groupFilters;
   private final int blockFilters;
   private final int groupBlocks;
-  private final int blockSize;
   private final Bands bands;
   private final int[] offsets;
 
   /** For each block of filters, the left operand of {@link Loops#tile}. */
-  private final float[] blocks;
+  private final float[][] blocks;
 
   private FloatConvolution(
       Window2d window, int outChannels, int groups, float[] weights, float[] bias) {
@@ -36,8 +35,7 @@ public final class FloatConvolution {
     bands =
         new Bands(window, groupChannels, tiled ? Loops.BEST.tileWidth() : Loops.BEST.stripWidth());
     offsets = bands.offsets();
-    blockSize = (1 + offsets.length) * blockFilters;
-    blocks = new float[Sizes.product(groups, groupBlocks, blockSize)];
+    blocks = new float[groups * groupBlocks][(1 + offsets.length) * blockFilters];
     for (int filter = 0; filter < outChannels; filter++) {
       pack(filter, weights, bias[filter]);
     }
@@ -69,18 +67,18 @@ public final class FloatConvolution {
     Sizes.require("the input", nchw.length, window.inSize());
     float[] out = new float[window.outSize(groups * groupFilters)];
     int items = window.batch() * groups * bands.count() * groupBlocks;
-    long steps = (long) bands.resultSize() * (blockSize / 16 + blockFilters);
+    long steps = (long) bands.resultSize() * blockFilters * (1 + offsets.length / 16);
     Parallel.forEach(items, steps, () -> new Worker(nchw, out));
     return out;
   }
 
   private void pack(int filter, float[] weights, float bias) {
     int inGroup = filter % groupFilters;
-    int block = filter / groupFilters * groupBlocks + inGroup / blockFilters;
-    int at = block * blockSize + inGroup % blockFilters;
-    blocks[at] = bias;
+    float[] block = blocks[filter / groupFilters * groupBlocks + inGroup / blockFilters];
+    int row = inGroup % blockFilters;
+    block[row] = bias;
     for (int k = 0; k < offsets.length; k++) {
-      blocks[at + (k + 1) * blockFilters] = weights[filter * offsets.length + k];
+      block[(k + 1) * blockFilters + row] = weights[filter * offsets.length + k];
     }
   }
 
@@ -107,7 +105,7 @@ public final class FloatConvolution {
         bands.load(nchw, groupOfBatch * groupChannels, band, 0, input);
         loaded = bandOfBatch;
       }
-      multiply((groupOfBatch % groups * groupBlocks + block) * blockSize, bands.end(band));
+      multiply(blocks[groupOfBatch % groups * groupBlocks + block], bands.end(band));
       int first = block * blockFilters;
       for (int row = 0; row < Math.min(blockFilters, groupFilters - first); row++) {
         bands.store(
@@ -119,12 +117,12 @@ public final class FloatConvolution {
       }
     }
 
-    private void multiply(int blockAt, int end) {
+    private void multiply(float[] block, int end) {
       for (int at = 0; at < end; at = bands.next(at)) {
         if (blockFilters == TILE_ROWS) {
-          Loops.BEST.tile(blocks, blockAt, input, at, offsets, results, at, bands.resultSize());
+          Loops.BEST.tile(block, input, at, offsets, results, at, bands.resultSize());
         } else {
-          Loops.BEST.strip(blocks, blockAt, input, at, offsets, results, at);
+          Loops.BEST.strip(block, input, at, offsets, results, at);
         }
       }
     }

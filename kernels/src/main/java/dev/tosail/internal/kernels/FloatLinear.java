@@ -11,7 +11,7 @@ import java.util.function.IntConsumer;
  */
 public final class FloatLinear {
   /** The tiles of rows that pass over a panel while it is in the cache. */
-  private static final int BLOCK_TILES = 8;
+  private static final int BLOCK_TILES = 12;
 
   private static final int BLOCK_ROWS = BLOCK_TILES * TILE_ROWS;
 

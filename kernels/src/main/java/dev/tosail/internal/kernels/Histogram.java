@@ -1,6 +1,7 @@
 package dev.tosail.internal.kernels;
 
 import java.util.Arrays;
+import java.util.function.IntToLongFunction;
 
 /**
  * Counts values in equal bins that span both them and zero. Thread-safe.
@@ -17,7 +18,7 @@ public final class Histogram {
   private static final int PART = 1 << 16;
 
   /** Short calls get the loops compiled sooner, and only once. */
-  private static final int RUN = 1 << 10;
+  private static final int RUN = 1 << 8;
 
   private Range range = Range.EMPTY;
   private boolean sawNonFinite;
@@ -96,7 +97,7 @@ public final class Histogram {
       return;
     }
     Grid own = Grid.covering(seen);
-    long[] tally = new long[Loops.SLOTS];
+    int[] tally = new int[Loops.SLOTS];
     int[] slots = new int[RUN];
     for (int at = from; at < to; at += RUN) {
       int length = Math.min(RUN, to - at);
@@ -105,11 +106,11 @@ public final class Histogram {
     }
     synchronized (this) {
       cover(seen);
-      pour(tally, own);
+      pour(bin -> tally[bin], own);
     }
   }
 
-  private static void increment(long[] tally, int[] slots, int length) {
+  private static void increment(int[] tally, int[] slots, int length) {
     for (int i = 0; i < length; i++) {
       tally[slots[i]]++;
     }
@@ -129,7 +130,7 @@ public final class Histogram {
   private void merge(Histogram other) {
     sawNonFinite |= other.sawNonFinite;
     cover(other.range);
-    pour(other.counts, other.grid);
+    pour(other::count, other.grid);
   }
 
   private void cover(Range more) {
@@ -139,15 +140,15 @@ public final class Histogram {
     if (!grid.equals(oldGrid)) {
       long[] oldCounts = counts;
       counts = new long[grid.bins];
-      pour(oldCounts, oldGrid);
+      pour(bin -> oldCounts[bin], oldGrid);
     }
   }
 
   /** Adds counts from a grid that this one covers. */
-  private void pour(long[] source, Grid finer) {
+  private void pour(IntToLongFunction source, Grid finer) {
     int shift = Math.min(grid.widthExponent - finer.widthExponent, 31);
     for (int i = 0; i < finer.bins; i++) {
-      counts[((finer.first + i) >> shift) - grid.first] += source[i];
+      counts[((finer.first + i) >> shift) - grid.first] += source.applyAsLong(i);
     }
   }
 

@@ -7,9 +7,10 @@ package dev.tosail.internal.kernels;
  * vector length, nor on the implementation if the processor has a fused multiply-add.
  */
 interface Loops {
-  Loops BEST = Platform.suitsVectors() ? new VectorLoops() : new PlainLoops();
+  Loops BEST = Platform.bestLoops();
 
-  int TILE_ROWS = 6;
+  /** Six rows would fit AVX2's registers too, but JDK 17 often spills them and halves the speed. */
+  int TILE_ROWS = 4;
 
   /** The slots from this one on take the zeros: see {@link #binSlots}. */
   int ZERO_SLOT = Histogram.MAX_BINS;
@@ -23,15 +24,15 @@ interface Loops {
   /**
    * Multiplies matrices into a tile of {@link #TILE_ROWS} by {@link #tileWidth}.
    *
-   * @param a from {@code aAt} on, columns of {@code TILE_ROWS}: the initial sums, then one column
-   *     for each row of {@code b}
+   * @param a has columns of {@code TILE_ROWS}: the initial sums, then one column for each row of
+   *     {@code b}
    * @param b has its row {@code k} at {@code bAt + offsets[k]}
    * @param c receives row {@code i} at {@code cAt + i * cStride}
    */
-  void tile(float[] a, int aAt, float[] b, int bAt, int[] offsets, float[] c, int cAt, int cStride);
+  void tile(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt, int cStride);
 
   /** Like {@link #tile}, for a single row of {@link #stripWidth}. */
-  void strip(float[] a, int aAt, float[] b, int bAt, int[] offsets, float[] c, int cAt);
+  void strip(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt);
 
   /** Like {@link #strip}, but takes the maximum over the rows of {@code b}. */
   void maxStrip(float[] b, int bAt, int[] offsets, float[] c, int cAt);

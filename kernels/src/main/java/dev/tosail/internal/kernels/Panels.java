@@ -54,7 +54,7 @@ final class Panels {
    * #WIDTH}.
    */
   void multiply(float[] left, int panel, int firstTerm, int[] offsets, float[] tile) {
-    Loops.BEST.tile(left, 0, weights, (panel * depth + firstTerm) * WIDTH, offsets, tile, 0, WIDTH);
+    Loops.BEST.tile(left, weights, (panel * depth + firstTerm) * WIDTH, offsets, tile, 0, WIDTH);
   }
 
   private void pack(int panel, Source source) {

@@ -18,22 +18,17 @@ final class PlainLoops implements Loops {
   }
 
   @Override
-  public void tile(
-      float[] a, int aAt, float[] b, int bAt, int[] offsets, float[] c, int cAt, int cStride) {
-    float left0 = a[aAt];
-    float left1 = a[aAt + 1];
-    float left2 = a[aAt + 2];
-    float left3 = a[aAt + 3];
-    float left4 = a[aAt + 4];
-    float left5 = a[aAt + 5];
+  public void tile(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt, int cStride) {
+    float left0 = a[0];
+    float left1 = a[1];
+    float left2 = a[2];
+    float left3 = a[3];
     float right0 = left0;
     float right1 = left1;
     float right2 = left2;
     float right3 = left3;
-    float right4 = left4;
-    float right5 = left5;
     for (int k = 0; k < offsets.length; k++) {
-      int column = aAt + (k + 1) * TILE_ROWS;
+      int column = (k + 1) * TILE_ROWS;
       float left = b[bAt + offsets[k]];
       float right = b[bAt + offsets[k] + 1];
       left0 = fma(a[column], left, left0);
@@ -44,10 +39,6 @@ final class PlainLoops implements Loops {
       right2 = fma(a[column + 2], right, right2);
       left3 = fma(a[column + 3], left, left3);
       right3 = fma(a[column + 3], right, right3);
-      left4 = fma(a[column + 4], left, left4);
-      right4 = fma(a[column + 4], right, right4);
-      left5 = fma(a[column + 5], left, left5);
-      right5 = fma(a[column + 5], right, right5);
     }
     c[cAt] = left0;
     c[cAt + 1] = right0;
@@ -57,21 +48,17 @@ final class PlainLoops implements Loops {
     c[cAt + 2 * cStride + 1] = right2;
     c[cAt + 3 * cStride] = left3;
     c[cAt + 3 * cStride + 1] = right3;
-    c[cAt + 4 * cStride] = left4;
-    c[cAt + 4 * cStride + 1] = right4;
-    c[cAt + 5 * cStride] = left5;
-    c[cAt + 5 * cStride + 1] = right5;
   }
 
   @Override
-  public void strip(float[] a, int aAt, float[] b, int bAt, int[] offsets, float[] c, int cAt) {
-    float sum0 = a[aAt];
+  public void strip(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt) {
+    float sum0 = a[0];
     float sum1 = sum0;
     float sum2 = sum0;
     float sum3 = sum0;
     for (int k = 0; k < offsets.length; k++) {
       int row = bAt + offsets[k];
-      float factor = a[aAt + k + 1];
+      float factor = a[k + 1];
       sum0 = fma(factor, b[row], sum0);
       sum1 = fma(factor, b[row + 1], sum1);
       sum2 = fma(factor, b[row + 2], sum2);
@@ -96,14 +83,13 @@ final class PlainLoops implements Loops {
 
   @Override
   public Range range(float[] values, int from, int to) {
-    int min = Integer.MAX_VALUE;
-    int max = Integer.MIN_VALUE;
+    float min = Float.POSITIVE_INFINITY;
+    float max = Float.NEGATIVE_INFINITY;
     for (int i = from; i < to; i++) {
-      int sortable = Range.sortable(Float.floatToRawIntBits(values[i]));
-      min = Math.min(min, sortable);
-      max = Math.max(max, sortable);
+      min = Math.min(min, values[i]);
+      max = Math.max(max, values[i]);
     }
-    return Range.ofSortable(min, max);
+    return new Range(min, max);
   }
 
   @Override

@@ -12,7 +12,22 @@ final class Platform {
 
   private Platform() {}
 
-  static boolean suitsVectors() {
+  static Loops bestLoops() {
+    if (!suitsVectors()) {
+      return new PlainLoops();
+    }
+    try {
+      // By name, because the build compiles that class after the others.
+      return Class.forName("dev.tosail.internal.kernels.VectorLoops")
+          .asSubclass(Loops.class)
+          .getDeclaredConstructor()
+          .newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("the kernels were built without their vector loops", e);
+    }
+  }
+
+  private static boolean suitsVectors() {
     return hasModule("jdk.incubator.vector") && HAS_FMA && option("TieredStopAtLevel").equals("4");
   }
 

@@ -32,22 +32,17 @@ final class VectorLoops implements Loops {
   }
 
   @Override
-  public void tile(
-      float[] a, int aAt, float[] b, int bAt, int[] offsets, float[] c, int cAt, int cStride) {
-    FloatVector left0 = FloatVector.broadcast(FLOATS, a[aAt]);
-    FloatVector left1 = FloatVector.broadcast(FLOATS, a[aAt + 1]);
-    FloatVector left2 = FloatVector.broadcast(FLOATS, a[aAt + 2]);
-    FloatVector left3 = FloatVector.broadcast(FLOATS, a[aAt + 3]);
-    FloatVector left4 = FloatVector.broadcast(FLOATS, a[aAt + 4]);
-    FloatVector left5 = FloatVector.broadcast(FLOATS, a[aAt + 5]);
+  public void tile(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt, int cStride) {
+    FloatVector left0 = FloatVector.broadcast(FLOATS, a[0]);
+    FloatVector left1 = FloatVector.broadcast(FLOATS, a[1]);
+    FloatVector left2 = FloatVector.broadcast(FLOATS, a[2]);
+    FloatVector left3 = FloatVector.broadcast(FLOATS, a[3]);
     FloatVector right0 = left0;
     FloatVector right1 = left1;
     FloatVector right2 = left2;
     FloatVector right3 = left3;
-    FloatVector right4 = left4;
-    FloatVector right5 = left5;
     for (int k = 0; k < offsets.length; k++) {
-      int column = aAt + (k + 1) * TILE_ROWS;
+      int column = (k + 1) * TILE_ROWS;
       int row = bAt + offsets[k];
       FloatVector left = FloatVector.fromArray(FLOATS, b, row);
       FloatVector right = FloatVector.fromArray(FLOATS, b, row + LANES);
@@ -63,12 +58,6 @@ final class VectorLoops implements Loops {
       factor = FloatVector.broadcast(FLOATS, a[column + 3]);
       left3 = factor.fma(left, left3);
       right3 = factor.fma(right, right3);
-      factor = FloatVector.broadcast(FLOATS, a[column + 4]);
-      left4 = factor.fma(left, left4);
-      right4 = factor.fma(right, right4);
-      factor = FloatVector.broadcast(FLOATS, a[column + 5]);
-      left5 = factor.fma(left, left5);
-      right5 = factor.fma(right, right5);
     }
     left0.intoArray(c, cAt);
     right0.intoArray(c, cAt + LANES);
@@ -78,21 +67,17 @@ final class VectorLoops implements Loops {
     right2.intoArray(c, cAt + 2 * cStride + LANES);
     left3.intoArray(c, cAt + 3 * cStride);
     right3.intoArray(c, cAt + 3 * cStride + LANES);
-    left4.intoArray(c, cAt + 4 * cStride);
-    right4.intoArray(c, cAt + 4 * cStride + LANES);
-    left5.intoArray(c, cAt + 5 * cStride);
-    right5.intoArray(c, cAt + 5 * cStride + LANES);
   }
 
   @Override
-  public void strip(float[] a, int aAt, float[] b, int bAt, int[] offsets, float[] c, int cAt) {
-    FloatVector sum0 = FloatVector.broadcast(FLOATS, a[aAt]);
+  public void strip(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt) {
+    FloatVector sum0 = FloatVector.broadcast(FLOATS, a[0]);
     FloatVector sum1 = sum0;
     FloatVector sum2 = sum0;
     FloatVector sum3 = sum0;
     for (int k = 0; k < offsets.length; k++) {
       int row = bAt + offsets[k];
-      FloatVector factor = FloatVector.broadcast(FLOATS, a[aAt + k + 1]);
+      FloatVector factor = FloatVector.broadcast(FLOATS, a[k + 1]);
       sum0 = factor.fma(FloatVector.fromArray(FLOATS, b, row), sum0);
       sum1 = factor.fma(FloatVector.fromArray(FLOATS, b, row + LANES), sum1);
       sum2 = factor.fma(FloatVector.fromArray(FLOATS, b, row + 2 * LANES), sum2);
@@ -117,16 +102,15 @@ final class VectorLoops implements Loops {
 
   @Override
   public Range range(float[] values, int from, int to) {
-    IntVector min = IntVector.broadcast(INTS, Integer.MAX_VALUE);
-    IntVector max = IntVector.broadcast(INTS, Integer.MIN_VALUE);
+    FloatVector min = FloatVector.broadcast(FLOATS, Float.POSITIVE_INFINITY);
+    FloatVector max = FloatVector.broadcast(FLOATS, Float.NEGATIVE_INFINITY);
     int end = from + FLOATS.loopBound(to - from);
     for (int i = from; i < end; i += LANES) {
-      IntVector bits = FloatVector.fromArray(FLOATS, values, i).reinterpretAsInts();
-      IntVector sortable = bits.lanewise(XOR, bits.lanewise(ASHR, 31).lanewise(LSHR, 1));
-      min = min.min(sortable);
-      max = max.max(sortable);
+      FloatVector next = FloatVector.fromArray(FLOATS, values, i);
+      min = min.min(next);
+      max = max.max(next);
     }
-    return Range.ofSortable(min.reduceLanes(MIN), max.reduceLanes(MAX))
+    return new Range(min.reduceLanes(MIN), max.reduceLanes(MAX))
         .union(PLAIN.range(values, end, to));
   }
 
