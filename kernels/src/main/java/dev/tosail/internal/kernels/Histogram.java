@@ -12,12 +12,12 @@ import java.util.function.IntToLongFunction;
  * no bin.
  */
 public final class Histogram {
-  static final int MAX_BINS = 4096;
+  private static final int MAX_BINS = 4096;
 
   /** Values are read twice, so they are taken in parts that stay in the cache. */
   private static final int PART = 1 << 16;
 
-  /** Short calls get the loops compiled sooner, and only once. */
+  /** Short calls get the loops compiled sooner. */
   private static final int RUN = 1 << 8;
 
   private Range range = Range.EMPTY;
@@ -97,16 +97,17 @@ public final class Histogram {
       return;
     }
     Grid own = Grid.covering(seen);
-    int[] tally = new int[Loops.SLOTS];
+    int[] tally = new int[Loops.ZERO_SLOTS + own.bins];
     int[] slots = new int[RUN];
     for (int at = from; at < to; at += RUN) {
       int length = Math.min(RUN, to - at);
-      Loops.BEST.binSlots(values, at, at + length, own.widthExponent, own.first, slots);
+      Loops.BEST.binSlots(
+          values, at, at + length, own.widthExponent, Loops.ZERO_SLOTS - own.first, slots);
       increment(tally, slots, length);
     }
     synchronized (this) {
       cover(seen);
-      pour(bin -> tally[bin], own);
+      pour(bin -> tally[Loops.ZERO_SLOTS + bin], own);
     }
   }
 

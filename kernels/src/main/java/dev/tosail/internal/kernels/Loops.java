@@ -12,10 +12,8 @@ interface Loops {
   /** Six rows would fit AVX2's registers too, but JDK 17 often spills them and halves the speed. */
   int TILE_ROWS = 4;
 
-  /** The slots from this one on take the zeros: see {@link #binSlots}. */
-  int ZERO_SLOT = Histogram.MAX_BINS;
-
-  int SLOTS = ZERO_SLOT + 64;
+  /** At least the lanes of any vector: see {@link #binSlots}. */
+  int ZERO_SLOTS = 64;
 
   int tileWidth();
 
@@ -42,8 +40,8 @@ interface Loops {
 
   /**
    * Writes from the start of {@code slots} where to count each of some finite values: its bin of
-   * width {@code 2^widthExponent}, less {@code firstBin}. Zeros are spread over the spare slots,
-   * since successive additions to one counter would wait for each other.
+   * width {@code 2^widthExponent}, plus {@code origin}. Zeros are spread over the slots below
+   * {@link #ZERO_SLOTS}, since successive additions to one counter would wait for each other.
    */
-  void binSlots(float[] values, int from, int to, int widthExponent, int firstBin, int[] slots);
+  void binSlots(float[] values, int from, int to, int widthExponent, int origin, int[] slots);
 }

@@ -13,7 +13,7 @@ final class Panels {
   private final int outputs;
   private final float[] weights;
 
-  /** Reads a row of weights for each output. */
+  /** The weights in row-major order, with a row for each output. */
   interface Source {
     float at(int index);
   }

@@ -94,23 +94,23 @@ final class PlainLoops implements Loops {
 
   @Override
   public void binSlots(
-      float[] values, int from, int to, int widthExponent, int firstBin, int[] slots) {
+      float[] values, int from, int to, int widthExponent, int origin, int[] slots) {
     for (int i = 0; i < to - from; i++) {
-      slots[i] = slot(values[from + i], widthExponent, firstBin, i);
+      slots[i] = slot(values[from + i], widthExponent, origin, i);
     }
   }
 
   /**
    * Divides by shifting the significand, since JDK 17 cannot convert a vector of floats to ints.
    */
-  static int slot(float value, int widthExponent, int firstBin, int position) {
+  static int slot(float value, int widthExponent, int origin, int position) {
     int bits = Float.floatToRawIntBits(value);
     int magnitude = bits & Integer.MAX_VALUE;
     int shift = Math.min(widthExponent + UNIT_EXPONENT - (magnitude >>> 23), 31);
     int bin = (((bits & (IMPLIED_BIT - 1)) | IMPLIED_BIT) >>> shift) ^ (bits >> 31);
     // A mask, because a branch on the zeros of a ReLU is a coin toss.
     int ifZero = (magnitude - 1) >> 31;
-    return ((bin - firstBin) & ~ifZero) | ((ZERO_SLOT + (position & 7)) & ifZero);
+    return ((bin + origin) & ~ifZero) | (position & 7 & ifZero);
   }
 
   private static float fma(float a, float b, float c) {

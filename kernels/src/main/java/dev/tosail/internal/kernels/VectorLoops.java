@@ -19,7 +19,7 @@ final class VectorLoops implements Loops {
   private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
   private static final Loops PLAIN = new PlainLoops();
   private static final int LANES = FLOATS.length();
-  private static final IntVector ZERO_SLOTS = IntVector.broadcast(INTS, ZERO_SLOT).addIndex(1);
+  private static final IntVector LANE_NUMBERS = IntVector.zero(INTS).addIndex(1);
 
   @Override
   public int tileWidth() {
@@ -116,7 +116,7 @@ final class VectorLoops implements Loops {
 
   @Override
   public void binSlots(
-      float[] values, int from, int to, int widthExponent, int firstBin, int[] slots) {
+      float[] values, int from, int to, int widthExponent, int origin, int[] slots) {
     int whole = FLOATS.loopBound(to - from);
     for (int i = 0; i < whole; i += LANES) {
       IntVector bits = FloatVector.fromArray(FLOATS, values, from + i).reinterpretAsInts();
@@ -129,12 +129,12 @@ final class VectorLoops implements Loops {
           .or(PlainLoops.IMPLIED_BIT)
           .lanewise(LSHR, shift)
           .lanewise(XOR, bits.lanewise(ASHR, 31))
-          .sub(firstBin)
-          .blend(ZERO_SLOTS, magnitude.eq(0))
+          .add(origin)
+          .blend(LANE_NUMBERS, magnitude.eq(0))
           .intoArray(slots, i);
     }
     for (int i = whole; i < to - from; i++) {
-      slots[i] = PlainLoops.slot(values[from + i], widthExponent, firstBin, i);
+      slots[i] = PlainLoops.slot(values[from + i], widthExponent, origin, i);
     }
   }
 }
