@@ -1,0 +1,203 @@
+package dev.tosail.ir;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.Lists;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** An immutable program: its signature, and the nodes that its results depend on. */
+public final class Graph {
+  private final List<Port> inputs;
+  private final List<Port> outputs;
+  private final List<State> states;
+  private final List<Node> nodes;
+  private final Supplier<ImmutableListMultimap<Node, Node>> readers =
+      Suppliers.memoize(this::findReaders);
+
+  /**
+   * An input or output.
+   *
+   * @param name what the user calls it
+   * @param node its value, with the axes in the order in which they lie in memory
+   * @param dimOrder the order that takes the user's axes to the node's: 0, 2, 3, 1 for
+   *     channels-last
+   */
+  public record Port(String name, Node node, Permutation dimOrder) {
+    /** Checks that the order fits the node. */
+    public Port {
+      checkArgument(
+          dimOrder.rank() == node.shape().rank(), "the order %s does not fit %s", dimOrder, node);
+    }
+
+    /** A port whose axes lie in the user's order. */
+    public Port(String name, Node node) {
+      this(name, node, Permutation.identity(node.shape().rank()));
+    }
+
+    /** The shape that the user sees. */
+    public Shape userShape() {
+      return dimOrder.inverse().apply(node.shape());
+    }
+
+    /** The same port on another node. */
+    public Port with(Node other) {
+      return new Port(name, other, dimOrder);
+    }
+  }
+
+  /**
+   * A tensor that the program writes in place.
+   *
+   * @param current an {@link Input} node, which has the value before the call
+   * @param next the value after the call
+   * @param initial the value before the first call, or empty if the tensor is one of the program's
+   *     inputs
+   */
+  public record State(Node current, Node next, Optional<Tensor> initial) {}
+
+  /**
+   * A graph with state.
+   *
+   * @throws IllegalArgumentException if it reads an input that it does not declare
+   */
+  public Graph(List<Port> inputs, List<Port> outputs, List<State> states) {
+    this.inputs = List.copyOf(inputs);
+    this.outputs = List.copyOf(outputs);
+    this.states = List.copyOf(states);
+    this.nodes = sorted(sources(), results());
+    for (State state : states) {
+      checkArgument(
+          state.current.type().equals(state.next.type()),
+          "%s cannot hold %s",
+          state.current,
+          state.next);
+    }
+  }
+
+  /** A graph without state, whose outputs are named by their position. */
+  public static Graph of(List<Node> inputs, List<Node> outputs) {
+    return new Graph(
+        inputs.stream()
+            .map(n -> new Port(n.op() instanceof Input input ? input.id() : "", n))
+            .toList(),
+        IntStream.range(0, outputs.size())
+            .mapToObj(i -> new Port("output" + i, outputs.get(i)))
+            .toList(),
+        List.of());
+  }
+
+  private static List<Node> sorted(List<Node> sources, List<Node> results) {
+    Set<Node> done = new LinkedHashSet<>();
+    for (Node source : sources) {
+      checkArgument(
+          source.op() instanceof Input && done.add(source),
+          "%s is not an input of its own",
+          source);
+    }
+    Set<Node> entered = new HashSet<>();
+    Deque<Node> pending = new ArrayDeque<>(results);
+    while (!pending.isEmpty()) {
+      Node node = pending.getFirst();
+      if (!done.contains(node) && entered.add(node)) {
+        checkArgument(!(node.op() instanceof Input), "%s is not among the graph's inputs", node);
+        Lists.reverse(node.inputs()).forEach(pending::push);
+      } else {
+        done.add(pending.pop());
+      }
+    }
+    return List.copyOf(done);
+  }
+
+  /** The inputs, in the caller's order. */
+  public List<Port> inputs() {
+    return inputs;
+  }
+
+  /** The outputs, in the caller's order. */
+  public List<Port> outputs() {
+    return outputs;
+  }
+
+  /** The tensors that are written in place. */
+  public List<State> states() {
+    return states;
+  }
+
+  /**
+   * The nodes that get their values from outside: the inputs, then each state that has an initial
+   * value.
+   */
+  public List<Node> sources() {
+    return Stream.concat(
+            inputs.stream().map(Port::node),
+            states.stream().filter(s -> s.initial.isPresent()).map(State::current))
+        .toList();
+  }
+
+  /** The nodes whose values leave the graph: the outputs, then each state's next value. */
+  public List<Node> results() {
+    return Stream.concat(outputs.stream().map(Port::node), states.stream().map(State::next))
+        .toList();
+  }
+
+  /** All nodes, the sources first, and each after its inputs. */
+  public List<Node> nodes() {
+    return nodes;
+  }
+
+  /** The nodes that read a node, once for each operand. Being a result does not count. */
+  public List<Node> readers(Node node) {
+    return readers.get().get(node);
+  }
+
+  private ImmutableListMultimap<Node, Node> findReaders() {
+    ImmutableListMultimap.Builder<Node, Node> found = ImmutableListMultimap.builder();
+    nodes.forEach(node -> node.inputs().forEach(input -> found.put(input, node)));
+    return found.build();
+  }
+
+  /** The same signature on other nodes. */
+  public Graph withNodes(UnaryOperator<Node> replacement) {
+    return new Graph(
+        inputs.stream().map(port -> port.with(replacement.apply(port.node))).toList(),
+        outputs.stream().map(port -> port.with(replacement.apply(port.node))).toList(),
+        states.stream()
+            .map(s -> new State(replacement.apply(s.current), replacement.apply(s.next), s.initial))
+            .toList());
+  }
+
+  /** Computes the {@link #results} from values for the {@link #sources}, plainly and once. */
+  public List<Tensor> evaluate(List<Tensor> given) {
+    checkArgument(
+        given.stream().map(Tensor::type).toList().equals(Node.typesOf(sources())),
+        "the graph does not take %s",
+        given);
+    Map<Node, List<Tensor>> values = new HashMap<>();
+    Function<List<Node>, List<Tensor>> read =
+        some -> some.stream().flatMap(n -> requireNonNull(values.get(n)).stream()).toList();
+    for (Node node : nodes) {
+      values.put(
+          node,
+          node.op() instanceof Input
+              ? List.of(given.get(values.size()))
+              : node.evaluate(read.apply(node.inputs())));
+    }
+    return read.apply(results());
+  }
+}

@@ -1,0 +1,153 @@
+package dev.tosail.ir;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * One operation on the results of other nodes. Nodes are immutable, well typed by construction, and
+ * compare by identity.
+ */
+public final class Node {
+  private final Operator op;
+  private final List<Node> inputs;
+  private final List<TensorType> types;
+  private final Origin origin;
+
+  /**
+   * A node with chosen result types, which may add quantization to those that the operator infers.
+   *
+   * @throws IllegalArgumentException if the operands or the types do not fit the operator
+   */
+  public Node(Operator op, List<Node> inputs, List<TensorType> types, Origin origin) {
+    this.op = op;
+    this.inputs = List.copyOf(inputs);
+    this.types = List.copyOf(types);
+    this.origin = origin;
+    List<TensorType> inferred = infer(op, inputs);
+    checkArgument(
+        types.size() == inferred.size()
+            && IntStream.range(0, types.size()).allMatch(i -> fits(types.get(i), inferred.get(i))),
+        "%s gives %s, not %s",
+        op.name(),
+        inferred,
+        types);
+  }
+
+  static List<TensorType> infer(Operator op, List<Node> inputs) {
+    List<TensorType> in =
+        op instanceof Result && inputs.size() == 1 ? inputs.get(0).types : typesOf(inputs);
+    try {
+      return op.inferAll(op.onCodes() ? in : in.stream().map(TensorType::values).toList());
+    } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+      throw new IllegalArgumentException(
+          op.name() + " cannot take " + in + ": " + e.getMessage(), e);
+    }
+  }
+
+  private boolean fits(TensorType type, TensorType inferred) {
+    return type.equals(inferred)
+        || (!(op instanceof Input || op instanceof Constant)
+            && inferred.equals(op.onCodes() ? type.codes() : type.values()));
+  }
+
+  /** The type of each of some nodes with one result. */
+  public static List<TensorType> typesOf(List<Node> nodes) {
+    return nodes.stream().map(Node::type).toList();
+  }
+
+  /** The operator. */
+  public Operator op() {
+    return op;
+  }
+
+  /** The nodes that this one reads. */
+  public List<Node> inputs() {
+    return inputs;
+  }
+
+  /** One of the nodes that this one reads. */
+  public Node input(int index) {
+    return inputs.get(index);
+  }
+
+  /** The types of all results. */
+  public List<TensorType> types() {
+    return types;
+  }
+
+  /** The type of the only result. */
+  public TensorType type() {
+    checkArgument(types.size() == 1, "%s has several results: read them through Result", op.name());
+    return types.get(0);
+  }
+
+  /** The shape of the only result. */
+  public Shape shape() {
+    return type().shape();
+  }
+
+  /** Where in the user's model this node comes from. */
+  public Origin origin() {
+    return origin;
+  }
+
+  /** The value, if this node is a constant. */
+  public Optional<Tensor> constant() {
+    return op instanceof Constant c ? Optional.of(c.value()) : Optional.empty();
+  }
+
+  /** The same operation on other inputs: this very node, if they are the same. */
+  public Node withInputs(List<Node> others) {
+    return inputs.equals(others) ? this : new Node(op, others, types, origin);
+  }
+
+  /** Computes the results from the results of the inputs, in order. */
+  public List<Tensor> evaluate(List<Tensor> operands) {
+    return typed(op.evalAll(operands.stream().map(this::presented).toList()));
+  }
+
+  /** Like {@link #evaluate} for many runs: the work on constant operands is done once. */
+  public Operator.Evaluator prepare() {
+    if (op instanceof Result) {
+      return this::evaluate;
+    }
+    List<Optional<Tensor>> constants =
+        inputs.stream().map(input -> input.constant().map(this::presented)).toList();
+    Operator.Evaluator prepared =
+        op.prepare(
+            typesOf(inputs).stream().map(t -> op.onCodes() ? t : t.values()).toList(), constants);
+    return operands ->
+        typed(
+            prepared.run(
+                IntStream.range(0, inputs.size())
+                    .mapToObj(i -> constants.get(i).orElseGet(() -> presented(operands.get(i))))
+                    .toList()));
+  }
+
+  private Tensor presented(Tensor operand) {
+    return op.onCodes() || !operand.type().isQuantized()
+        ? operand
+        : Tensor.lazy(operand.type().values(), operand::dequantize);
+  }
+
+  private List<Tensor> typed(List<Tensor> results) {
+    List<Tensor> typed = new ArrayList<>();
+    for (TensorType type : types) {
+      Tensor result = results.get(typed.size());
+      checkState(
+          result.shape().equals(type.shape()), "%s computed %s for %s", op.name(), result, type);
+      typed.add(type.isQuantized() && !op.onCodes() ? result.quantize(type) : result.as(type));
+    }
+    return typed;
+  }
+
+  @Override
+  public String toString() {
+    return op.name() + " " + types + " from " + origin;
+  }
+}

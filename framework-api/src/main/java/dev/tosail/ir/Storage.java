@@ -1,0 +1,98 @@
+package dev.tosail.ir;
+
+import com.google.common.primitives.Ints;
+import java.lang.reflect.Array;
+import java.util.Arrays;
+
+/**
+ * Loops over the arrays that hold elements: {@code float[]}, {@code byte[]}, {@code int[]} or
+ * {@code long[]}.
+ */
+final class Storage {
+  private Storage() {}
+
+  static Class<?> elementOf(DType dtype) {
+    return switch (dtype) {
+      case BOOL, INT4, INT8 -> byte.class;
+      case UINT8, INT16, INT32 -> int.class;
+      case INT48, INT64 -> long.class;
+      case FLOAT16, BFLOAT16, FLOAT32, FLOAT64 -> float.class;
+    };
+  }
+
+  /** Converts by Java's casts. An array of the wanted kind is returned as it is. */
+  static Object convert(Object from, Class<?> element) {
+    if (from.getClass().getComponentType() == element) {
+      return from;
+    }
+    int length = Array.getLength(from);
+    Object to = Array.newInstance(element, length);
+    if (to instanceof float[] floats) {
+      for (int i = 0; i < length; i++) {
+        floats[i] = (float) integerAt(from, i);
+      }
+    } else if (to instanceof int[] ints) {
+      for (int i = 0; i < length; i++) {
+        ints[i] = (int) integerAt(from, i);
+      }
+    } else if (to instanceof byte[] bytes) {
+      for (int i = 0; i < length; i++) {
+        bytes[i] = (byte) integerAt(from, i);
+      }
+    } else {
+      Arrays.setAll((long[]) to, i -> integerAt(from, i));
+    }
+    return to;
+  }
+
+  private static long integerAt(Object array, int i) {
+    if (array instanceof byte[] bytes) {
+      return bytes[i];
+    }
+    if (array instanceof int[] ints) {
+      return ints[i];
+    }
+    return array instanceof long[] longs ? longs[i] : (long) ((float[]) array)[i];
+  }
+
+  static Object strided(Object from, Shape shape, int offset, int[] strides) {
+    int size = shape.size();
+    Object to = Array.newInstance(from.getClass().getComponentType(), size);
+    int[] dims = Ints.toArray(shape.dims());
+    int last = dims.length - 1;
+    while (last >= 0 && dims[last] == 1) {
+      last--;
+    }
+    int row = last < 0 ? 1 : dims[last];
+    int[] index = new int[dims.length];
+    for (int done = 0, at = offset; done < size; done += row) {
+      copyRow(from, at, last < 0 ? 1 : strides[last], to, done, row);
+      for (int axis = last - 1; axis >= 0; axis--) {
+        at += strides[axis];
+        if (++index[axis] < dims[axis]) {
+          break;
+        }
+        at -= strides[axis] * dims[axis];
+        index[axis] = 0;
+      }
+    }
+    return to;
+  }
+
+  private static void copyRow(Object from, int at, int step, Object to, int start, int count) {
+    if (step != 1 && from instanceof float[] source && to instanceof float[] floats) {
+      for (int i = 0; i < count; i++) {
+        floats[start + i] = source[at + i * step];
+      }
+    } else if (step != 1 && from instanceof byte[] source && to instanceof byte[] bytes) {
+      for (int i = 0; i < count; i++) {
+        bytes[start + i] = source[at + i * step];
+      }
+    } else {
+      int run = step == 1 ? count : 1;
+      for (int i = 0; i < count; i += run) {
+        System.arraycopy(from, at + i * step, to, start + i, run);
+      }
+    }
+  }
+}

@@ -1,0 +1,45 @@
+package dev.tosail.spi;
+
+import dev.tosail.ir.Delegate;
+import dev.tosail.ir.Graph;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Compiles TOSA for a family of targets. */
+public interface Backend extends Plugin {
+  /** The targets' usual names, for help and suggestions. */
+  List<String> targetNames();
+
+  /** The target of a name, if it is one of this back end's. */
+  Optional<Target> target(String name);
+
+  /**
+   * Compiles a region, given as a TOSA file and as the graph that it was written from. Several
+   * threads may call this at once.
+   */
+  Outcome compile(byte[] tosa, Graph region, PluginContext context, Tools tools);
+
+  /** What is in a delegate, for {@code tosail inspect}, if it is one of this back end's. */
+  default Optional<String> describe(Delegate delegate) {
+    return Optional.empty();
+  }
+
+  /** What became of a region. */
+  sealed interface Outcome {}
+
+  /**
+   * A region that will run.
+   *
+   * @param delegate what goes into the program
+   * @param cycles an estimate for one call, if there is one
+   * @param scratchBytes the memory that a call needs besides its arguments
+   */
+  record Compiled(Delegate delegate, OptionalLong cycles, long scratchBytes) implements Outcome {}
+
+  /**
+   * A region that the back end rejected or crashed on. The compiler looks for the node at fault,
+   * and moves it to the CPU.
+   */
+  record Refused(String reason) implements Outcome {}
+}

@@ -1,0 +1,56 @@
+package dev.tosail.spi;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import java.util.List;
+import java.util.function.BiConsumer;
+
+/** All that a pass gets from the compiler. */
+public interface PassContext extends PluginContext {
+  /**
+   * Applies rules until none fires, in topological sweeps that merge duplicates and drop dead
+   * nodes. The first rule to answer for a node wins. A replacement that computes codes may leave
+   * out their quantization, and is given the replaced node's.
+   */
+  Graph rewrite(Graph graph, List<Rule> rules);
+
+  /**
+   * Maps each node once, in topological order, and merges nothing. This suits a pass that has
+   * analysed the whole graph.
+   */
+  Graph rebuild(Graph graph, Mapper mapper);
+
+  /**
+   * Runs a graph on each calibration sample, and shows the observer each node's value. Several
+   * threads may call it at once.
+   */
+  void observe(Graph graph, BiConsumer<Node, Tensor> observer);
+
+  /**
+   * Tells the user something. A refusal reported during a dry run becomes the reason why the node
+   * stays on the CPU.
+   */
+  void report(Diagnostic diagnostic);
+
+  /**
+   * The enabled plugins of a kind: first those that the descriptor does not name, by id, then the
+   * others in its order.
+   */
+  <P extends Plugin> List<Extension<P>> plugins(Class<P> kind);
+
+  /** Chooses each node's replacement in {@link #rebuild}. */
+  @FunctionalInterface
+  interface Mapper {
+    /**
+     * A node with the same type as the original.
+     *
+     * @param original the node in the graph that was analysed
+     * @param rebuilt the same operation on the replacements of its inputs, which is the answer that
+     *     changes nothing
+     * @param b a builder with the original's origin
+     */
+    Node map(Node original, Node rebuilt, Builder b);
+  }
+}

@@ -1,0 +1,10 @@
+package dev.tosail.spi;
+
+/** What every plugin may know about a compile. */
+public interface PluginContext {
+  /** What the program is compiled for. */
+  Target target();
+
+  /** The value of one of this plugin's own options. */
+  <T> T option(Option<T> option);
+}
