@@ -33,7 +33,7 @@ public final class Node {
         types.size() == inferred.size()
             && IntStream.range(0, types.size()).allMatch(i -> fits(types.get(i), inferred.get(i))),
         "%s gives %s, not %s",
-        op.name(),
+        op.mnemonic(),
         inferred,
         types);
   }
@@ -45,7 +45,7 @@ public final class Node {
       return op.inferAll(op.onCodes() ? in : in.stream().map(TensorType::values).toList());
     } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
       throw new IllegalArgumentException(
-          op.name() + " cannot take " + in + ": " + e.getMessage(), e);
+          op.mnemonic() + " cannot take " + in + ": " + e.getMessage(), e);
     }
   }
 
@@ -82,7 +82,8 @@ public final class Node {
 
   /** The type of the only result. */
   public TensorType type() {
-    checkArgument(types.size() == 1, "%s has several results: read them through Result", op.name());
+    checkArgument(
+        types.size() == 1, "%s has several results: read them through Result", op.mnemonic());
     return types.get(0);
   }
 
@@ -140,7 +141,11 @@ public final class Node {
     for (TensorType type : types) {
       Tensor result = results.get(typed.size());
       checkState(
-          result.shape().equals(type.shape()), "%s computed %s for %s", op.name(), result, type);
+          result.shape().equals(type.shape()),
+          "%s computed %s for %s",
+          op.mnemonic(),
+          result,
+          type);
       typed.add(type.isQuantized() && !op.onCodes() ? result.quantize(type) : result.as(type));
     }
     return typed;
@@ -148,6 +153,6 @@ public final class Node {
 
   @Override
   public String toString() {
-    return op.name() + " " + types + " from " + origin;
+    return op.mnemonic() + " " + types + " from " + origin;
   }
 }

@@ -17,7 +17,7 @@ import java.util.Optional;
  */
 public interface Operator {
   /** The name in IR text. By default it is that of the class or constant, in snake case. */
-  default String name() {
+  default String mnemonic() {
     return this instanceof Enum<?> constant
         ? constant.name().toLowerCase(Locale.ROOT)
         : CaseFormat.UPPER_CAMEL.to(CaseFormat.LOWER_UNDERSCORE, getClass().getSimpleName());

@@ -29,7 +29,7 @@ public interface Property {
       public List<Diagnostic> violations(Graph graph) {
         return graph.nodes().stream()
             .filter(test.negate())
-            .map(n -> Diagnostic.refusal(n, n.op().name() + " " + violation, ""))
+            .map(n -> Diagnostic.refusal(n, n.op().mnemonic() + " " + violation, ""))
             .toList();
       }
     };

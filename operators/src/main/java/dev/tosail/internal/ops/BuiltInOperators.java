@@ -1,0 +1,90 @@
+package dev.tosail.internal.ops;
+
+import com.google.auto.service.AutoService;
+import dev.tosail.ir.Operator;
+import dev.tosail.ops.ArgReduce;
+import dev.tosail.ops.AveragePool;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Cast;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Concat;
+import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Gather;
+import dev.tosail.ops.LeakyRelu;
+import dev.tosail.ops.Linear;
+import dev.tosail.ops.MaxPool;
+import dev.tosail.ops.Pad;
+import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Reshape;
+import dev.tosail.ops.Reverse;
+import dev.tosail.ops.Slice;
+import dev.tosail.ops.Softmax;
+import dev.tosail.ops.Tile;
+import dev.tosail.ops.Transpose;
+import dev.tosail.ops.Unary;
+import dev.tosail.ops.tosa.ArgMax;
+import dev.tosail.ops.tosa.AvgPool2d;
+import dev.tosail.ops.tosa.ClampCodes;
+import dev.tosail.ops.tosa.Clz;
+import dev.tosail.ops.tosa.Conv2d;
+import dev.tosail.ops.tosa.DepthwiseConv2d;
+import dev.tosail.ops.tosa.GatherRows;
+import dev.tosail.ops.tosa.Identity;
+import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerReduce;
+import dev.tosail.ops.tosa.MaxPool2d;
+import dev.tosail.ops.tosa.Mul;
+import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.Table;
+import dev.tosail.spi.OperatorLibrary;
+import java.util.List;
+
+/** Makes the built-in operators known to IR text. */
+@AutoService(OperatorLibrary.class)
+public final class BuiltInOperators implements OperatorLibrary {
+  @Override
+  public String id() {
+    return "built-in-operators";
+  }
+
+  @Override
+  public List<Class<? extends Operator>> operators() {
+    return List.of(
+        ArgReduce.class,
+        AveragePool.class,
+        Binary.class,
+        Cast.class,
+        Clamp.class,
+        Concat.class,
+        Convolution.class,
+        Gather.class,
+        LeakyRelu.class,
+        Linear.class,
+        MaxPool.class,
+        Pad.class,
+        Reduce.class,
+        Reshape.class,
+        Reverse.class,
+        Slice.class,
+        Softmax.class,
+        Tile.class,
+        Transpose.class,
+        Unary.class,
+        ArgMax.class,
+        AvgPool2d.class,
+        ClampCodes.class,
+        Clz.class,
+        Conv2d.class,
+        DepthwiseConv2d.class,
+        GatherRows.class,
+        Identity.class,
+        IntegerBinary.class,
+        IntegerCast.class,
+        IntegerReduce.class,
+        MaxPool2d.class,
+        Mul.class,
+        Rescale.class,
+        Table.class);
+  }
+}

@@ -1,0 +1,104 @@
+package dev.tosail.internal.ops;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.LongBinaryOperator;
+
+/** Checks and loops that many operators share. */
+public final class Operands {
+  private Operands() {}
+
+  public static void requireCount(List<TensorType> in, int count) {
+    checkArgument(in.size() == count, "expected %s operands", count);
+  }
+
+  public static TensorType only(List<TensorType> in) {
+    requireCount(in, 1);
+    return in.get(0);
+  }
+
+  public static void requireFloats(List<TensorType> in) {
+    checkArgument(in.stream().allMatch(type -> type.dtype().isFloat()), "expected floats");
+  }
+
+  public static void requireAxis(TensorType type, int axis) {
+    checkArgument(axis >= 0 && axis < type.shape().rank(), "there is no axis %s", axis);
+  }
+
+  public static void requireOneOf(TensorType type, DType... allowed) {
+    checkArgument(List.of(allowed).contains(type.dtype()), "expected one of %s", List.of(allowed));
+  }
+
+  public static List<TensorType> typesOf(List<Tensor> tensors) {
+    return tensors.stream().map(Tensor::type).toList();
+  }
+
+  /** The type that operands whose codes are mixed in one result have in common. */
+  public static TensorType common(List<TensorType> in) {
+    TensorType common = in.stream().filter(TensorType::isQuantized).findFirst().orElse(in.get(0));
+    checkArgument(
+        common.quantization().map(q -> q.axis().isEmpty()).orElse(true),
+        "codes that are scaled per channel cannot be moved");
+    for (TensorType type : in) {
+      checkArgument(
+          type.dtype() == common.dtype()
+              && (!type.isQuantized() || type.quantization().equals(common.quantization())),
+          "the operands are not held alike");
+    }
+    return common;
+  }
+
+  /** The unquantized type of an elementwise result of two operands with equal ranks. */
+  public static TensorType broadcast(List<TensorType> in) {
+    requireCount(in, 2);
+    checkArgument(in.get(0).dtype() == in.get(1).dtype(), "the element kinds differ");
+    Shape left = in.get(0).shape();
+    Shape right = in.get(1).shape();
+    checkArgument(left.rank() == right.rank(), "the ranks differ");
+    int[] dims = new int[left.rank()];
+    for (int axis = 0; axis < dims.length; axis++) {
+      dims[axis] = left.dim(axis) == 1 ? right.dim(axis) : left.dim(axis);
+      checkArgument(
+          right.dim(axis) == 1 || right.dim(axis) == dims[axis],
+          "axis %s does not broadcast",
+          axis);
+    }
+    return TensorType.of(in.get(0).dtype(), dims);
+  }
+
+  /** Repeats a tensor along its axes of size 1. */
+  public static Tensor expand(Tensor tensor, Shape shape) {
+    if (tensor.shape().equals(shape)) {
+      return tensor;
+    }
+    int[] strides = tensor.shape().strides();
+    Arrays.setAll(strides, axis -> tensor.shape().dim(axis) == 1 ? 0 : strides[axis]);
+    return tensor.strided(shape, 0, strides);
+  }
+
+  /** Combines two integer operands element by element. */
+  public static long[] zip(List<Tensor> in, Shape shape, LongBinaryOperator function) {
+    long[] left = expand(in.get(0), shape).longs();
+    long[] right = expand(in.get(1), shape).longs();
+    Arrays.setAll(left, i -> function.applyAsLong(left[i], right[i]));
+    return left;
+  }
+
+  /**
+   * A tensor of integers that must not have overflowed, since TOSA leaves the result of that open.
+   */
+  public static Tensor exact(TensorType type, long[] values) {
+    for (long value : values) {
+      if (value < type.dtype().min() || value > type.dtype().max()) {
+        throw new ArithmeticException(value + " overflows " + type.dtype());
+      }
+    }
+    return Tensor.ofLongs(type, values);
+  }
+}

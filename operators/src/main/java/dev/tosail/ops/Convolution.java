@@ -1,0 +1,55 @@
+package dev.tosail.ops;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.tosail.internal.kernels.FloatConvolution;
+import dev.tosail.internal.ops.Operands;
+import dev.tosail.internal.ops.Windows;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/**
+ * Convolves {@code [N, C, spatial...]} with weights {@code [O, C / groups, kernel...]}, and adds a
+ * bias {@code [O]}. Padding is 0.
+ */
+public record Convolution(Window window, int groups) implements Weighted {
+  @Override
+  public TensorType infer(List<TensorType> in) {
+    Operands.requireCount(in, 3);
+    Operands.requireFloats(in);
+    Shape result = Windows.slideChannelsFirst(window, in.get(0));
+    int outputs = in.get(1).shape().dim(0);
+    checkArgument(
+        groups > 0 && outputs % groups == 0 && result.dim(1) % groups == 0,
+        "%s groups do not divide the channels",
+        groups);
+    checkArgument(
+        in.get(1)
+            .shape()
+            .equals(new Shape(window.kernel()).replace(0, 0, outputs, result.dim(1) / groups)),
+        "the weights do not fit");
+    checkArgument(in.get(2).shape().equals(Shape.of(outputs)), "the bias does not fit");
+    return in.get(0).withShape(result.with(1, outputs));
+  }
+
+  @Override
+  public int channelAxis(int rank) {
+    return 1;
+  }
+
+  @Override
+  public UnaryOperator<Tensor> bind(TensorType input, Tensor weights, Tensor bias) {
+    TensorType result = infer(List.of(input, weights.type(), bias.type()));
+    FloatConvolution kernel =
+        FloatConvolution.prepare(
+            Windows.channelsFirst(window, input.shape()),
+            result.shape().dim(1),
+            groups,
+            weights.borrowFloats(),
+            bias.borrowFloats());
+    return x -> Tensor.ofFloats(result, kernel.run(x.borrowFloats()));
+  }
+}

@@ -1,0 +1,25 @@
+package dev.tosail.ops;
+
+import dev.tosail.internal.kernels.FloatPools;
+import dev.tosail.internal.ops.Operands;
+import dev.tosail.internal.ops.Windows;
+import dev.tosail.ir.Op;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import java.util.List;
+
+/** The largest value in each window over {@code [N, C, spatial...]}. Padding never wins. */
+public record MaxPool(Window window) implements Op {
+  @Override
+  public TensorType infer(List<TensorType> in) {
+    Operands.requireFloats(in);
+    return in.get(0).withShape(Windows.slideChannelsFirst(window, Operands.only(in)));
+  }
+
+  @Override
+  public Tensor eval(List<Tensor> in) {
+    return Tensor.ofFloats(
+        infer(Operands.typesOf(in)),
+        FloatPools.max(Windows.channelsFirst(window, in.get(0).shape()), in.get(0).borrowFloats()));
+  }
+}

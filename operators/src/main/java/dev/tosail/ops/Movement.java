@@ -1,0 +1,14 @@
+package dev.tosail.ops;
+
+import dev.tosail.ir.Op;
+
+/**
+ * An operator that only copies elements. It moves codes as they are, so its data operands and its
+ * result are quantized alike.
+ */
+public interface Movement extends Op {
+  @Override
+  default boolean onCodes() {
+    return true;
+  }
+}

@@ -1,0 +1,17 @@
+package dev.tosail.ops.tosa;
+
+/**
+ * A TOSA operator that computes on stored integers. Its result's quantization only says what the
+ * codes stand for.
+ */
+public interface CodeOp extends TosaOp {
+  @Override
+  default String mnemonic() {
+    return "tosa." + TosaOp.super.mnemonic();
+  }
+
+  @Override
+  default boolean onCodes() {
+    return true;
+  }
+}
