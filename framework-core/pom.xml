@@ -20,10 +20,5 @@
       <groupId>org.snakeyaml</groupId>
       <artifactId>snakeyaml-engine</artifactId>
     </dependency>
-    <dependency>
-      <groupId>dev.tosail</groupId>
-      <artifactId>operators</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 </project>

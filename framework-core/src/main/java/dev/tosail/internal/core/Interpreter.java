@@ -1,0 +1,111 @@
+package dev.tosail.internal.core;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Lists;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Runs one graph many times. Several threads may run it at once. */
+public final class Interpreter {
+  private final List<TensorType> sourceTypes;
+  private final List<Step> steps;
+  private final List<Integer> results;
+
+  /** A node's work. The lists hold positions in the graph's order. */
+  private record Step(
+      Node node, Operator.Evaluator evaluator, List<Integer> operands, List<Integer> freed) {}
+
+  /** Does the work that all runs share, such as packing weights. */
+  public Interpreter(Graph graph) {
+    List<Node> nodes = graph.nodes();
+    Map<Node, Integer> positions = new HashMap<>();
+    nodes.forEach(node -> positions.put(node, positions.size()));
+    Function<List<Node>, List<Integer>> locate =
+        some -> some.stream().map(node -> requireNonNull(positions.get(node))).toList();
+    Set<Node> kept = new HashSet<>(graph.results());
+    ListMultimap<Node, Node> lastReads = ArrayListMultimap.create();
+    for (Node node : Lists.reverse(nodes)) {
+      node.inputs().stream().filter(kept::add).forEach(input -> lastReads.put(node, input));
+    }
+    sourceTypes = Node.typesOf(graph.sources());
+    results = locate.apply(graph.results());
+    steps =
+        nodes.parallelStream()
+            .map(
+                node ->
+                    new Step(
+                        node,
+                        namingLayer(node, node::prepare),
+                        locate.apply(node.inputs()),
+                        locate.apply(lastReads.get(node))))
+            .toList();
+  }
+
+  /** The sources of a graph's first call: the inputs, then the initial value of each state. */
+  public static List<Tensor> firstCall(Graph graph, List<Tensor> inputs) {
+    return Stream.concat(
+            inputs.stream(), graph.states().stream().flatMap(state -> state.initial().stream()))
+        .toList();
+  }
+
+  /**
+   * Computes {@link Graph#results} from values for {@link Graph#sources}. The observer sees every
+   * node that has a single result.
+   */
+  public List<Tensor> run(List<Tensor> sources, BiConsumer<Node, Tensor> observer) {
+    List<TensorType> given = sources.stream().map(Tensor::type).toList();
+    checkArgument(given.equals(sourceTypes), "the graph takes %s, not %s", sourceTypes, given);
+    List<List<Tensor>> values = new ArrayList<>(steps.size());
+    for (Step step : steps) {
+      List<Tensor> value =
+          values.size() < sources.size()
+              ? List.of(sources.get(values.size()))
+              : namingLayer(step.node, () -> step.evaluator.run(read(values, step.operands)));
+      values.add(value);
+      step.freed.forEach(position -> values.set(position, List.of()));
+      if (value.size() == 1) {
+        observer.accept(step.node, value.get(0));
+      }
+    }
+    return read(values, results);
+  }
+
+  private static List<Tensor> read(List<List<Tensor>> values, List<Integer> positions) {
+    return positions.stream().flatMap(position -> values.get(position).stream()).toList();
+  }
+
+  /** Runs a node's code, and names its layer if that fails. */
+  static <R> R namingLayer(Node node, Supplier<R> code) {
+    try {
+      return code.get();
+    } catch (TosailException e) {
+      throw e;
+    } catch (RuntimeException | LinkageError e) {
+      throw new TosailException(
+          node.origin(),
+          node.op().mnemonic()
+              + " cannot be evaluated: "
+              + (e instanceof IllegalArgumentException ? e.getMessage() : e),
+          "Check that the model runs on these inputs in PyTorch, and report this if it does",
+          e);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package dev.tosail.internal.core;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.spi.TosailException;
+import java.util.Collections;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
+
+/** Runs a graph on all samples, with one sample in flight on each core. */
+final class Observation {
+  private final Graph graph;
+  private final Interpreter interpreter;
+  private final Samples samples;
+  private final BiConsumer<Node, Tensor> observer;
+  private final PassRunner.Listener listener;
+  private final AtomicInteger next = new AtomicInteger();
+  private int done;
+
+  Observation(
+      Graph graph,
+      Samples samples,
+      BiConsumer<Node, Tensor> observer,
+      PassRunner.Listener listener) {
+    this.graph = graph;
+    this.interpreter = new Interpreter(graph);
+    this.samples = samples;
+    this.observer = observer;
+    this.listener = listener;
+  }
+
+  void run() {
+    int workers =
+        Math.max(1, Math.min(samples.count(), Runtime.getRuntime().availableProcessors()));
+    listener.calibrating(0, samples.count());
+    // Not the common pool: there, a kernel that waits for its parts could start another sample
+    // while the observer holds a lock.
+    ExecutorService threads = Executors.newFixedThreadPool(workers);
+    try {
+      for (Future<Object> worker :
+          threads.invokeAll(Collections.nCopies(workers, Executors.callable(this::work)))) {
+        worker.get();
+      }
+    } catch (ExecutionException e) {
+      Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+      throw new IllegalStateException(e.getCause());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new TosailException("calibration", "it was interrupted", "Compile again", e);
+    } finally {
+      threads.shutdown();
+    }
+  }
+
+  private void work() {
+    try {
+      for (int i = next.getAndIncrement(); i < samples.count(); i = next.getAndIncrement()) {
+        interpreter.run(Interpreter.firstCall(graph, samples.get(i)), observer);
+        finishSample();
+        if (Thread.currentThread().isInterrupted()) {
+          return;
+        }
+      }
+    } finally {
+      // After a failure, the other workers need not go on.
+      next.set(samples.count());
+    }
+  }
+
+  private synchronized void finishSample() {
+    listener.calibrating(++done, samples.count());
+  }
+}

@@ -1,0 +1,30 @@
+package dev.tosail.internal.core;
+
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
+import java.util.List;
+
+/** Values for the inputs of a graph. Several threads may read them at once. */
+public interface Samples {
+  /** How many samples there are. */
+  int count();
+
+  /** A value for each of {@link Graph#inputs}. */
+  List<Tensor> get(int index);
+
+  /** Samples that are in memory. */
+  static Samples of(List<List<Tensor>> samples) {
+    List<List<Tensor>> copy = List.copyOf(samples);
+    return new Samples() {
+      @Override
+      public int count() {
+        return copy.size();
+      }
+
+      @Override
+      public List<Tensor> get(int index) {
+        return copy.get(index);
+      }
+    };
+  }
+}

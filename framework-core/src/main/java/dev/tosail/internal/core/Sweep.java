@@ -1,0 +1,37 @@
+package dev.tosail.internal.core;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/**
+ * One step from a graph to the next.
+ *
+ * @param from the graph before the step
+ * @param to the graph after it
+ * @param replacements what stands for the nodes of {@code from}, whether or not {@code to} needs it
+ */
+record Sweep(Graph from, Graph to, Map<Node, Node> replacements) {
+  /** The step that replaces every node. The sources stay, whatever their readers now read. */
+  static Sweep of(Graph from, Map<Node, Node> replacements) {
+    UnaryOperator<Node> replace = node -> requireNonNull(replacements.get(node));
+    if (from.results().stream().allMatch(node -> replace.apply(node) == node)) {
+      return new Sweep(from, from, replacements);
+    }
+    Graph to =
+        new Graph(
+            from.inputs(),
+            from.outputs().stream().map(port -> port.with(replace.apply(port.node()))).toList(),
+            from.states().stream()
+                .map(s -> new Graph.State(s.current(), replace.apply(s.next()), s.initial()))
+                .toList());
+    return new Sweep(from, to, replacements);
+  }
+
+  boolean changesGraph() {
+    return from != to;
+  }
+}

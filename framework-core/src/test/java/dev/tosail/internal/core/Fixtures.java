@@ -1,0 +1,180 @@
+package dev.tosail.internal.core;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.stream.Collectors.joining;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Op;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.spi.Contract;
+import dev.tosail.spi.Option;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Phase;
+import dev.tosail.spi.Rule;
+import dev.tosail.spi.Target;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+
+/** A few small operators, and shorthands for graphs and passes. */
+final class Fixtures {
+  static final Target TARGET = new Target("test-npu", "1.0", Set.of("int", "npu"));
+  static final TensorType FLOATS = TensorType.of(DType.FLOAT32, 4);
+  static final TensorType CODES = FLOATS.quantized(DType.INT8, Quantization.of(0.5, 3));
+  static final Builder B = new Builder(Origin.UNKNOWN);
+
+  private Fixtures() {}
+
+  enum Unary implements Op {
+    NEG,
+    RELU,
+    COPY;
+
+    @Override
+    public TensorType infer(List<TensorType> in) {
+      checkArgument(in.size() == 1, "expected one operand");
+      return in.get(0);
+    }
+
+    @Override
+    public Tensor eval(List<Tensor> in) {
+      float[] x = in.get(0).floats();
+      for (int i = 0; i < x.length; i++) {
+        x[i] = this == NEG ? -x[i] : this == RELU ? Math.max(x[i], 0) : x[i];
+      }
+      return Tensor.ofFloats(in.get(0).type(), x);
+    }
+  }
+
+  record Add() implements Op {
+    @Override
+    public TensorType infer(List<TensorType> in) {
+      return in.get(0);
+    }
+
+    @Override
+    public Tensor eval(List<Tensor> in) {
+      float[] x = in.get(0).floats();
+      for (int i = 0; i < x.length; i++) {
+        x[i] += in.get(1).borrowFloats()[i];
+      }
+      return Tensor.ofFloats(in.get(0).type(), x);
+    }
+  }
+
+  /** A ReLU on codes, if the floor is the zero point. */
+  record ClampCodes(int floor) implements Op {
+    @Override
+    public TensorType infer(List<TensorType> in) {
+      return in.get(0).codes();
+    }
+
+    @Override
+    public Tensor eval(List<Tensor> in) {
+      return Tensor.ofInts(
+          in.get(0).type().codes(),
+          IntStream.of(in.get(0).borrowInts()).map(code -> Math.max(code, floor)).toArray());
+    }
+
+    @Override
+    public boolean onCodes() {
+      return true;
+    }
+  }
+
+  /** The operand, and its negation. */
+  record BothSigns() implements Operator {
+    @Override
+    public List<TensorType> inferAll(List<TensorType> in) {
+      return List.of(in.get(0), in.get(0));
+    }
+
+    @Override
+    public List<Tensor> evalAll(List<Tensor> in) {
+      return List.of(in.get(0), Unary.NEG.eval(in));
+    }
+  }
+
+  record Invoke(Graph body) implements Nested {
+    @Override
+    public List<TensorType> inferAll(List<TensorType> in) {
+      return Node.typesOf(body.results());
+    }
+
+    @Override
+    public List<Tensor> evalAll(List<Tensor> in) {
+      return body.evaluate(in);
+    }
+
+    @Override
+    public List<Graph> bodies() {
+      return List.of(body);
+    }
+
+    @Override
+    public Nested withBodies(List<Graph> bodies) {
+      return new Invoke(bodies.get(0));
+    }
+  }
+
+  record TestPass(String id, Contract contract, BiFunction<Graph, PassContext, Graph> body)
+      implements Pass {
+    static final Option<Integer> LEVEL = Option.integer("level", 1);
+
+    @Override
+    public Graph run(Graph graph, PassContext context) {
+      return body.apply(graph, context);
+    }
+
+    @Override
+    public List<Option<?>> options() {
+      return List.of(LEVEL);
+    }
+  }
+
+  static Pass pass(String id, BiFunction<Graph, PassContext, Graph> body) {
+    return new TestPass(id, Contract.in(Phase.PREPARE), body);
+  }
+
+  static Pass rewriting(String id, Rule... rules) {
+    return pass(id, (graph, context) -> context.rewrite(graph, List.of(rules)));
+  }
+
+  /** The rule that puts a node's operand in its place. */
+  static Rule dropping(Unary op) {
+    return (node, b) -> node.op() == op ? Optional.of(node.input(0)) : Optional.empty();
+  }
+
+  /** Operators in a row on one input, with the origins layer0, layer1 and so on. */
+  static Graph chain(TensorType type, List<? extends Operator> ops) {
+    Node x = B.input("x", type);
+    Node last = x;
+    for (int i = 0; i < ops.size(); i++) {
+      last = B.at(Origin.named("layer" + i)).addLike(type, ops.get(i), last);
+    }
+    return Graph.of(List.of(x), List.of(last));
+  }
+
+  static Graph chain(Operator... ops) {
+    return chain(FLOATS, List.of(ops));
+  }
+
+  static Tensor floats(float... values) {
+    return Tensor.ofFloats(TensorType.of(DType.FLOAT32, values.length), values);
+  }
+
+  static String names(Graph graph) {
+    return graph.nodes().stream().map(node -> node.op().mnemonic()).collect(joining(" "));
+  }
+}
