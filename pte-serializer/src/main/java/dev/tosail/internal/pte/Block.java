@@ -1,0 +1,32 @@
+package dev.tosail.internal.pte;
+
+/**
+ * A stretch of planned memory, and the steps during which it is needed. Blocks compare by identity.
+ */
+final class Block {
+  private final long size;
+  private final int first;
+  private int last;
+
+  Block(long bytes, int first) {
+    this.size = Format.aligned(bytes);
+    this.first = first;
+    this.last = first;
+  }
+
+  long size() {
+    return size;
+  }
+
+  int first() {
+    return first;
+  }
+
+  int last() {
+    return last;
+  }
+
+  void keepUntil(int step) {
+    last = Math.max(last, step);
+  }
+}

@@ -1,0 +1,92 @@
+package dev.tosail.internal.pte;
+
+import dev.tosail.internal.pte.Format.Header;
+import dev.tosail.internal.pte.Format.Pool;
+import dev.tosail.internal.pte.Format.Root;
+import dev.tosail.internal.pte.Format.Segment;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorBytes;
+import dev.tosail.spi.TosailException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * The file around the methods: a header, the FlatBuffer, then the segments. Those are the
+ * constants, the initial values of states, and each delegate's blob.
+ */
+final class Container {
+  private static final int CONSTANT_SEGMENT = 0;
+  private static final int INITIAL_VALUE_SEGMENT = 1;
+  private static final int FIRST_BLOB_SEGMENT = 2;
+  private static final long MAX_FILE_BYTES = Integer.MAX_VALUE - Format.ALIGNMENT;
+
+  private final Pieces constants = new Pieces();
+  private final Pieces initialValues = new Pieces();
+  private final Pieces blobs = new Pieces();
+
+  /** Returns the entry in the pool of constants. */
+  int addConstant(Tensor value) {
+    return 1 + constants.add(ByteBuffer.wrap(TensorBytes.encode(value)));
+  }
+
+  /** Returns the entry in the pool of initial values. */
+  int addInitialValue(Tensor value) {
+    return 1 + initialValues.add(ByteBuffer.wrap(TensorBytes.encode(value)));
+  }
+
+  /** Returns the index of the segment. */
+  int addBlob(ByteBuffer blob) {
+    return FIRST_BLOB_SEGMENT + blobs.add(blob);
+  }
+
+  byte[] toBytes(List<DraftTable> methods) {
+    ByteBuffer body = root(methods).finish(Format.IDENTIFIER);
+    long programSize = (long) body.limit() + Header.LENGTH;
+    long segmentBase = Format.aligned(programSize);
+    long segmentsSize = constants.size() + initialValues.size() + blobs.size();
+    if (segmentBase + segmentsSize > MAX_FILE_BYTES) {
+      throw new TosailException(
+          "the program", "it would be larger than 2 GiB", "Compile a smaller model");
+    }
+    ByteBuffer file =
+        ByteBuffer.allocate((int) (segmentBase + segmentsSize)).order(ByteOrder.LITTLE_ENDIAN);
+    // The header pushes the body back. Only the offset of the root points across it.
+    file.putInt(body.getInt() + Header.LENGTH).putInt(body.getInt());
+    file.put(Header.MAGIC.getBytes(StandardCharsets.US_ASCII)).putInt(Header.LENGTH);
+    file.putLong(programSize).putLong(segmentBase).putLong(segmentsSize);
+    file.put(body).position((int) segmentBase);
+    List.of(constants, initialValues, blobs).forEach(pieces -> pieces.writeTo(file));
+    return file.array();
+  }
+
+  private DraftTable root(List<DraftTable> methods) {
+    List<DraftTable> segments = new ArrayList<>();
+    segments.add(segment(0, constants.size()));
+    segments.add(segment(constants.size(), initialValues.size()));
+    long blobsStart = constants.size() + initialValues.size();
+    blobs
+        .all()
+        .forEach(
+            blob -> segments.add(segment(blobsStart + blob.offset(), blob.bytes().remaining())));
+    return new DraftTable()
+        .with(Root.METHODS, methods)
+        .with(Root.INLINE_BLOBS, List.of())
+        .with(Root.SEGMENTS, segments)
+        .with(Root.CONSTANTS, pool(CONSTANT_SEGMENT, constants))
+        .with(Root.INITIAL_VALUES, List.of(pool(INITIAL_VALUE_SEGMENT, initialValues)));
+  }
+
+  private static DraftTable segment(long offset, long size) {
+    return new DraftTable().with(Segment.OFFSET, offset).with(Segment.SIZE, size);
+  }
+
+  private static DraftTable pool(int segment, Pieces tensors) {
+    List<Long> offsets =
+        Stream.concat(Stream.of(0L), tensors.all().stream().map(Pieces.Piece::offset)).toList();
+    return new DraftTable().with(Pool.SEGMENT, segment).with(Pool.OFFSETS, offsets);
+  }
+}

@@ -1,0 +1,127 @@
+package dev.tosail.internal.pte;
+
+import dev.tosail.internal.pte.Format.BlobReference;
+import dev.tosail.internal.pte.Format.Chain;
+import dev.tosail.internal.pte.Format.DelegateEntry;
+import dev.tosail.internal.pte.Format.Instruction;
+import dev.tosail.internal.pte.Format.Kernel;
+import dev.tosail.internal.pte.Format.Method;
+import dev.tosail.internal.pte.Format.Spec;
+import dev.tosail.ir.Delegate;
+import dev.tosail.ir.KernelCall;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Gathers the instructions of one method, and the tables that they point into. */
+final class MethodWriter {
+  private final MemoryPlan plan;
+  private final Container container;
+  private final Values values;
+  private final List<DraftTable> instructions = new ArrayList<>();
+  private final List<DraftTable> delegates = new ArrayList<>();
+  private final Map<String, Integer> kernelIndices = new LinkedHashMap<>();
+  private final List<String> kernelCalls = new ArrayList<>();
+
+  MethodWriter(MemoryPlan plan, Container container) {
+    this.plan = plan;
+    this.container = container;
+    this.values = new Values(plan, container);
+  }
+
+  Values values() {
+    return values;
+  }
+
+  List<String> kernelCalls() {
+    return List.copyOf(kernelCalls);
+  }
+
+  void add(Step step) {
+    if (step instanceof Step.Kernel kernel) {
+      List<Integer> arguments = new ArrayList<>();
+      kernel
+          .call()
+          .arguments()
+          .forEach(argument -> arguments.add(values.argument(argument, step.operands())));
+      kernel.outs().forEach(out -> arguments.add(values.tensor(out)));
+      // One more argument receives what the kernel returns.
+      arguments.add(
+          kernel.outs().size() == 1
+              ? values.tensor(kernel.outs().get(0))
+              : values.tensorList(kernel.outs()));
+      callKernel(kernel.call().kernel(), arguments);
+    } else if (step instanceof Step.Copy copy) {
+      int to = values.tensor(copy.to());
+      int nonBlocking = values.literal(new KernelCall.Flag(false));
+      callKernel("aten::copy_", List.of(to, values.tensor(copy.from()), nonBlocking, to));
+    } else if (step instanceof Step.Delegated call) {
+      List<Integer> arguments =
+          Stream.concat(call.operands().stream(), call.outs().stream())
+              .map(values::tensor)
+              .toList();
+      call(Instruction.Kind.DELEGATE_CALL, delegates.size(), arguments);
+      delegates.add(delegate(call.delegate()));
+    }
+  }
+
+  DraftTable finish(String name, List<Integer> inputs, List<Integer> outputs) {
+    DraftTable chain =
+        new DraftTable()
+            .with(Chain.INPUTS, inputs)
+            .with(Chain.OUTPUTS, outputs)
+            .with(Chain.INSTRUCTIONS, instructions);
+    return new DraftTable()
+        .with(Method.NAME, name)
+        .with(Method.VALUES, values.tables())
+        .with(Method.INPUTS, inputs)
+        .with(Method.OUTPUTS, outputs)
+        .with(Method.CHAINS, List.of(chain))
+        .with(Method.KERNELS, kernelIndices.keySet().stream().map(MethodWriter::kernel).toList())
+        .with(Method.DELEGATES, delegates)
+        .with(
+            Method.ARENA_SIZES, plan.offsets().isEmpty() ? List.of(0L) : List.of(0L, plan.size()));
+  }
+
+  private void callKernel(String name, List<Integer> arguments) {
+    kernelCalls.add(name);
+    call(
+        Instruction.Kind.KERNEL_CALL,
+        kernelIndices.computeIfAbsent(name, n -> kernelIndices.size()),
+        arguments);
+  }
+
+  private void call(Instruction.Kind kind, int callee, List<Integer> arguments) {
+    DraftTable call =
+        new DraftTable().with(Instruction.CALLEE, callee).with(Instruction.ARGUMENTS, arguments);
+    instructions.add(new DraftTable().with(Instruction.ACTION, kind, call));
+  }
+
+  private static DraftTable kernel(String name) {
+    int dot = name.indexOf('.');
+    return new DraftTable()
+        .with(Kernel.NAME, dot < 0 ? name : name.substring(0, dot))
+        .with(Kernel.OVERLOAD, dot < 0 ? "" : name.substring(dot + 1));
+  }
+
+  private DraftTable delegate(Delegate delegate) {
+    DraftTable blob =
+        new DraftTable()
+            .with(BlobReference.IN_SEGMENT, 1)
+            .with(BlobReference.INDEX, container.addBlob(delegate.blob()));
+    List<DraftTable> specs =
+        delegate.compileSpecs().entrySet().stream()
+            .map(
+                spec ->
+                    new DraftTable()
+                        .with(Spec.KEY, spec.getKey())
+                        .with(Spec.VALUE, spec.getValue()))
+            .toList();
+    return new DraftTable()
+        .with(DelegateEntry.BACKEND, delegate.backendId())
+        .with(DelegateEntry.BLOB, blob)
+        .with(DelegateEntry.SPECS, specs);
+  }
+}

@@ -1,0 +1,136 @@
+package dev.tosail.internal.pte;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import dev.tosail.internal.pte.Format.Allocation;
+import dev.tosail.internal.pte.Format.TensorValue;
+import dev.tosail.internal.pte.Format.Value;
+import dev.tosail.internal.pte.Format.Value.Kind;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.KernelCall;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Tensor;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The table of a method's values. Each method gives an index into it, and adds what is new. */
+final class Values {
+  private static final int ARENA = 1;
+
+  private final MemoryPlan plan;
+  private final Container container;
+  private final List<DraftTable> tables = new ArrayList<>();
+  private final Map<Slot, Integer> tensors = new HashMap<>();
+  private final Map<KernelCall.Argument, Integer> literals = new HashMap<>();
+
+  Values(MemoryPlan plan, Container container) {
+    this.plan = plan;
+    this.container = container;
+  }
+
+  List<DraftTable> tables() {
+    return tables;
+  }
+
+  int tensor(Slot slot) {
+    return tensors.computeIfAbsent(slot, s -> add(Kind.TENSOR, table(s, rowMajor(s))));
+  }
+
+  /** A slot as the caller sees it: the same bytes, under the user's shape and a dim order. */
+  int port(Slot slot, Permutation dimOrder) {
+    return dimOrder.isIdentity() ? tensor(slot) : add(Kind.TENSOR, table(slot, dimOrder));
+  }
+
+  /**
+   * Has the runtime fill a slot when it loads the method. This must be the slot's first mention.
+   */
+  void initialize(Slot slot, Tensor value) {
+    DraftTable table =
+        table(slot, rowMajor(slot)).with(TensorValue.POOL_ENTRY, container.addInitialValue(value));
+    tensors.put(slot, add(Kind.TENSOR, table));
+  }
+
+  int tensorList(List<Slot> slots) {
+    List<Integer> items = slots.stream().map(this::tensor).toList();
+    return add(Kind.TENSOR_LIST, new DraftTable().with(Value.TENSOR_ITEMS, items));
+  }
+
+  int argument(KernelCall.Argument argument, List<Slot> operands) {
+    if (argument instanceof KernelCall.Operand operand) {
+      return tensor(operands.get(operand.index()));
+    }
+    if (argument instanceof KernelCall.Operands list) {
+      return tensorList(list.indices().stream().map(operands::get).toList());
+    }
+    return literal(argument);
+  }
+
+  int literal(KernelCall.Argument literal) {
+    Integer index = literals.get(literal);
+    if (index == null) {
+      index = addLiteral(literal);
+      literals.put(literal, index);
+    }
+    return index;
+  }
+
+  private int addLiteral(KernelCall.Argument literal) {
+    DraftTable content = new DraftTable();
+    if (literal instanceof KernelCall.Whole whole) {
+      return add(Kind.INTEGER, content.with(Value.NUMBER, whole.value()));
+    }
+    if (literal instanceof KernelCall.Wholes wholes) {
+      List<Integer> items =
+          wholes.values().stream().map(item -> literal(new KernelCall.Whole(item))).toList();
+      return add(Kind.INTEGER_LIST, content.with(Value.INTEGER_ITEMS, items));
+    }
+    if (literal instanceof KernelCall.Real real) {
+      return add(Kind.DOUBLE, content.with(Value.NUMBER, Double.doubleToLongBits(real.value())));
+    }
+    if (literal instanceof KernelCall.Flag flag) {
+      return add(Kind.BOOLEAN, content.with(Value.FLAG, flag.value() ? 1 : 0));
+    }
+    if (literal instanceof KernelCall.Text text) {
+      return add(Kind.STRING, content.with(Value.TEXT, text.value()));
+    }
+    if (literal instanceof KernelCall.Element element) {
+      return literal(new KernelCall.Whole(code(element.dtype())));
+    }
+    checkArgument(literal instanceof KernelCall.None, "%s is no literal", literal);
+    return add(Kind.NONE, content);
+  }
+
+  private DraftTable table(Slot slot, Permutation dimOrder) {
+    DraftTable table =
+        new DraftTable()
+            .with(TensorValue.ELEMENT, code(slot.type().dtype()))
+            .with(TensorValue.SIZES, dimOrder.inverse().apply(slot.type().shape().dims()))
+            .with(TensorValue.DIM_ORDER, dimOrder.axes());
+    if (slot.memory() instanceof Slot.Stored stored) {
+      return table.with(TensorValue.POOL_ENTRY, container.addConstant(stored.value()));
+    }
+    long offset = plan.offset(((Slot.Planned) slot.memory()).block());
+    return table.with(
+        TensorValue.ALLOCATION,
+        new DraftTable()
+            .with(Allocation.ARENA, ARENA)
+            .with(Allocation.OFFSET_LOW, offset)
+            .with(Allocation.OFFSET_HIGH, offset >> Integer.SIZE));
+  }
+
+  private int add(Kind kind, DraftTable content) {
+    tables.add(new DraftTable().with(Value.CONTENT, kind, content));
+    return tables.size() - 1;
+  }
+
+  private static Permutation rowMajor(Slot slot) {
+    return Permutation.identity(slot.type().shape().rank());
+  }
+
+  private static long code(DType dtype) {
+    return requireNonNull(Format.ELEMENT_CODES.get(dtype), dtype::toString);
+  }
+}
