@@ -1,0 +1,103 @@
+package dev.tosail.internal.fallback;
+
+import com.google.auto.service.AutoService;
+import com.google.common.collect.ImmutableList;
+import dev.tosail.ir.Constant;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Input;
+import dev.tosail.ir.KernelCall;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Region;
+import dev.tosail.ir.Result;
+import dev.tosail.ir.View;
+import dev.tosail.ops.GraphProperties;
+import dev.tosail.spi.Contract;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Phase;
+import dev.tosail.spi.Property;
+import dev.tosail.spi.Rule;
+import dev.tosail.spi.TosailException;
+import java.util.List;
+
+/**
+ * Turns every node outside the regions into a call of a kernel that the stock runtime has.
+ *
+ * <p>Rules first bring each node into a form that one kernel computes, and {@link PortableKernels}
+ * then names that kernel:
+ *
+ * <pre>
+ * int8 linear(x, w, b)   becomes   quantize(addmm(b, dequantize(x), transposed float w))
+ * </pre>
+ *
+ * <p>Regions, views, and kernel calls that other passes have made are left alone.
+ */
+@AutoService(Pass.class)
+public final class CpuFallback implements Pass {
+  private static final Property EXECUTABLE =
+      Property.ofEveryNode(
+          "executable", CpuFallback::isExecutable, "is no call of a kernel or delegate");
+
+  /** In this order, so that decompositions see floats unless their kernel takes codes. */
+  private static final List<Rule> RULES =
+      ImmutableList.<Rule>builder()
+          .addAll(ConstantRules.ALL)
+          .addAll(QuantizationRules.ALL)
+          .addAll(ShortcutRules.ALL)
+          .addAll(WindowRules.ALL)
+          .addAll(FormulaRules.ALL)
+          .build();
+
+  @Override
+  public String id() {
+    return "cpu-fallback";
+  }
+
+  @Override
+  public Contract contract() {
+    return Contract.in(Phase.FALLBACK)
+        .giving(EXECUTABLE)
+        .breaking(GraphProperties.QUANTIZATION_FOLDED);
+  }
+
+  @Override
+  public Graph run(Graph graph, PassContext context) {
+    Graph program =
+        context.rebuild(context.rewrite(graph, RULES), (original, node, b) -> call(node));
+    List<String> stranded =
+        program.nodes().stream()
+            .filter(node -> !isExecutable(node))
+            .map(
+                node ->
+                    "%n  %s: %s of %s"
+                        .formatted(
+                            node.origin(), node.op().mnemonic(), Node.typesOf(node.inputs())))
+            .distinct()
+            .toList();
+    if (!stranded.isEmpty()) {
+      throw new TosailException(
+          context.target(),
+          "neither the accelerator nor a kernel of the runtime can run these layers:"
+              + String.join("", stranded),
+          "Build them from other operators, or add a pass that makes them kernel calls");
+    }
+    return program;
+  }
+
+  private static Node call(Node node) {
+    return PortableKernels.callFor(node)
+        .map(call -> new Node(call, node.inputs(), node.types(), node.origin()))
+        .orElse(node);
+  }
+
+  private static boolean isExecutable(Node node) {
+    Operator op = node.op();
+    return op instanceof Input
+        || op instanceof Constant
+        || op instanceof Result
+        || op instanceof View
+        || op instanceof KernelCall
+        || op instanceof Region;
+  }
+}
