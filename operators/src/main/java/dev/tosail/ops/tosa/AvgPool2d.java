@@ -12,7 +12,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /** The rounded mean of each window over NHWC, at the input's scale. Padding never counts. */
-public record AvgPool2d(Window window, int inputZeroPoint, int outputZeroPoint) implements CodeOp {
+public record AvgPool2d(Window window, int inputZeroPoint, int outputZeroPoint)
+    implements WindowOp {
   @Override
   public TensorType infer(List<TensorType> in) {
     Operands.requireOneOf(Operands.only(in), DType.INT8, DType.INT16);
@@ -44,6 +45,11 @@ public record AvgPool2d(Window window, int inputZeroPoint, int outputZeroPoint) 
     Arrays.fill(ones, (byte) 1);
     return IntegerConvolution.depthwise(
         Windows.channelsLast(window, x.shape()), 1, x.borrowInts(), zeroPoint, ones);
+  }
+
+  @Override
+  public AvgPool2d withWindow(Window other) {
+    return new AvgPool2d(other, inputZeroPoint, outputZeroPoint);
   }
 
   @Override

@@ -15,7 +15,7 @@ import java.util.List;
  * Convolves NHWC codes with weights {@code [O, KH, KW, C]}, whose zero point is 0, and adds a bias
  * {@code [O]}. Int8 sums in int32, int16 in int48.
  */
-public record Conv2d(Window window, int inputZeroPoint) implements CodeOp {
+public record Conv2d(Window window, int inputZeroPoint) implements WindowOp {
   @Override
   public TensorType infer(List<TensorType> in) {
     int outputs = in.get(1).shape().dim(0);
@@ -45,6 +45,11 @@ public record Conv2d(Window window, int inputZeroPoint) implements CodeOp {
             inputZeroPoint,
             in.get(1).borrowBytes()),
         in.get(2));
+  }
+
+  @Override
+  public Conv2d withWindow(Window other) {
+    return new Conv2d(other, inputZeroPoint);
   }
 
   @Override

@@ -15,7 +15,7 @@ import java.util.List;
  * Like {@link Conv2d}, for each channel alone: weights {@code [KH, KW, C, M]} give {@code C * M}
  * channels.
  */
-public record DepthwiseConv2d(Window window, int inputZeroPoint) implements CodeOp {
+public record DepthwiseConv2d(Window window, int inputZeroPoint) implements WindowOp {
   @Override
   public TensorType infer(List<TensorType> in) {
     int channels = in.get(0).shape().dim(3);
@@ -40,6 +40,11 @@ public record DepthwiseConv2d(Window window, int inputZeroPoint) implements Code
             inputZeroPoint,
             in.get(1).borrowBytes()),
         in.get(2));
+  }
+
+  @Override
+  public DepthwiseConv2d withWindow(Window other) {
+    return new DepthwiseConv2d(other, inputZeroPoint);
   }
 
   @Override

@@ -11,7 +11,7 @@ import dev.tosail.ops.Window;
 import java.util.List;
 
 /** The largest code in each window over NHWC. */
-public record MaxPool2d(Window window) implements CodeOp {
+public record MaxPool2d(Window window) implements WindowOp {
   @Override
   public TensorType infer(List<TensorType> in) {
     Operands.requireOneOf(Operands.only(in), DType.INT8, DType.INT16);
@@ -31,6 +31,11 @@ public record MaxPool2d(Window window) implements CodeOp {
                         TensorType.of(DType.FLOAT32, planes.shape()), planes.borrowFloats())));
     return Tensor.ofFloats(planes.type().withShape(pooled.shape()), pooled.borrowFloats())
         .transpose(Permutation.moving(4, 1, 3));
+  }
+
+  @Override
+  public MaxPool2d withWindow(Window other) {
+    return new MaxPool2d(other);
   }
 
   @Override
