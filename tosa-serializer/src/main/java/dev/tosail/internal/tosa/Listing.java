@@ -1,0 +1,104 @@
+package dev.tosail.internal.tosa;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.tosail.ir.Tensor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A block as text. Constants appear where they are read: by value if short, else by type. */
+final class Listing {
+  private static final int LONGEST_LITERAL = 12;
+
+  private final Block block;
+  private final Set<String> constants;
+
+  private Listing(Block block) {
+    this.block = block;
+    this.constants =
+        block.operations().stream()
+            .filter(Block.Operation::isConstant)
+            .flatMap(operation -> operation.outputs().stream())
+            .collect(Collectors.toSet());
+  }
+
+  static String of(Block block) {
+    return new Listing(block).text();
+  }
+
+  private String text() {
+    List<Block.Operation> operations =
+        block.operations().stream().filter(operation -> !operation.isConstant()).toList();
+    long bytes = block.values().values().stream().mapToLong(v -> v.data().remaining()).sum();
+    StringJoiner lines = new StringJoiner("\n", "", "\n");
+    lines.add(
+        "TOSA "
+            + block.format()
+            + ", block "
+            + block.name()
+            + ": "
+            + operations.size()
+            + " operations, "
+            + bytes
+            + " bytes of constants");
+    block.inputs().forEach(input -> lines.add("  input " + declaration(input)));
+    operations.forEach(operation -> lines.add("  " + line(operation)));
+    block.outputs().forEach(output -> lines.add("  output " + declaration(output)));
+    return lines.toString();
+  }
+
+  private String line(Block.Operation operation) {
+    Stream<String> parameters =
+        operation.signature().parameters().stream()
+            .map(parameter -> parameter.name() + "=" + argument(operation, parameter));
+    return operation.outputs().stream().map(this::declaration).collect(joining(", "))
+        + " = "
+        + operation.signature().name()
+        + Stream.concat(operation.operands().stream().map(this::operand), parameters)
+            .collect(joining(", ", "(", ")"));
+  }
+
+  private String argument(Block.Operation operation, Signature.Parameter parameter) {
+    String name = parameter.name();
+    return switch (parameter.form()) {
+      case INT -> String.valueOf(operation.table().integer(name));
+      case FLAG -> String.valueOf(operation.table().octet(name) != 0);
+      case INTS -> operation.table().integers(name).toString();
+      case TEXT -> operation.table().text(name);
+      case ENUM -> block.format().name(name, operation.table().integer(name));
+      case ELEMENT -> literal(block.element(operation, name));
+      case OPAQUE -> operation.table().bytes(name).remaining() + " bytes";
+      case CONST, SHAPE -> operand(operation.input(parameter));
+    };
+  }
+
+  private String operand(String name) {
+    return constants.contains(name) ? literal(block.value(name)) : name;
+  }
+
+  private String declaration(String name) {
+    return name + ": " + type(block.value(name));
+  }
+
+  private static String literal(Block.Value value) {
+    if (value.shape().size() > LONGEST_LITERAL
+        || value.shape().rank() > 1
+        || value.dtype().isEmpty()
+        || value.data().remaining() < value.tensorType().bytes()) {
+      return "const " + type(value);
+    }
+    Tensor contents = value.contents();
+    return contents.type().dtype().isFloat()
+        ? Arrays.toString(contents.floats())
+        : Arrays.toString(contents.longs());
+  }
+
+  private static String type(Block.Value value) {
+    return value.type().toLowerCase(Locale.ROOT) + value.shape();
+  }
+}

@@ -1,0 +1,165 @@
+package dev.tosail.internal.tosa;
+
+import com.google.auto.service.AutoService;
+import com.google.common.collect.Iterables;
+import com.google.common.math.IntMath;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.Window;
+import dev.tosail.ops.tosa.ArgMax;
+import dev.tosail.ops.tosa.GatherRows;
+import dev.tosail.ops.tosa.TosaOp;
+import dev.tosail.ops.tosa.WindowOp;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.OperatorSupportCheck;
+import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.Target;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Keeps out TOSA operations that the target's profiles, extensions or level do not allow. */
+@AutoService(OperatorSupportCheck.class)
+public final class ProfileCheck implements OperatorSupportCheck {
+  static final int LONGEST_LIST = 64;
+  private static final int HIGHEST_RANK = 6;
+  private static final int LARGEST_WINDOW = 8192;
+
+  /** The operators that the integer profile has for int8, but not for int16. */
+  private static final Set<String> NEED_INT16 =
+      Set.of(
+          "ARGMAX",
+          "AVG_POOL2D",
+          "CLAMP",
+          "CONCAT",
+          "CONV2D",
+          "DEPTHWISE_CONV2D",
+          "MAX_POOL2D",
+          "TABLE");
+
+  @Override
+  public String id() {
+    return "tosa-profile";
+  }
+
+  @Override
+  public Optional<Diagnostic> veto(Node node, PluginContext context) {
+    if (!(node.op() instanceof TosaOp op)) {
+      return Optional.empty();
+    }
+    List<TensorType> types = new ArrayList<>(Node.typesOf(node.inputs()));
+    types.add(node.type());
+    return types.stream()
+        .flatMap(
+            type ->
+                elements(node, op, type.dtype(), context.target())
+                    .or(() -> size(node, type))
+                    .stream())
+        .findFirst()
+        .or(() -> parameters(node, op));
+  }
+
+  private static Optional<Diagnostic> elements(Node node, TosaOp op, DType dtype, Target target) {
+    if (!defines(op, dtype)) {
+      return refuse(
+          node,
+          target + " has no " + op.tosaName() + " on " + dtype,
+          dtype.isFloat()
+              ? "Quantize the layer"
+              : "Compute in int8, int16 or int32, or keep the layer at the model's border");
+    }
+    boolean wide =
+        dtype == DType.INT48 || (dtype == DType.INT16 && NEED_INT16.contains(op.tosaName()));
+    String feature = wide ? "int16" : dtype == DType.INT4 ? "int4" : "int";
+    return target.has(feature)
+        ? Optional.empty()
+        : refuse(
+            node,
+            op.tosaName()
+                + " on "
+                + dtype
+                + " needs TOSA's "
+                + feature
+                + ", which "
+                + target
+                + " lacks",
+            "Quantize the layer to int8, or choose a target with +" + feature);
+  }
+
+  /**
+   * Whether any integer profile or extension has an operator on an element kind. The operators that
+   * compute on codes check their own; those that only move or search take whatever they are given.
+   */
+  private static boolean defines(TosaOp op, DType dtype) {
+    boolean searches = op instanceof ArgMax;
+    return switch (dtype) {
+      case INT8, INT16, INT32 -> true;
+      case BOOL -> !searches && !(op instanceof GatherRows);
+      case INT4, INT48 -> !searches && !(op instanceof GatherRows || op instanceof Movement);
+      default -> false;
+    };
+  }
+
+  private static Optional<Diagnostic> size(Node node, TensorType type) {
+    if (type.shape().size() == 0) {
+      return refuse(
+          node, "TOSA has no empty tensors, such as " + type.shape(), "Leave the empty tensor out");
+    }
+    if (type.shape().rank() > HIGHEST_RANK) {
+      return refuse(
+          node,
+          type.shape() + " has more than TOSA's " + HIGHEST_RANK + " axes",
+          "Merge neighbouring axes");
+    }
+    return type.bytes() > Integer.MAX_VALUE
+        ? refuse(node, type.codes() + " is larger than TOSA's 2 GiB", "Split the tensor")
+        : Optional.empty();
+  }
+
+  private static Optional<Diagnostic> parameters(Node node, TosaOp op) {
+    if (op instanceof ArgMax && node.input(0).type().dtype() == DType.INT32) {
+      return refuse(node, "TOSA has no ARGMAX on int32", "Search an int8 or int16 tensor");
+    }
+    if (node.inputs().size() > LONGEST_LIST) {
+      return refuse(
+          node,
+          "TOSA joins at most " + LONGEST_LIST + " tensors at once",
+          "Keep the pass tosa-legalize in the pipeline");
+    }
+    if (Translations.operandParameter(op.tosaName()).isPresent()
+        && Iterables.getLast(node.inputs()).constant().isEmpty()) {
+      return refuse(
+          node,
+          "TOSA needs the values of a " + op.tosaName() + " when compiling",
+          "Make them constant");
+    }
+    return op instanceof WindowOp windowed && largestExtent(windowed.window()) > LARGEST_WINDOW
+        ? refuse(
+            node,
+            "TOSA limits kernels, strides and padding to " + LARGEST_WINDOW,
+            "Use several layers with smaller windows")
+        : Optional.empty();
+  }
+
+  private static int largestExtent(Window window) {
+    List<Integer> dilated =
+        IntStream.range(0, window.rank())
+            .mapToObj(
+                a -> IntMath.saturatedMultiply(window.kernel().get(a), window.dilation().get(a)))
+            .toList();
+    return Stream.of(dilated, window.stride(), window.padBefore(), window.padAfter())
+        .mapToInt(Collections::max)
+        .max()
+        .orElseThrow();
+  }
+
+  private static Optional<Diagnostic> refuse(Node node, String reason, String remedy) {
+    return Optional.of(Diagnostic.refusal(node, reason, remedy));
+  }
+}

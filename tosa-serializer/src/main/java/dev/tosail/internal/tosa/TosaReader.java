@@ -1,0 +1,152 @@
+package dev.tosail.internal.tosa;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.primitives.Ints;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.tosa.TosaOp;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** Reads TOSA files. */
+public final class TosaReader {
+  private final Block block;
+  private final Map<String, Node> nodes = new HashMap<>();
+
+  private TosaReader(Block block) {
+    this.block = block;
+  }
+
+  /**
+   * The entry block of a file as a graph, whose origins are the tensors' names. It takes every file
+   * that {@link TosaWriter} writes, and others as far as Tosail has their operators.
+   *
+   * @param name what messages call the file
+   * @throws TosailException if the file is damaged, or holds something that Tosail lacks
+   */
+  public static Graph read(String name, byte[] file) {
+    return guarded(name, () -> new TosaReader(Block.parse(file).get(0)).graph());
+  }
+
+  /**
+   * A listing of any TOSA 1.0 file, with one line for each operation.
+   *
+   * @param name what messages call the file
+   * @throws TosailException if the file is damaged
+   */
+  public static String describe(String name, byte[] file) {
+    return guarded(name, () -> Block.parse(file).stream().map(Listing::of).collect(joining("\n")));
+  }
+
+  private static <T> T guarded(String name, Supplier<T> reading) {
+    try {
+      return reading.get();
+    } catch (IndexOutOfBoundsException e) {
+      throw new TosailException(
+          name, "the TOSA file is cut short or damaged", "Write or copy it again", e);
+    } catch (IllegalArgumentException e) {
+      throw new TosailException(
+          name, String.valueOf(e.getMessage()), "Give a TOSA file that Tosail has written", e);
+    }
+  }
+
+  private Graph graph() {
+    for (String input : block.inputs()) {
+      nodes.put(input, builder(input).input(input, block.value(input).tensorType()));
+    }
+    for (Block.Operation operation : block.operations()) {
+      String name = operation.signature().name();
+      checkArgument(operation.outputs().size() == 1, "Tosail does not implement %s", name);
+      String output = operation.outputs().get(0);
+      nodes.put(
+          output,
+          operation.isConstant()
+              ? builder(output).constant(block.value(output).contents())
+              : translate(operation, output));
+    }
+    return Graph.of(nodesOf(block.inputs()), nodesOf(block.outputs()));
+  }
+
+  private Node translate(Block.Operation operation, String output) {
+    Signature signature = operation.signature();
+    Builder b = builder(output);
+    TensorType type = block.value(output).tensorType();
+    Arguments arguments = arguments(operation);
+    List<Node> operands = new ArrayList<>(nodesOf(operation.operands()));
+    Translations.operandParameter(signature.name())
+        .ifPresent(parameter -> operands.add(b.constant(arguments.tensor(parameter))));
+    TosaOp op =
+        Translations.operator(
+            signature.name(), new Translations.Stored(arguments, Node.typesOf(operands), type));
+    Node node = b.add(op, operands);
+    checkArgument(
+        node.type().equals(type), "%s is declared as %s, but is %s", output, type, node.type());
+    // What we would write differently is something that our operator cannot express.
+    Arguments kept = Translations.arguments(op, node);
+    for (Signature.Parameter parameter : signature.parameters()) {
+      checkArgument(
+          arguments.agrees(kept, parameter.name()),
+          "Tosail does not implement the %s that %s has for %s",
+          parameter.name(),
+          signature.name(),
+          output);
+    }
+    return node;
+  }
+
+  private Arguments arguments(Block.Operation operation) {
+    Arguments arguments = new Arguments();
+    for (Signature.Parameter parameter : operation.signature().parameters()) {
+      String name = parameter.name();
+      switch (parameter.form()) {
+        case INT -> arguments.put(name, operation.table().integer(name));
+        case FLAG -> arguments.put(name, operation.table().octet(name) != 0);
+        case INTS -> arguments.put(name, operation.table().integers(name));
+        case TEXT, OPAQUE -> arguments.put(name, operation.table().text(name));
+        case ENUM ->
+            arguments.put(name, block.format().name(name, operation.table().integer(name)));
+        case ELEMENT -> arguments.put(name, block.element(operation, name).contents());
+        case CONST -> arguments.put(name, constant(operation.input(parameter)));
+        case SHAPE ->
+            arguments.put(
+                name,
+                Arrays.stream(constant(operation.input(parameter)).longs())
+                    .mapToObj(Ints::checkedCast)
+                    .toList());
+      }
+    }
+    return arguments;
+  }
+
+  private Tensor constant(String name) {
+    Optional<Tensor> value = node(name).constant();
+    checkArgument(value.isPresent(), "%s is not a constant", name);
+    return value.get();
+  }
+
+  private List<Node> nodesOf(List<String> names) {
+    return names.stream().map(this::node).toList();
+  }
+
+  private Node node(String name) {
+    checkArgument(nodes.containsKey(name), "%s is read before it is computed", name);
+    return requireNonNull(nodes.get(name));
+  }
+
+  private static Builder builder(String tensor) {
+    return new Builder(Origin.named(tensor));
+  }
+}

@@ -1,0 +1,226 @@
+package dev.tosail.internal.tosa;
+
+import com.google.flatbuffers.FlatBufferBuilder;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Constant;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Input;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorBytes;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.tosa.Identity;
+import dev.tosail.ops.tosa.TosaOp;
+import dev.tosail.spi.Target;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Writes a graph of inputs, constants and {@link TosaOp} nodes as a TOSA file. */
+public final class TosaWriter {
+  private static final long BYTES_PER_NODE = 1024;
+  private static final long LARGEST_FILE = Integer.MAX_VALUE - 8;
+
+  private final Format format;
+  private final FlatBufferBuilder out;
+  private final Map<Node, String> names = new HashMap<>();
+  private final List<Integer> operators = new ArrayList<>();
+  private final List<Integer> tensors = new ArrayList<>();
+  private final List<Integer> shapes = new ArrayList<>();
+
+  private TosaWriter(Format format, int capacity) {
+    this.format = format;
+    this.out = new FlatBufferBuilder(capacity);
+  }
+
+  /**
+   * The file for a region, in the target's version of TOSA. Inputs and outputs keep their order.
+   * Quantization in types is left out, since TOSA computes on codes.
+   *
+   * @throws TosailException if a node cannot be written
+   */
+  public static byte[] write(Graph region, Target target) {
+    // Room for everything from the start, so that growing does not copy the weights again.
+    long capacity =
+        region.nodes().stream()
+            .mapToLong(n -> BYTES_PER_NODE + n.constant().map(c -> c.type().bytes()).orElse(0L))
+            .sum();
+    if (capacity > LARGEST_FILE) {
+      throw new TosailException(
+          region.results().get(0).origin(),
+          "its region needs more than the 2 GiB that a TOSA file holds",
+          "Compile the model in parts");
+    }
+    return new TosaWriter(Format.of(target.tosaVersion()), (int) capacity).file(region);
+  }
+
+  private byte[] file(Graph region) {
+    int block = block(region);
+    int version =
+        table(Layout.VERSION)
+            .integer("major", format.major())
+            .integer("minor", format.minor())
+            .integer("patch", 0)
+            .octet("draft", 0)
+            .finish();
+    int main =
+        table(Layout.REGION)
+            .text("name", Format.ENTRY)
+            .references("blocks", List.of(block))
+            .finish();
+    out.finish(
+        table(Layout.FILE)
+            .reference("version", version)
+            .references("regions", List.of(main))
+            .finish(),
+        Format.IDENTIFIER);
+    return out.sizedByteArray();
+  }
+
+  private int block(Graph region) {
+    // A constant is written when it is first read, since some end up as parameters instead.
+    region.nodes().stream().filter(node -> node.constant().isEmpty()).forEach(this::nameOf);
+    List<String> outputs = new ArrayList<>();
+    Set<Node> seen = new HashSet<>();
+    for (Node result : region.results()) {
+      // Vela wants an operator of its own behind every output.
+      boolean hasOwnProducer = result.op() instanceof TosaOp && seen.add(result);
+      outputs.add(
+          nameOf(
+              hasOwnProducer ? result : new Builder(result.origin()).add(new Identity(), result)));
+    }
+    return table(Layout.BLOCK)
+        .text("name", Format.ENTRY)
+        .references("operators", operators)
+        .references("tensors", tensors)
+        .references("shapes", shapes)
+        .texts("inputs", region.sources().stream().map(this::nameOf).toList())
+        .texts("outputs", outputs)
+        .finish();
+  }
+
+  /** The name of a node's tensor. The node is written, unless it has been. */
+  private String nameOf(Node node) {
+    String name = names.get(node);
+    if (name == null) {
+      try {
+        name = node(node);
+      } catch (IllegalArgumentException e) {
+        throw new TosailException(
+            node.origin(),
+            node.op().mnemonic() + " cannot be written as TOSA: " + e.getMessage(),
+            "Check that the pipeline lowers it, and keeps the support check tosa-profile",
+            e);
+      }
+      names.put(node, name);
+    }
+    return name;
+  }
+
+  private String node(Node node) {
+    if (node.op() instanceof Input input) {
+      return tensor(freshName(node, input.id()), node.type(), Optional.empty());
+    }
+    if (node.op() instanceof Constant constant) {
+      return constant(freshName(node, "const"), constant.value());
+    }
+    if (node.op() instanceof TosaOp op) {
+      return operation(op, node);
+    }
+    throw new IllegalArgumentException("TOSA has no such operator");
+  }
+
+  private String operation(TosaOp op, Node node) {
+    Signature signature = format.signature(op.tosaName());
+    Arguments arguments = Translations.arguments(op, node);
+    int count =
+        node.inputs().size() - (Translations.operandParameter(op.tosaName()).isPresent() ? 1 : 0);
+    List<String> inputs = new ArrayList<>();
+    node.inputs().subList(0, count).forEach(input -> inputs.add(nameOf(input)));
+    for (Signature.Parameter parameter : signature.operands()) {
+      String name = freshName(node, parameter.name());
+      inputs.add(
+          parameter.form() == Form.SHAPE
+              ? shape(name, arguments.tensor(parameter.name()))
+              : constant(name, arguments.tensor(parameter.name())));
+    }
+    String name = freshName(node, op.tosaName().toLowerCase(Locale.ROOT));
+    return operator(signature, arguments, inputs, tensor(name, node.type(), Optional.empty()));
+  }
+
+  /** Such as {@code features.3/conv2d_17}. The number counts tensors and shapes alike. */
+  private String freshName(Node node, String role) {
+    String layer = node.origin().layer().isEmpty() ? node.origin().name() : node.origin().layer();
+    return (layer.isEmpty() ? "" : layer + "/") + role + "_" + (tensors.size() + shapes.size());
+  }
+
+  private String constant(String name, Tensor value) {
+    tensor(name, value.type(), Optional.of(value));
+    return operator(format.signature("CONST"), new Arguments(), List.of(), name);
+  }
+
+  private String shape(String name, Tensor value) {
+    Tensor wide = Tensor.ofLongs(TensorType.of(DType.INT64, value.shape()), value.longs());
+    shapes.add(
+        table(Layout.SHAPE)
+            .text("name", name)
+            .integer("rank", value.shape().size())
+            .bytes("data", TensorBytes.encode(wide))
+            .finish());
+    return operator(format.signature("CONST_SHAPE"), new Arguments(), List.of(), name);
+  }
+
+  private String tensor(String name, TensorType type, Optional<Tensor> value) {
+    TableWriter tensor =
+        table(Layout.TENSOR)
+            .text("name", name)
+            .integers("shape", type.shape().dims())
+            .integer("type", format.code("type", ElementTypes.name(type.dtype())));
+    value.ifPresent(
+        v ->
+            tensor.bytes(
+                "data", type.dtype() == DType.INT8 ? v.borrowBytes() : TensorBytes.encode(v)));
+    tensors.add(tensor.finish());
+    return name;
+  }
+
+  private String operator(
+      Signature signature, Arguments arguments, List<String> inputs, String output) {
+    operators.add(
+        table(Layout.OPERATOR)
+            .integer("code", signature.code())
+            .octet("attribute_code", signature.attributeCode())
+            .reference("attributes", attributes(signature, arguments))
+            .texts("inputs", inputs)
+            .texts("outputs", List.of(output))
+            .finish());
+    return output;
+  }
+
+  private int attributes(Signature signature, Arguments arguments) {
+    TableWriter table = table(signature.attributeLayout());
+    for (Signature.Parameter parameter : signature.attributes()) {
+      String name = parameter.name();
+      switch (parameter.form()) {
+        case INT -> table.integer(name, arguments.integer(name));
+        case FLAG -> table.octet(name, arguments.integer(name));
+        case INTS -> table.integers(name, arguments.integers(name));
+        case TEXT -> table.text(name, arguments.word(name));
+        case ENUM -> table.integer(name, format.code(name, arguments.word(name)));
+        default -> table.bytes(name, TensorBytes.encode(arguments.tensor(name)));
+      }
+    }
+    return table.finish();
+  }
+
+  private TableWriter table(Layout layout) {
+    return new TableWriter(out, layout);
+  }
+}
