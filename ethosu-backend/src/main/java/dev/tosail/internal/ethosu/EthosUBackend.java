@@ -1,0 +1,127 @@
+package dev.tosail.internal.ethosu;
+
+import com.google.auto.service.AutoService;
+import dev.tosail.ir.Delegate;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.spi.Backend;
+import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.Target;
+import dev.tosail.spi.Tools;
+import dev.tosail.spi.TosailException;
+import java.nio.BufferUnderflowException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+
+/** Compiles regions for Ethos-U NPUs with Vela, into what ExecuTorch's Ethos-U delegate loads. */
+@AutoService(Backend.class)
+public final class EthosUBackend implements Backend {
+  private static final String DELEGATE_ID = "EthosUBackend";
+  private static final List<Target> TARGETS =
+      Arrays.stream(Npu.values()).flatMap(Npu::targets).toList();
+
+  @Override
+  public String id() {
+    return "ethos-u";
+  }
+
+  @Override
+  public List<String> targetNames() {
+    return TARGETS.stream().map(Target::name).toList();
+  }
+
+  @Override
+  public Optional<Target> target(String name) {
+    return TARGETS.stream().filter(target -> target.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  @Override
+  public Outcome compile(byte[] tosa, Graph region, PluginContext context, Tools tools) {
+    List<String> flags = Vela.flags(context.target());
+    Vela vela = Vela.run(tools, flags, tosa);
+    Optional<String> failure = vela.failure();
+    if (failure.isPresent()) {
+      return new Refused(failure.get());
+    }
+    Blob blob = vela.blob();
+    Optional<String> mismatch =
+        mismatch("input", blob.inputs(), region.sources())
+            .or(() -> mismatch("output", blob.outputs(), region.results()));
+    if (mismatch.isPresent()) {
+      return new Refused(mismatch.get());
+    }
+    return new Compiled(
+        new Delegate(DELEGATE_ID, blob.encode(), Map.of("compile_flags", String.join(" ", flags))),
+        vela.cycles(),
+        blob.scratchBytes());
+  }
+
+  /** Vela drops what it finds unused, and the runtime would shift every later argument unawares. */
+  private static Optional<String> mismatch(String side, List<Blob.Port> ports, List<Node> nodes) {
+    if (ports.size() != nodes.size()) {
+      return Optional.of(
+          "Vela's program has "
+              + ports.size()
+              + " of the region's "
+              + nodes.size()
+              + " "
+              + side
+              + "s");
+    }
+    return IntStream.range(0, ports.size())
+        .filter(i -> !ports.get(i).holds(nodes.get(i).type()))
+        .mapToObj(
+            i ->
+                "Vela made "
+                    + side
+                    + " "
+                    + i
+                    + " "
+                    + ports.get(i)
+                    + ", not "
+                    + nodes.get(i).type().codes())
+        .findFirst();
+  }
+
+  @Override
+  public Optional<String> describe(Delegate delegate) {
+    if (!delegate.backendId().equals(DELEGATE_ID)) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(listing(Blob.decode(delegate.blob())));
+    } catch (IllegalArgumentException | IndexOutOfBoundsException | BufferUnderflowException e) {
+      String cause = e instanceof IllegalArgumentException ? e.getMessage() : null;
+      throw new TosailException(
+          "the Ethos-U delegate",
+          Objects.requireNonNullElse(cause, "its blob is cut short"),
+          "Compile the model again",
+          e);
+    }
+  }
+
+  private static String listing(Blob blob) {
+    CommandStream stream = CommandStream.decode(blob.commands());
+    StringJoiner lines = new StringJoiner("\n", "", "\n");
+    lines.add(
+        stream.accelerator()
+            + ": "
+            + stream.operations().size()
+            + " operations in "
+            + blob.commands().remaining()
+            + " bytes, "
+            + blob.weights().remaining()
+            + " bytes of weights, "
+            + blob.scratchBytes()
+            + " bytes of scratch");
+    blob.inputs().forEach(port -> lines.add("  input " + port + ", at " + port.offset()));
+    stream.operations().forEach(operation -> lines.add("  " + operation));
+    blob.outputs().forEach(port -> lines.add("  output " + port + ", at " + port.offset()));
+    return lines.toString();
+  }
+}

@@ -1,0 +1,52 @@
+package dev.tosail.internal.ethosu;
+
+import com.google.auto.service.AutoService;
+import dev.tosail.ir.Graph;
+import dev.tosail.spi.Contract;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Phase;
+import dev.tosail.spi.Rule;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Replaces what Vela refuses or silently miscompiles with forms that compute the very same codes.
+ * What has no such form is for {@link LimitsCheck} to veto.
+ */
+@AutoService(Pass.class)
+public final class LegalizeEthosU implements Pass {
+  @Override
+  public String id() {
+    return "ethos-u-legalize";
+  }
+
+  @Override
+  public Contract contract() {
+    return Contract.in(Phase.LEGALIZE);
+  }
+
+  @Override
+  public Graph run(Graph graph, PassContext context) {
+    Optional<Npu> npu = Npu.of(context.target());
+    if (npu.isEmpty()) {
+      return graph;
+    }
+    Graph split = context.rewrite(graph, rules(npu.get()));
+    Graph legal = context.rebuild(split, new ShieldZeroPads(split));
+    // Last, because a rewrite would merge the copies again.
+    return npu.get() == Npu.U55 ? context.rebuild(legal, new UnshareRescales(legal)) : legal;
+  }
+
+  private static List<Rule> rules(Npu npu) {
+    return switch (npu) {
+      case U55 ->
+          List.of(
+              new ExposePadding(),
+              new SplitWideStrides(),
+              new SumAlongLastAxis(),
+              new SplitTransposes());
+      case U85 -> List.of(new ExposePadding(), new SplitGathers());
+    };
+  }
+}

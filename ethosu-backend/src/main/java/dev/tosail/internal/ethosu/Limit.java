@@ -1,0 +1,165 @@
+package dev.tosail.internal.ethosu;
+
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Reverse;
+import dev.tosail.ops.Window;
+import dev.tosail.ops.tosa.AvgPool2d;
+import dev.tosail.ops.tosa.Conv2d;
+import dev.tosail.ops.tosa.GatherRows;
+import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerReduce;
+import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.WindowOp;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Something that an NPU cannot do.
+ *
+ * @param reason completes a sentence that begins with the NPU's name
+ */
+record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
+  /** The longest axis that one operation covers. */
+  static final int LONGEST_AXIS = 65536;
+
+  private static final long LARGEST_WEIGHT_SUM = 127L * 65536;
+  private static final int BIAS_BITS = 40;
+  private static final String OR_U85 = ", or choose an Ethos-U85";
+  private static final String KEEP_PASS = "Keep the pass ethos-u-legalize in the pipeline";
+
+  private static final List<Limit> SHARED =
+      List.of(
+          new Limit(
+              node -> node.op() instanceof Conv2d && node.input(0).shape().dim(3) > LONGEST_AXIS,
+              "sums over at most 65536 input channels or features",
+              "Pool before this layer, or split it and add the parts"),
+          new Limit(
+              node -> node.op() instanceof WindowOp op && ExposePadding.isTooWide(op.window()),
+              "pads a window by at most 127",
+              "Pad the input with a layer of its own"));
+
+  private static final List<Limit> U55 =
+      List.of(
+          new Limit(
+              node -> node.op() instanceof GatherRows,
+              "cannot look up by index, as an embedding does",
+              "Do the lookup before or after the model" + OR_U85),
+          new Limit(
+              node -> reads(node, DType.BOOL) || node.type().dtype() == DType.BOOL,
+              "has no bool tensors",
+              "Multiply by a mask of 0 and 1 instead" + OR_U85),
+          new Limit(
+              node -> node.op() == IntegerBinary.INTDIV,
+              "cannot divide integers",
+              "Multiply by the reciprocal" + OR_U85),
+          new Limit(
+              node -> node.op() instanceof IntegerCast && reads(node, DType.INT32),
+              "cannot narrow int32 by a cast",
+              "Keep the values in int32" + OR_U85),
+          new Limit(
+              node -> node.op() instanceof Reverse && reads(node, DType.INT32),
+              "cannot flip int32",
+              "Flip before widening to int32" + OR_U85),
+          new Limit(
+              node ->
+                  node.op() instanceof IntegerReduce reduce
+                      && reduce.kind() != Reduce.Kind.SUM
+                      && reads(node, DType.INT32),
+              "cannot find the largest or smallest of int32 values",
+              "Reduce an int8 or int16 tensor" + OR_U85),
+          new Limit(
+              node ->
+                  !isConvolution(node)
+                      && !(node.op() instanceof Rescale)
+                      && reads(node, DType.INT48),
+              "can do nothing with 48-bit sums but rescale them",
+              "Quantize the layer to int8" + OR_U85),
+          new Limit(
+              node -> isConvolution(node) && !hasConstantParameters(node),
+              "needs a layer's weights and bias when compiling",
+              "Make them parameters of the model" + OR_U85),
+          new Limit(
+              node -> isConvolution(node) && exceedsKernel(node, 64, 4096),
+              "convolves with kernels of at most 64 rows and 4096 elements",
+              "Stack smaller kernels" + OR_U85),
+          new Limit(
+              node -> !isConvolution(node) && exceedsKernel(node, 256, 65536),
+              "pools over at most 256 rows and 65536 elements",
+              "Pool in two steps" + OR_U85),
+          new Limit(
+              node ->
+                  node.op() instanceof AvgPool2d pool
+                      && pool.window().isPadded()
+                      && Collections.max(pool.window().kernel()) > 8,
+              "averages over at most 8x8 when padding is not counted",
+              "Set count_include_pad=True, or use a smaller kernel" + OR_U85),
+          new Limit(
+              SplitWideStrides::isRefused,
+              "strides by at most 3 in a padded, dilated or depthwise layer",
+              KEEP_PASS),
+          new Limit(
+              node -> node.op() instanceof Conv2d && hasHeavyWeights(node),
+              "cannot sum weights whose magnitudes add up to more than 127 x 65536",
+              "Pool before this layer, or split it and add the parts"),
+          new Limit(
+              node -> isConvolution(node) && hasWideBias(node),
+              "holds a bias in 40 bits, and this one is too large for its weights",
+              "Quantize the layer to int8" + OR_U85));
+
+  /** An NPU's limits. A later one may assume that the earlier ones are met. */
+  static List<Limit> of(Npu npu) {
+    return npu == Npu.U55 ? Stream.concat(SHARED.stream(), U55.stream()).toList() : SHARED;
+  }
+
+  private static boolean reads(Node node, DType dtype) {
+    return node.inputs().stream().anyMatch(input -> input.type().dtype() == dtype);
+  }
+
+  private static boolean isConvolution(Node node) {
+    return Convolutions.zeroPoint(node).isPresent();
+  }
+
+  private static boolean hasConstantParameters(Node convolution) {
+    return convolution.inputs().stream().skip(1).allMatch(input -> input.constant().isPresent());
+  }
+
+  private static boolean exceedsKernel(Node node, int rows, int elements) {
+    if (!(node.op() instanceof WindowOp op)) {
+      return false;
+    }
+    // The NPU dilates by 2 itself. Vela turns any wider dilation into several dense kernels.
+    Window window = op.window();
+    int height = window.dilation().get(0) == 2 ? window.span(0) : window.kernel().get(0);
+    return height > rows || window.area() > elements;
+  }
+
+  private static boolean hasHeavyWeights(Node convolution) {
+    Shape shape = convolution.input(1).shape();
+    int terms = shape.size(1, shape.rank());
+    if (terms * -(long) Byte.MIN_VALUE <= LARGEST_WEIGHT_SUM) {
+      return false;
+    }
+    byte[] weights = convolution.input(1).constant().orElseThrow().borrowBytes();
+    return IntStream.range(0, shape.dim(0))
+        .mapToLong(
+            o ->
+                IntStream.range(o * terms, (o + 1) * terms)
+                    .mapToLong(i -> Math.abs(weights[i]))
+                    .sum())
+        .anyMatch(sum -> sum > LARGEST_WEIGHT_SUM);
+  }
+
+  private static boolean hasWideBias(Node convolution) {
+    long bound = 1L << (BIAS_BITS - 1);
+    return Arrays.stream(convolution.input(2).constant().orElseThrow().longs())
+        .anyMatch(bias -> bias < -bound || bias >= bound);
+  }
+}

@@ -1,0 +1,33 @@
+package dev.tosail.internal.ethosu;
+
+import com.google.auto.service.AutoService;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.tosa.TosaOp;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.OperatorSupportCheck;
+import dev.tosail.spi.PluginContext;
+import java.util.Optional;
+
+/**
+ * Keeps out TOSA operations that an Ethos-U cannot run. Vela would refuse most of them without
+ * naming a layer, and would compile the others beyond the hardware's documented limits.
+ */
+@AutoService(OperatorSupportCheck.class)
+public final class LimitsCheck implements OperatorSupportCheck {
+  @Override
+  public String id() {
+    return "ethos-u-limits";
+  }
+
+  @Override
+  public Optional<Diagnostic> veto(Node node, PluginContext context) {
+    Optional<Npu> npu = Npu.of(context.target());
+    if (npu.isEmpty() || !(node.op() instanceof TosaOp)) {
+      return Optional.empty();
+    }
+    return Limit.of(npu.get()).stream()
+        .filter(limit -> limit.isExceededBy().test(node))
+        .findFirst()
+        .map(limit -> Diagnostic.refusal(node, npu.get() + " " + limit.reason(), limit.remedy()));
+  }
+}

@@ -1,0 +1,58 @@
+package dev.tosail.internal.ethosu;
+
+import com.google.common.collect.ImmutableList;
+import dev.tosail.spi.Target;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A family of NPUs, and the reference board that Vela plans it for. */
+enum Npu {
+  U55(List.of(32, 64, 128, 256), "Ethos_U55_High_End_Embedded", "Shared_Sram"),
+  U85(List.of(128, 256, 512, 1024, 2048), "Ethos_U85_SYS_DRAM_Mid", "Sram_Only");
+
+  private static final String FEATURE = "ethos-u";
+
+  private final ImmutableList<Integer> macs;
+  private final String systemConfig;
+  private final String memoryMode;
+
+  Npu(List<Integer> macs, String systemConfig, String memoryMode) {
+    this.macs = ImmutableList.copyOf(macs);
+    this.systemConfig = systemConfig;
+    this.memoryMode = memoryMode;
+  }
+
+  /** The family of a target, if it is an Ethos-U. */
+  static Optional<Npu> of(Target target) {
+    return Arrays.stream(values())
+        .filter(npu -> target.has(FEATURE) && target.has(npu.feature()))
+        .findFirst();
+  }
+
+  Stream<Target> targets() {
+    Set<String> features = Set.of("int", "int16", "int4", FEATURE, feature());
+    return macs.stream()
+        .map(size -> new Target("ethos-" + feature() + "-" + size, "1.0", features));
+  }
+
+  String systemConfig() {
+    return systemConfig;
+  }
+
+  String memoryMode() {
+    return memoryMode;
+  }
+
+  private String feature() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  @Override
+  public String toString() {
+    return "Ethos-" + name();
+  }
+}

@@ -1,0 +1,77 @@
+package dev.tosail.internal.ethosu;
+
+import com.google.common.collect.Lists;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Concat;
+import dev.tosail.ops.Pad;
+import dev.tosail.ops.tosa.Identity;
+import dev.tosail.spi.PassContext;
+import java.util.HashSet;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Vela folds a PAD of code 0 into the convolution that follows, also across operations that it can
+ * remove. It then silently sets that convolution's zero point to 0, and cuts padding that is too
+ * wide for the registers. Wherever either would matter, the PAD becomes a CONCAT with constants.
+ */
+final class ShieldZeroPads implements PassContext.Mapper {
+  private final Set<Node> feedsConvolution = new HashSet<>();
+  private final Set<Node> feedsZeroPoint = new HashSet<>();
+
+  ShieldZeroPads(Graph graph) {
+    for (Node node : Lists.reverse(graph.nodes())) {
+      OptionalInt zeroPoint = Convolutions.zeroPoint(node);
+      boolean mayVanish =
+          node.inputs().size() == 1 && node.input(0).type().dtype() == node.type().dtype();
+      if (zeroPoint.isPresent() || (mayVanish && feedsConvolution.contains(node))) {
+        feedsConvolution.add(node.input(0));
+      }
+      if (zeroPoint.orElse(0) != 0 || (mayVanish && feedsZeroPoint.contains(node))) {
+        feedsZeroPoint.add(node.input(0));
+      }
+    }
+  }
+
+  @Override
+  public Node map(Node original, Node rebuilt, Builder b) {
+    if (!(original.op() instanceof Pad pad)
+        || original.input(1).constant().filter(value -> value.longs()[0] == 0).isEmpty()) {
+      return rebuilt;
+    }
+    boolean isAtRisk =
+        feedsZeroPoint.contains(original)
+            || (feedsConvolution.contains(original)
+                && ExposePadding.isTooWide(pad.before(), pad.after()));
+    return isAtRisk ? concatenated(b, pad, rebuilt.input(0), original.type()) : rebuilt;
+  }
+
+  private static Node concatenated(Builder b, Pad pad, Node x, TensorType like) {
+    if (x.shape().equals(like.shape())) {
+      return b.addLike(like, new Identity(), x);
+    }
+    Node result = x;
+    for (int axis = x.shape().rank() - 1; axis >= 0; axis--) {
+      if (pad.pads(axis)) {
+        Node[] parts =
+            Stream.of(
+                    zeros(b, result, axis, pad.before().get(axis)),
+                    result,
+                    zeros(b, result, axis, pad.after().get(axis)))
+                .filter(part -> part.shape().size() > 0)
+                .toArray(Node[]::new);
+        result = b.addLike(like, new Concat(axis), parts);
+      }
+    }
+    return result;
+  }
+
+  private static Node zeros(Builder b, Node beside, int axis, int length) {
+    return b.constant(Tensor.filled(beside.type().withShape(beside.shape().with(axis, length)), 0));
+  }
+}

@@ -1,0 +1,71 @@
+package dev.tosail.internal.ethosu;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.tosa.DepthwiseConv2d;
+import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.WindowOp;
+import dev.tosail.spi.Rule;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * The U55 strides by at most 3. Vela emulates more for plain windows only, so any other window
+ * takes a divisor of its stride, and the surplus results are dropped. A convolution's are dropped
+ * after its RESCALE, which then stays fused.
+ */
+final class SplitWideStrides implements Rule {
+  private static final int WIDEST = 3;
+
+  static boolean isRefused(Node node) {
+    return node.op() instanceof WindowOp op
+        && Collections.max(op.window().stride()) > WIDEST
+        && (op instanceof DepthwiseConv2d
+            || op.window().isPadded()
+            || Collections.max(op.window().dilation()) > 1);
+  }
+
+  @Override
+  public Optional<Node> rewrite(Node node, Builder b) {
+    boolean rescaled =
+        node.op() instanceof Rescale && Convolutions.zeroPoint(node.input(0)).isPresent();
+    Node windowed = rescaled ? node.input(0) : node;
+    if (!isRefused(windowed) || Convolutions.zeroPoint(node).isPresent()) {
+      return Optional.empty();
+    }
+    WindowOp op = (WindowOp) windowed.op();
+    List<Integer> wanted = op.window().stride();
+    List<Integer> possible = wanted.stream().map(SplitWideStrides::largestDivisor).toList();
+    Node result = b.add(op.withWindow(op.window().withStride(possible)), windowed.inputs());
+    if (rescaled) {
+      result = b.add(node.op(), result);
+    }
+    for (int axis = 0; axis < wanted.size(); axis++) {
+      result = everyNth(b, result, axis + 1, wanted.get(axis) / possible.get(axis));
+    }
+    return Optional.of(result);
+  }
+
+  private static int largestDivisor(int stride) {
+    return IntStream.rangeClosed(1, WIDEST).filter(d -> stride % d == 0).max().orElseThrow();
+  }
+
+  /** Indices 0, n, 2n and so on of an axis that ends on one of them. */
+  private static Node everyNth(Builder b, Node x, int axis, int n) {
+    Shape shape = x.shape();
+    if (n == 1 || shape.dim(axis) == 1) {
+      return x;
+    }
+    int count = shape.dim(axis) / n + 1;
+    int inner = shape.size(axis + 1, shape.rank());
+    Node lines = Formulas.reshape(b, x, shape.size(0, axis), shape.dim(axis), inner);
+    Node whole =
+        Formulas.pad(b, lines, List.of(0, 0, 0), List.of(0, n - 1, 0), x.type().dtype().min());
+    Node groups = Formulas.reshape(b, whole, shape.size(0, axis), count, n * inner);
+    return Formulas.reshape(b, Formulas.slice(b, groups, 2, 0, inner), shape.with(axis, count));
+  }
+}
