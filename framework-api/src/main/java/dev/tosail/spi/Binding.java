@@ -11,8 +11,9 @@ import java.util.function.Function;
  * @param name such as {@code aten.add.Tensor}, or {@code aten.add} for all overloads that have no
  *     binding of their own
  * @param isView whether the results may share memory with the first argument, so that a write to
- *     one changes the other
- * @param results builds a node for each result
+ *     one changes the other. A view's {@code _copy} spelling follows from it too
+ * @param results builds a node for each result. It may leave out the last ones, and then a model
+ *     that reads them is refused
  */
 public record Binding(String name, boolean isView, Function<Call, List<Node>> results) {
   /** A binding with one result in memory of its own. */
