@@ -28,14 +28,5 @@
       <groupId>net.razorvine</groupId>
       <artifactId>pickle</artifactId>
     </dependency>
-    <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-compress</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.tosail</groupId>
-      <artifactId>framework-core</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 </project>

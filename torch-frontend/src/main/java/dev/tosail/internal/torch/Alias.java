@@ -1,0 +1,96 @@
+package dev.tosail.internal.torch;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A PyTorch tensor, whose value changes when it or any tensor that shares its memory is written.
+ *
+ * <p>The aliases of one memory form a tree, with one node of a view on each edge. A write goes up
+ * to the root at once. The other aliases notice when they are next read, and take their view anew.
+ */
+final class Alias {
+  private final Alias root;
+  private final Optional<Edge> edge;
+  private Node value;
+
+  /** How many writes to the memory the value reflects. */
+  private int version;
+
+  private record Edge(Alias parent, Node view) {}
+
+  /** A tensor in memory of its own. */
+  Alias(Node value) {
+    this.root = this;
+    this.edge = Optional.empty();
+    this.value = value;
+  }
+
+  private Alias(Alias parent, Node view) {
+    this.root = parent.root;
+    this.edge = Optional.of(new Edge(parent, view));
+    this.value = view;
+    this.version = parent.version;
+  }
+
+  /** The alias at the end of a {@link Scatter#chain} that begins at this one's present value. */
+  Alias view(List<Node> chain) {
+    Alias alias = this;
+    for (Node link : chain) {
+      alias = new Alias(alias, link);
+    }
+    return alias;
+  }
+
+  boolean wasWritten() {
+    return root.version > 0;
+  }
+
+  Node read() {
+    Deque<Alias> stale = new ArrayDeque<>();
+    for (Alias alias = this;
+        alias.version != root.version;
+        alias = alias.edge.orElseThrow().parent) {
+      stale.push(alias);
+    }
+    for (Alias alias : stale) {
+      Edge link = alias.edge.orElseThrow();
+      List<Node> operands = new ArrayList<>(link.view.inputs());
+      operands.set(0, link.parent.value);
+      alias.value = link.view.withInputs(operands);
+      alias.version = root.version;
+    }
+    return value;
+  }
+
+  /**
+   * Replaces the elements.
+   *
+   * @throws IllegalArgumentException if this is a view that cannot be undone, such as an expansion
+   */
+  void write(Builder b, Node elements) {
+    Node before = read();
+    checkArgument(
+        before.type().equals(elements.type()),
+        "it writes %s to %s",
+        elements.type(),
+        before.type());
+    int next = root.version + 1;
+    Alias alias = this;
+    value = elements;
+    while (alias.edge.isPresent()) {
+      Edge link = alias.edge.get();
+      link.parent.value = Scatter.undo(b, link.view.op(), link.parent.value, alias.value);
+      alias.version = next;
+      alias = link.parent;
+    }
+    root.version = next;
+  }
+}

@@ -1,0 +1,33 @@
+package dev.tosail.internal.torch;
+
+import java.util.List;
+
+/** A value in an exported graph: an argument or result of a call, or of the graph itself. */
+sealed interface Argument {
+  /** Python's None. */
+  record None() implements Argument {}
+
+  /** The tensor with this name. */
+  record Named(String name) implements Argument {}
+
+  /** A number with this name, which the graph computes from dynamic sizes or from data. */
+  record Symbol(String name) implements Argument {}
+
+  record Whole(long value) implements Argument {}
+
+  record Real(double value) implements Argument {}
+
+  record Flag(boolean value) implements Argument {}
+
+  record Text(String value) implements Argument {}
+
+  record Items(List<Argument> items) implements Argument {}
+
+  /** A device, a layout, an element type or the like, of which only the presence matters. */
+  record Opaque(String kind) implements Argument {}
+
+  /** The items of a list, or else this value alone. */
+  default List<Argument> flattened() {
+    return this instanceof Items list ? list.items() : List.of(this);
+  }
+}

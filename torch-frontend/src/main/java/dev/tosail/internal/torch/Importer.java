@@ -1,0 +1,251 @@
+package dev.tosail.internal.torch;
+
+import dev.tosail.internal.torch.Bindings.Match;
+import dev.tosail.internal.torch.Program.Body;
+import dev.tosail.internal.torch.Program.Slot;
+import dev.tosail.internal.torch.Program.Step;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Graph.Port;
+import dev.tosail.ir.Graph.State;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ir.View;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Transpose;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * Runs an exported program on nodes instead of numbers, in order, and so turns its writes and
+ * shared memory into a functional graph.
+ */
+final class Importer {
+  private final Archive archive;
+  private final Body body;
+  private final Bindings bindings;
+  private final Weights weights;
+  private final Map<String, String> weightNames = new HashMap<>();
+  private final Map<String, Alias> tensors = new HashMap<>();
+  private final Map<String, Origin> leftOut = new HashMap<>();
+  private final Map<Port, Alias> inputs = new LinkedHashMap<>();
+  private final List<Port> outputs = new ArrayList<>();
+  private final List<Diagnostic> notices = new ArrayList<>();
+
+  private Importer(Archive archive, Bindings bindings, Set<StoredTensor> stateful) {
+    this.archive = archive;
+    this.body = archive.program().body();
+    this.bindings = bindings;
+    this.weights = new Weights(archive, stateful);
+  }
+
+  static ExportedModel run(Archive archive, Bindings bindings) {
+    bindings.requireAll(archive.program().body().tensorSteps(), archive.path());
+    // Nothing in a default export says which buffers are written: only following the views tells.
+    Importer importer = new Importer(archive, bindings, Set.of());
+    importer.trace();
+    Set<StoredTensor> written = importer.weights.written();
+    if (!written.isEmpty()) {
+      importer = new Importer(archive, bindings, written);
+      importer.trace();
+    }
+    return importer.model();
+  }
+
+  private void trace() {
+    archive.program().inputs().forEach(this::declare);
+    body.tensorSteps().forEach(this::execute);
+    finish(archive.program().outputs());
+  }
+
+  private ExportedModel model() {
+    List<State> states = new ArrayList<>(weights.states());
+    inputs.forEach(
+        (port, memory) -> {
+          if (memory.wasWritten()) {
+            states.add(new State(port.node(), memory.read(), Optional.empty()));
+          }
+        });
+    Graph graph = new Graph(List.copyOf(inputs.keySet()), outputs, states);
+    return new ExportedModel(
+        graph,
+        archive.example().flatMap(example -> arrange(example, graph.inputs())),
+        List.copyOf(notices));
+  }
+
+  private void declare(Slot slot) {
+    if (!(slot.value() instanceof Argument.Named tensor)) {
+      String name = slot.value() instanceof Argument.Symbol symbol ? symbol.name() : slot.target();
+      note(
+          name,
+          "this input is no tensor, so it is fixed at the example's value and the program does not"
+              + " take it",
+          "");
+    } else if (slot.isWeight()) {
+      weightNames.put(tensor.name(), slot.target());
+    } else if (slot.role().equals("user_input")) {
+      declareInput(tensor.name());
+    } else {
+      throw unsupportedRole(slot);
+    }
+  }
+
+  private void declareInput(String name) {
+    TensorMeta meta = body.meta(name);
+    TensorType type = meta.type(archive.path() + ", input " + name);
+    Permutation order = meta.dimOrder();
+    Builder b = new Builder(Origin.named(name));
+    Node input = b.input(name, type.withShape(order.apply(type.shape())));
+    Alias memory = new Alias(input);
+    inputs.put(new Port(name, input, order), memory);
+    tensors.put(
+        name,
+        order.isIdentity()
+            ? memory
+            : memory.view(List.of(b.add(new Transpose(order.inverse()), input))));
+    if (!meta.dynamicAxes().isEmpty()) {
+      note(
+          name,
+          "its shape is dynamic on axes "
+              + meta.dynamicAxes()
+              + ", and is fixed at the example's, "
+              + type.shape(),
+          "For another shape, export with an example of that shape");
+    }
+  }
+
+  private void execute(Step step) {
+    Match match = bindings.find(step.operator()).orElseThrow();
+    Invocation call = new Invocation(step, body, name -> tensor(name).read());
+    List<Node> results = call.bind(match.binding());
+    List<String> names = call.resultNames();
+    names.subList(results.size(), names.size()).forEach(name -> leftOut.put(name, step.origin()));
+    for (int i = 0; i < results.size(); i++) {
+      Node result = results.get(i);
+      tensors.put(
+          names.get(i),
+          switch (match.effect()) {
+            case NONE -> new Alias(result);
+            case VIEWS -> view(step, names.get(i), result).orElseGet(() -> new Alias(result));
+            case WRITES -> write(step.origin(), tensor(step.self()), result);
+          });
+    }
+  }
+
+  /**
+   * The result as an alias of the first argument, unless PyTorch made a copy. An operator that may
+   * do either, like reshape or contiguous, moves no element, and has copied if its strides say so.
+   */
+  private Optional<Alias> view(Step step, String name, Node result) {
+    Alias source = tensor(step.self());
+    TensorMeta from = body.meta(step.self());
+    TensorMeta to = body.meta(name);
+    if (from.element() != to.element()
+        || step.arguments()
+            .getOrDefault("copy", new Argument.None())
+            .equals(new Argument.Flag(true))
+        || (step.arguments().containsKey("memory_format")
+            && !from.strides().equals(to.strides()))) {
+      return Optional.empty();
+    }
+    return Scatter.chain(source.read(), result)
+        .filter(
+            chain ->
+                from.visitsSamePositions(to)
+                    || !chain.stream().allMatch(link -> link.op() instanceof View))
+        .map(source::view);
+  }
+
+  private static Alias write(Origin origin, Alias target, Node value) {
+    try {
+      target.write(new Builder(origin), value);
+      return target;
+    } catch (IllegalArgumentException e) {
+      throw new TosailException(
+          origin, e.getMessage() + ", which is not supported", "Write to a clone() of the view", e);
+    }
+  }
+
+  /** Reads all outputs before it applies the writes that a functional export lists among them. */
+  private void finish(List<Slot> slots) {
+    Map<Alias, Node> writes = new LinkedHashMap<>();
+    for (int position = 0; position < slots.size(); position++) {
+      Slot slot = slots.get(position);
+      if (!(slot.value() instanceof Argument.Named tensor)) {
+        note("output " + position, "it is no tensor, so the program does not return it", "");
+        continue;
+      }
+      Node value = tensor(tensor.name()).read();
+      switch (slot.role()) {
+        case "user_output" -> {
+          Permutation order = body.meta(tensor.name()).dimOrder();
+          outputs.add(
+              new Port(
+                  "output" + outputs.size(),
+                  Formulas.transpose(new Builder(value.origin()), value, order),
+                  order));
+        }
+        case "buffer_mutation", "parameter_mutation" ->
+            writes.put(weights.get(slot.target()), value);
+        case "user_input_mutation" -> writes.put(tensor(slot.target()), value);
+        default -> throw unsupportedRole(slot);
+      }
+    }
+    writes.forEach((target, value) -> write(value.origin(), target, value));
+  }
+
+  private Alias tensor(String name) {
+    Alias alias = tensors.get(name);
+    if (alias != null) {
+      return alias;
+    }
+    String weight = weightNames.get(name);
+    if (weight != null) {
+      return weights.get(weight);
+    }
+    Origin origin = leftOut.get(name);
+    throw origin != null
+        ? new TosailException(
+            origin,
+            "the model uses a further result of it, such as its indices, which is not supported",
+            "Use only its first result")
+        : new TosailException(
+            archive.path(),
+            "its graph reads " + name + ", which nothing defines",
+            "Export the model again");
+  }
+
+  /** The example in the ports' memory order, if it fits them. */
+  private static Optional<List<Tensor>> arrange(List<Tensor> example, List<Port> ports) {
+    List<TensorType> expected =
+        ports.stream().map(port -> port.node().type().withShape(port.userShape())).toList();
+    return example.stream().map(Tensor::type).toList().equals(expected)
+        ? Optional.of(
+            IntStream.range(0, ports.size())
+                .mapToObj(i -> example.get(i).transpose(ports.get(i).dimOrder()))
+                .toList())
+        : Optional.empty();
+  }
+
+  private void note(String subject, String reason, String remedy) {
+    notices.add(new Diagnostic(Diagnostic.Severity.NOTE, Origin.named(subject), reason, remedy));
+  }
+
+  private TosailException unsupportedRole(Slot slot) {
+    return new TosailException(
+        archive.path(),
+        "its signature has a " + slot.role() + ", which is not supported",
+        "Export a model for inference that takes and returns only tensors");
+  }
+}

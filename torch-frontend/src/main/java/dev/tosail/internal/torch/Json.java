@@ -1,0 +1,139 @@
+package dev.tosail.internal.torch;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cursor over streamed JSON. Each method reads the value under it, and whatever a caller leaves
+ * unread is skipped, so fields that a newer PyTorch adds do no harm.
+ */
+final class Json {
+  private static final JsonFactory FACTORY = new JsonFactory();
+
+  private final JsonParser parser;
+
+  /** Reads the value under the cursor. */
+  interface Reader<T> {
+    T read(Json json) throws IOException;
+  }
+
+  /** Reads the value under the cursor, given the key that it has in its object. */
+  interface FieldReader<T> {
+    T read(String key) throws IOException;
+  }
+
+  private Json(JsonParser parser) {
+    this.parser = parser;
+  }
+
+  static <T> T parse(byte[] text, Reader<T> reader) throws IOException {
+    try (JsonParser parser = FACTORY.createParser(text)) {
+      parser.nextToken();
+      return reader.read(new Json(parser));
+    }
+  }
+
+  /** Moves to the next field's value. At the end of the object there is none. */
+  boolean nextField() throws IOException {
+    if (parser.nextToken() == JsonToken.END_OBJECT) {
+      return false;
+    }
+    expect(parser.hasToken(JsonToken.FIELD_NAME), "an object");
+    parser.nextToken();
+    return true;
+  }
+
+  /** The key of the field whose value is under the cursor. */
+  String key() throws IOException {
+    return parser.currentName();
+  }
+
+  void skip() throws IOException {
+    parser.skipChildren();
+  }
+
+  /** One field of an object that must have it. */
+  <T> T field(String key, Reader<T> reader) throws IOException {
+    T value = null;
+    while (nextField()) {
+      if (key().equals(key)) {
+        value = reader.read(this);
+      } else {
+        skip();
+      }
+    }
+    return required(value, key);
+  }
+
+  /** An object with one field, whose key says what kind of value it holds. */
+  <T> T union(FieldReader<T> reader) throws IOException {
+    expect(nextField(), "an object with one field");
+    T value = reader.read(key());
+    expect(!nextField(), "an object with one field");
+    return value;
+  }
+
+  <T> Map<String, T> map(Reader<T> reader) throws IOException {
+    Map<String, T> values = new LinkedHashMap<>();
+    while (nextField()) {
+      values.put(key(), reader.read(this));
+    }
+    return values;
+  }
+
+  <T> List<T> list(Reader<T> reader) throws IOException {
+    expect(parser.hasToken(JsonToken.START_ARRAY), "a list");
+    List<T> items = new ArrayList<>();
+    while (parser.nextToken() != JsonToken.END_ARRAY) {
+      items.add(reader.read(this));
+    }
+    return items;
+  }
+
+  boolean isNull() {
+    return parser.hasToken(JsonToken.VALUE_NULL);
+  }
+
+  /** A string, which is empty for null. */
+  String text() throws IOException {
+    expect(isNull() || parser.hasToken(JsonToken.VALUE_STRING), "a string");
+    return parser.getValueAsString("");
+  }
+
+  /** Never goes through a double, which cannot hold the open end of a slice. */
+  long integer() throws IOException {
+    return parser.currentToken().isBoolean() ? parser.getValueAsLong() : parser.getLongValue();
+  }
+
+  /** A number. Infinities and NaN are written as strings. */
+  double real() throws IOException {
+    return parser.hasToken(JsonToken.VALUE_STRING)
+        ? Double.parseDouble(parser.getText())
+        : parser.getDoubleValue();
+  }
+
+  boolean flag() throws IOException {
+    return parser.getBooleanValue();
+  }
+
+  <T> T required(@Nullable T value, String key) throws IOException {
+    if (value == null) {
+      throw new JsonParseException(parser, "expected the field " + key);
+    }
+    return value;
+  }
+
+  private void expect(boolean holds, String what) throws IOException {
+    if (!holds) {
+      throw new JsonParseException(parser, "expected " + what);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package dev.tosail.internal.torch;
+
+import dev.tosail.spi.OperatorLibrary;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Reads the {@code .pt2} archives of {@code torch.export.save}. */
+public final class Pt2Reader {
+  private Pt2Reader() {}
+
+  /**
+   * Imports a model. Its weights stay in the file, which must not change while they are in use.
+   *
+   * @param libraries what the exported operators mean
+   * @throws TosailException if the file is no such archive, or the model cannot be imported
+   */
+  public static ExportedModel read(Path path, List<OperatorLibrary> libraries) {
+    Bindings bindings = new Bindings(libraries);
+    return Archive.with(path, archive -> Importer.run(archive, bindings));
+  }
+
+  /**
+   * Lists a model's inputs, outputs, weights and operators, whether or not it can be imported.
+   *
+   * @throws TosailException if the file is no such archive
+   */
+  public static String describe(Path path) {
+    return Archive.with(path, archive -> Description.of(archive.program()));
+  }
+}

@@ -1,0 +1,148 @@
+package dev.tosail.internal.torch;
+
+import com.google.common.collect.Iterables;
+import com.google.common.primitives.Ints;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.TensorType;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What PyTorch recorded about a tensor: its elements, and how they lie in its storage. A dynamic
+ * size has the value that it had in the example.
+ *
+ * @param element the kind of its elements
+ * @param sizes the size of each axis, or {@link #UNKNOWN} where it depends on data
+ * @param strides the distance between neighbours on each axis, in elements
+ * @param offset the position of the first element
+ * @param dynamicAxes the axes that were exported with a dynamic size
+ */
+record TensorMeta(
+    Element element, List<Long> sizes, List<Long> strides, long offset, List<Integer> dynamicAxes) {
+  static final long UNKNOWN = -1;
+
+  /** PyTorch's element types, with their codes in the JSON and their storage classes in pickles. */
+  enum Element {
+    UINT8(1, "ByteStorage", DType.UINT8),
+    INT8(2, "CharStorage", DType.INT8),
+    INT16(3, "ShortStorage", DType.INT16),
+    INT32(4, "IntStorage", DType.INT32),
+    INT64(5, "LongStorage", DType.INT64),
+    FLOAT16(6, "HalfStorage", DType.FLOAT16),
+    FLOAT32(7, "FloatStorage", DType.FLOAT32),
+    FLOAT64(8, "DoubleStorage", DType.FLOAT64),
+    BOOL(12, "BoolStorage", DType.BOOL),
+    BFLOAT16(13, "BFloat16Storage", DType.BFLOAT16),
+    /** Complex numbers, floats of 8 bits, wide unsigned integers, and anything sparse. */
+    UNSUPPORTED(0, "", null);
+
+    private final int code;
+    private final String storageClass;
+    private final @Nullable DType dtype;
+
+    Element(int code, String storageClass, @Nullable DType dtype) {
+      this.code = code;
+      this.storageClass = storageClass;
+      this.dtype = dtype;
+    }
+
+    static Element withCode(long code) {
+      return Stream.of(values()).filter(e -> e.code == code).findFirst().orElse(UNSUPPORTED);
+    }
+
+    static Element withStorageClass(String name) {
+      return Stream.of(values())
+          .filter(e -> e.storageClass.equals(name))
+          .findFirst()
+          .orElse(UNSUPPORTED);
+    }
+  }
+
+  /** Elements at a constant distance. */
+  private record Run(long size, long stride) {}
+
+  /**
+   * The type in the IR.
+   *
+   * @param subject who is to blame if there is none
+   */
+  TensorType type(Object subject) {
+    if (element.dtype == null) {
+      throw new TosailException(
+          subject,
+          "the tensor is sparse, or its element type is not supported",
+          "Use dense tensors of real floats, signed integers, uint8 or bool");
+    }
+    if (sizes.contains(UNKNOWN)) {
+      throw new TosailException(
+          subject,
+          "the tensor's size depends on data",
+          "Rewrite the model so that all shapes are static");
+    }
+    if (sizes.stream().mapToDouble(size -> Math.max(size, 1)).reduce(1, (a, b) -> a * b)
+        > Integer.MAX_VALUE) {
+      throw new TosailException(
+          subject,
+          "a tensor of shape " + sizes + " is too large",
+          "Keep each tensor under 2^31 elements");
+    }
+    return TensorType.of(element.dtype, Shape.of(Ints.toArray(sizes)));
+  }
+
+  /** The order of the axes in memory if it is channels-last, and otherwise the plain one. */
+  Permutation dimOrder() {
+    int rank = sizes.size();
+    if ((rank == 4 || rank == 5) && !isDense(Permutation.identity(rank))) {
+      Permutation channelsLast = Permutation.moving(rank, 1, rank - 1);
+      if (isDense(channelsLast)) {
+        return channelsLast;
+      }
+    }
+    return Permutation.identity(rank);
+  }
+
+  /** Whether counting through both tensors visits the same positions of a storage. */
+  boolean visitsSamePositions(TensorMeta other) {
+    return offset == other.offset && runs(sizes, strides).equals(runs(other.sizes, other.strides));
+  }
+
+  /** The number of elements from the first to the last in the storage. */
+  long extent() {
+    return sizes.contains(0L)
+        ? 0
+        : 1
+            + IntStream.range(0, sizes.size())
+                .mapToLong(i -> (sizes.get(i) - 1) * strides.get(i))
+                .sum();
+  }
+
+  private boolean isDense(Permutation order) {
+    return runs(order.apply(sizes), order.apply(strides)).stream().allMatch(run -> run.stride == 1);
+  }
+
+  /** The axes without those of size 1, and with each merged into the next if it continues it. */
+  private static List<Run> runs(List<Long> sizes, List<Long> strides) {
+    List<Run> runs = new ArrayList<>();
+    for (int axis = 0; axis < sizes.size(); axis++) {
+      long size = sizes.get(axis);
+      long stride = strides.get(axis);
+      if (size != 1) {
+        boolean continues = !runs.isEmpty() && Iterables.getLast(runs).stride == size * stride;
+        runs.add(new Run(continues ? size * runs.remove(runs.size() - 1).size : size, stride));
+      }
+    }
+    return runs;
+  }
+
+  @Override
+  public String toString() {
+    return element.name().toLowerCase(Locale.ROOT) + sizes;
+  }
+}

@@ -1,0 +1,131 @@
+package dev.tosail.internal.torch;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.Lists;
+import dev.tosail.internal.torch.TensorMeta.Element;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+import net.razorvine.pickle.IObjectConstructor;
+import net.razorvine.pickle.Opcodes;
+import net.razorvine.pickle.PickleException;
+import net.razorvine.pickle.PickleUtils;
+import net.razorvine.pickle.Unpickler;
+
+/**
+ * Reads the pickle of {@code torch.save} as data. The few names that plain tensors need stand for
+ * constructors of our own, and any other name ends the reading, so nothing is ever executed.
+ */
+final class TensorUnpickler extends Unpickler {
+  private record Storage(Element element, String key) {}
+
+  /** Keeps the order of the items, which is that of the model's inputs. */
+  private record Dictionary(List<Object> values) {
+    Dictionary() {
+      this(new ArrayList<>());
+    }
+  }
+
+  private TensorUnpickler() {}
+
+  /**
+   * The tensors in a pickle of nested tuples, lists and dictionaries, depth first.
+   *
+   * @throws IOException if it is damaged, or names anything that plain tensors do not need
+   */
+  static List<StoredTensor> tensors(byte[] pickle) throws IOException {
+    try {
+      return leaves(new TensorUnpickler().loads(pickle), pickle.length);
+    } catch (RuntimeException e) {
+      // The library reports a malformed pickle by whatever cast or index fails first.
+      throw new IOException("unreadable pickle: " + e.getMessage(), e);
+    }
+  }
+
+  /** Each item takes a byte of the pickle, so only a container that repeats exceeds the budget. */
+  private static List<StoredTensor> leaves(Object root, int budget) {
+    List<StoredTensor> tensors = new ArrayList<>();
+    List<Object> pending = new ArrayList<>(Collections.singleton(root));
+    for (int steps = 0; !pending.isEmpty(); steps++) {
+      checkArgument(steps + pending.size() <= budget, "a container holds itself");
+      Object item = pending.remove(pending.size() - 1);
+      if (item instanceof StoredTensor tensor) {
+        tensors.add(tensor);
+      } else if (item instanceof Object[] tuple) {
+        pending.addAll(Lists.reverse(Arrays.asList(tuple)));
+      } else if (item instanceof List<?> list) {
+        pending.addAll(Lists.reverse(list));
+      } else if (item instanceof Dictionary dictionary) {
+        pending.addAll(Lists.reverse(dictionary.values));
+      }
+    }
+    return tensors;
+  }
+
+  @Override
+  protected Object dispatch(short opcode) throws IOException {
+    switch (opcode) {
+      case Opcodes.GLOBAL ->
+          stack.add(allowed(PickleUtils.readline(input), PickleUtils.readline(input)));
+      case Opcodes.STACK_GLOBAL, Opcodes.INST, Opcodes.OBJ, Opcodes.BUILD ->
+          throw new PickleException("it builds an object");
+      case Opcodes.EMPTY_DICT -> stack.add(new Dictionary());
+      case Opcodes.SETITEM -> {
+        Object value = stack.pop();
+        setItems(Arrays.asList(stack.pop(), value));
+      }
+      case Opcodes.SETITEMS -> setItems(stack.pop_all_since_marker());
+      default -> {
+        return super.dispatch(opcode);
+      }
+    }
+    return NO_RETURN_VALUE;
+  }
+
+  private void setItems(List<Object> keysAndValues) {
+    Lists.partition(keysAndValues, 2)
+        .forEach(item -> ((Dictionary) stack.peek()).values.add(item.get(1)));
+  }
+
+  /** The id is the tuple ("storage", class, key, device, size). */
+  @Override
+  protected Object persistentLoad(Object id) {
+    Object[] parts = (Object[]) id;
+    return new Storage((Element) parts[1], (String) parts[2]);
+  }
+
+  private static Object allowed(String module, String name) {
+    Element element = Element.withStorageClass(name);
+    if (module.equals("torch") && element != Element.UNSUPPORTED) {
+      return element;
+    }
+    IObjectConstructor constructor =
+        switch (module + "." + name) {
+          case "torch._utils._rebuild_tensor_v2" -> TensorUnpickler::tensor;
+          case "torch._utils._rebuild_parameter" -> arguments -> arguments[0];
+          case "collections.OrderedDict" -> arguments -> new Dictionary();
+          default -> throw new PickleException("it names " + module + "." + name);
+        };
+    return constructor;
+  }
+
+  /** The arguments are the storage, the offset, the sizes and the strides. */
+  private static StoredTensor tensor(Object[] arguments) {
+    Storage storage = (Storage) arguments[0];
+    List<Long> sizes = longs(arguments[2]);
+    List<Long> strides = longs(arguments[3]);
+    checkArgument(sizes.size() == strides.size(), "the strides do not fit the sizes");
+    return new StoredTensor(
+        storage.key,
+        new TensorMeta(
+            storage.element, sizes, strides, ((Number) arguments[1]).longValue(), List.of()));
+  }
+
+  private static List<Long> longs(Object tuple) {
+    return Stream.of((Object[]) tuple).map(item -> ((Number) item).longValue()).toList();
+  }
+}

@@ -1,0 +1,28 @@
+package dev.tosail.internal.torch.aten;
+
+import com.google.auto.service.AutoService;
+import dev.tosail.spi.Binding;
+import dev.tosail.spi.OperatorLibrary;
+import java.util.List;
+
+/** The ATen operators, as default exports and {@code run_decompositions()} spell them. */
+@AutoService(OperatorLibrary.class)
+public final class AtenLibrary implements OperatorLibrary {
+  @Override
+  public String id() {
+    return "aten";
+  }
+
+  @Override
+  public List<Binding> bindings() {
+    Catalog catalog = new Catalog();
+    Arithmetic.addTo(catalog);
+    Assembly.addTo(catalog);
+    Factories.addTo(catalog);
+    Layers.addTo(catalog);
+    Pools.addTo(catalog);
+    Reductions.addTo(catalog);
+    Views.addTo(catalog);
+    return catalog.bindings();
+  }
+}

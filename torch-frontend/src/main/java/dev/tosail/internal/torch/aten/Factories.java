@@ -1,0 +1,53 @@
+package dev.tosail.internal.torch.aten;
+
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.spi.Call;
+import java.util.List;
+
+/** Operators that fill a tensor with one value, and the checks that compute nothing. */
+final class Factories {
+  private Factories() {}
+
+  static void addTo(Catalog aten) {
+    // Any value is right for the elements of an empty tensor.
+    aten.add("zeros zeros_like new_zeros zero empty empty_like new_empty", call -> filled(call, 0));
+    aten.add("ones ones_like new_ones", call -> filled(call, 1));
+    aten.add("full full_like new_full", call -> filled(call, call.tensor("fill_value")));
+    aten.add("scalar_tensor", call -> filled(call, call.tensor("s")));
+    aten.add("fill", call -> filled(call, call.tensor("value")));
+
+    aten.addSeveral(
+        "_assert_tensor_metadata _assert_scalar _assert_async sym_constrain_range"
+            + " sym_constrain_range_for_size",
+        Factories::assertion);
+  }
+
+  static Node filled(Call call, int value) {
+    return filled(call, call.builder().constant(Tensor.ofLongs(TensorType.of(DType.INT64), value)));
+  }
+
+  private static Node filled(Call call, Node value) {
+    call.ignore("self", "size", "dtype", "layout", "device", "pin_memory", "memory_format");
+    TensorType type = call.resultTypes().get(0);
+    Node element = Calls.promoted(call, value);
+    return element
+        .constant()
+        .map(
+            one ->
+                call.builder()
+                    .constant(
+                        Tensor.lazy(
+                            type,
+                            () -> one.strided(type.shape(), 0, new int[type.shape().rank()]))))
+        .orElseGet(() -> Calls.broadcast(call.builder(), element, type.shape()));
+  }
+
+  private static List<Node> assertion(Call call) {
+    call.ignore(
+        "a", "self", "size", "stride", "dtype", "device", "layout", "assert_msg", "min", "max");
+    return List.of();
+  }
+}

@@ -1,0 +1,226 @@
+package dev.tosail.internal.torch.aten;
+
+import com.google.common.primitives.Ints;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Gather;
+import dev.tosail.ops.Linear;
+import dev.tosail.ops.Reshape;
+import dev.tosail.ops.Tile;
+import dev.tosail.ops.Unary;
+import dev.tosail.ops.Window;
+import dev.tosail.spi.Call;
+import dev.tosail.spi.TosailException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The layers that have weights, and those that behave differently in training. */
+final class Layers {
+  private Layers() {}
+
+  static void addTo(Catalog aten) {
+    aten.add(
+        "conv1d conv2d convolution",
+        call -> convolution(call, window -> Pools.padded(call, window)));
+    aten.add(
+        "conv1d.padding conv2d.padding",
+        call ->
+            convolution(
+                call,
+                window ->
+                    call.text("padding").orElse("valid").equals("same") ? same(window) : window));
+
+    aten.add("linear", Layers::linear);
+    aten.add("mm bmm", call -> product(call, "mat2"));
+    aten.add("matmul linalg_matmul", call -> product(call, "other"));
+    aten.add("addmm", Layers::addProduct);
+    aten.add("embedding", Layers::embedding);
+
+    aten.add(
+        "batch_norm native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_functional"
+            + " _native_batch_norm_legit_no_training",
+        Layers::batchNorm);
+    aten.addView("dropout feature_dropout alpha_dropout feature_alpha_dropout", Layers::dropout);
+    aten.add("native_dropout", Layers::dropout);
+  }
+
+  private static Node convolution(Call call, UnaryOperator<Window> padding) {
+    Builder b = call.builder();
+    Node weight = call.tensor("weight");
+    int rank = weight.shape().rank();
+    if (call.flag("transposed").orElse(false) || rank > 4) {
+      throw call.unsupported(
+          "transposed and 3D convolutions are not supported", "Use plain convolutions in 1D or 2D");
+    }
+    call.ignore("output_padding");
+    Window window =
+        padding.apply(
+            Pools.window(
+                call, weight.shape().dims().subList(2, rank), Collections.nCopies(rank - 2, 1)));
+    Convolution op = new Convolution(window, Ints.checkedCast(call.integer("groups").orElse(1)));
+    return Pools.batched(
+        b,
+        call.tensor("input"),
+        window.rank(),
+        x -> b.add(op, x, weight, bias(b, call.optionalTensor("bias"), weight)));
+  }
+
+  /** The odd element of padding goes to the end. */
+  private static Window same(Window window) {
+    return window.withPadding(
+        IntStream.range(0, window.rank()).mapToObj(axis -> (window.span(axis) - 1) / 2).toList(),
+        IntStream.range(0, window.rank()).mapToObj(axis -> window.span(axis) / 2).toList());
+  }
+
+  private static Node bias(Builder b, Optional<Node> given, Node weight) {
+    TensorType type = weight.type().withShape(Shape.of(weight.shape().dim(0)));
+    return given.orElseGet(() -> b.constant(Tensor.filled(type, 0)));
+  }
+
+  private static Node linear(Call call) {
+    return affine(
+        call,
+        call.tensor("input"),
+        Formulas.withRank(call.builder(), call.tensor("weight"), 2),
+        call.optionalTensor("bias"));
+  }
+
+  private static Node addProduct(Call call) {
+    Builder b = call.builder();
+    double alpha = call.number("alpha").orElse(1);
+    double beta = call.number("beta").orElse(1);
+    // With a beta of 0 the addend is not read, so its NaNs must not spread.
+    Optional<Node> addend =
+        call.optionalTensor("self")
+            .filter(given -> beta != 0)
+            .map(given -> Arithmetic.scaled(b, given, beta));
+    Node weight = Arithmetic.scaled(b, asWeight(call, call.tensor("mat2")), alpha);
+    return affine(call, call.tensor("mat1"), weight, addend);
+  }
+
+  private static Node product(Call call, String second) {
+    return affine(call, call.tensor("self"), asWeight(call, call.tensor(second)), Optional.empty());
+  }
+
+  /** The right operand of a product as weights {@code [O, I]}, if all batches use the same one. */
+  private static Node asWeight(Call call, Node right) {
+    Builder b = call.builder();
+    int rank = right.shape().rank();
+    if (rank == 1) {
+      return Formulas.withRank(b, right, 2);
+    }
+    Shape matrix = right.shape().replace(0, rank - 2);
+    Node source = right;
+    // A decomposed linear layer expands its weights over the batch.
+    while (source.shape().size() != matrix.size()) {
+      if (!(source.op() instanceof Reshape || source.op() instanceof Tile)
+          || !endsWith(source.input(0).shape(), matrix)) {
+        throw call.unsupported(
+            "a product with another matrix for each batch is not supported",
+            "Multiply by one matrix, as a linear layer does");
+      }
+      source = source.input(0);
+    }
+    return Formulas.transpose(b, Formulas.reshape(b, source, matrix), Permutation.of(1, 0));
+  }
+
+  private static boolean endsWith(Shape shape, Shape matrix) {
+    return shape.rank() >= 2 && shape.replace(0, shape.rank() - 2).equals(matrix);
+  }
+
+  /** An addend with one element for each output is the bias, and any other is added afterwards. */
+  private static Node affine(Call call, Node x, Node weight, Optional<Node> addend) {
+    Builder b = call.builder();
+    int outputs = weight.shape().dim(0);
+    Optional<Node> bias =
+        addend
+            .filter(
+                y -> y.shape().size() == outputs && (outputs == 1 || y.shape().dim(-1) == outputs))
+            .map(y -> Formulas.reshape(b, y, outputs));
+    Node product = b.add(new Linear(), x, weight, bias(b, bias, weight));
+    Shape result = Calls.resultShape(call);
+    Node shaped =
+        product.shape().size() == result.size()
+            ? Calls.shaped(call, product)
+            : Calls.broadcast(b, product, result);
+    return addend.isPresent() && bias.isEmpty()
+        ? Formulas.binary(b, Binary.ADD, shaped, addend.get())
+        : shaped;
+  }
+
+  private static Node embedding(Call call) {
+    call.ignore("padding_idx", "scale_grad_by_freq", "sparse");
+    return call.builder().add(new Gather(), call.tensor("weight"), call.tensor("indices"));
+  }
+
+  /** A multiplication and an addition for each channel. */
+  private static Node batchNorm(Call call) {
+    call.ignore("momentum", "cudnn_enabled");
+    if (call.optionalTensor("running_mean").isEmpty()) {
+      throw call.unsupported(
+          "a norm that computes its statistics from each batch is not supported",
+          "Use a batch norm with track_running_stats=True");
+    }
+    if (call.flag("training").orElse(false)) {
+      throw inTraining(call);
+    }
+    Builder b = call.builder();
+    Node x = call.tensor("input");
+    Node variance = Calls.promoted(call, "running_var");
+    Node gain =
+        call.optionalTensor("weight")
+            .map(given -> Calls.promoted(call, given))
+            .orElseGet(() -> Formulas.scalar(b, variance, 1));
+    Node offset =
+        call.optionalTensor("bias")
+            .map(given -> Calls.promoted(call, given))
+            .orElseGet(() -> Formulas.scalar(b, variance, 0));
+    Node deviation =
+        b.add(
+            Unary.SQRT, Formulas.binary(b, Binary.ADD, variance, call.number("eps").orElse(1e-5)));
+    Node scale = b.add(Binary.DIVIDE, gain, deviation);
+    Node shift =
+        b.add(
+            Binary.SUBTRACT,
+            offset,
+            b.add(Binary.MULTIPLY, Calls.promoted(call, "running_mean"), scale));
+
+    Shape channels = Shape.ones(x.shape().rank()).with(1, x.shape().dim(1));
+    List<Node> factors =
+        List.of(Formulas.reshape(b, scale, channels), Formulas.reshape(b, shift, channels));
+    if (Stream.of("running_mean", "running_var", "weight", "bias")
+        .flatMap(name -> call.optionalTensor(name).stream())
+        .allMatch(given -> given.constant().isPresent())) {
+      factors = Graph.of(List.of(), factors).evaluate(List.of()).stream().map(b::constant).toList();
+    }
+    return b.add(Binary.ADD, b.add(Binary.MULTIPLY, x, factors.get(0)), factors.get(1));
+  }
+
+  private static Node dropout(Call call) {
+    boolean training = call.flag("train").orElse(true);
+    if (call.number("p").orElse(0) != 0 && training) {
+      throw inTraining(call);
+    }
+    // The spellings in place call their input self.
+    return call.optionalTensor("input").orElseGet(() -> call.tensor("self"));
+  }
+
+  private static TosailException inTraining(Call call) {
+    return call.unsupported(
+        "the model was exported in training mode",
+        "Call model.eval() before torch.export.export, and pass training=False to functional"
+            + " layers");
+  }
+}

@@ -1,0 +1,171 @@
+package dev.tosail.internal.torch.aten;
+
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Formulas;
+import dev.tosail.spi.Call;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+
+/** Operators whose results may share memory with their first argument. */
+final class Views {
+  private Views() {}
+
+  static void addTo(Catalog aten) {
+    aten.addView(
+        "view _unsafe_view reshape view_as reshape_as flatten unflatten ravel squeeze unsqueeze",
+        Views::reshape);
+    aten.addView("alias detach lift_fresh contiguous to type_as", Views::convert);
+    aten.add("clone _to_copy", Views::convert);
+    aten.addView("expand expand_as broadcast_to", Views::expand);
+
+    aten.addView("permute", Views::permute);
+    aten.addView(
+        "transpose swapdims",
+        call -> swap(call, Calls.integer(call, "dim0"), Calls.integer(call, "dim1")));
+    aten.addView(
+        "swapaxes", call -> swap(call, Calls.integer(call, "axis0"), Calls.integer(call, "axis1")));
+    aten.addView("t mT", call -> swap(call, -2, -1));
+    aten.addView("numpy_T", Views::reverseAxes);
+    aten.addView("movedim moveaxis", Views::move);
+
+    aten.addView("slice", call -> slice(call, call.tensor("self"), Calls.resultShape(call)));
+    aten.addView("narrow", Views::narrow);
+    aten.addView("select", call -> Calls.shaped(call, select(call, call.tensor("self"))));
+    aten.addViews(
+        "split split_with_sizes chunk unsafe_split unsafe_split_with_sizes unsafe_chunk"
+            + " tensor_split.sections unbind",
+        Views::split);
+  }
+
+  private static Node reshape(Call call) {
+    call.ignore("size", "sizes", "shape", "other", "dim", "start_dim", "end_dim");
+    return Calls.shaped(call, call.tensor("self"));
+  }
+
+  /** Only the element kind matters to the values. */
+  private static Node convert(Call call) {
+    call.ignore(
+        "dtype",
+        "other",
+        "layout",
+        "device",
+        "pin_memory",
+        "non_blocking",
+        "copy",
+        "memory_format");
+    return Calls.promoted(call, "self");
+  }
+
+  private static Node expand(Call call) {
+    call.ignore("size", "other", "implicit");
+    return Calls.broadcast(call.builder(), call.tensor("self"), Calls.resultShape(call));
+  }
+
+  private static Node permute(Call call) {
+    Node x = call.tensor("self");
+    return Formulas.transpose(call.builder(), x, new Permutation(axes(call, "dims", x)));
+  }
+
+  private static Node swap(Call call, long first, long second) {
+    Node x = call.tensor("self");
+    int rank = x.shape().rank();
+    List<Integer> axes = new ArrayList<>(Permutation.identity(rank).axes());
+    if (rank > 1) {
+      Collections.swap(axes, Calls.axis(first, rank), Calls.axis(second, rank));
+    }
+    return Formulas.transpose(call.builder(), x, new Permutation(axes));
+  }
+
+  private static Node reverseAxes(Call call) {
+    Node x = call.tensor("self");
+    return Formulas.transpose(
+        call.builder(),
+        x,
+        new Permutation(Lists.reverse(Permutation.identity(x.shape().rank()).axes())));
+  }
+
+  private static Node move(Call call) {
+    Node x = call.tensor("self");
+    List<Integer> sources = axes(call, "source", x);
+    List<Integer> destinations = axes(call, "destination", x);
+    List<Integer> all = Permutation.identity(x.shape().rank()).axes();
+    Iterator<Integer> others = all.stream().filter(axis -> !sources.contains(axis)).iterator();
+    List<Integer> order = new ArrayList<>();
+    for (int position : all) {
+      int moved = destinations.indexOf(position);
+      order.add(moved < 0 ? others.next() : sources.get(moved));
+    }
+    return Formulas.transpose(call.builder(), x, new Permutation(order));
+  }
+
+  static List<Integer> axes(Call call, String name, Node x) {
+    return Calls.integers(call, name).stream()
+        .map(axis -> Calls.axis(axis, x.shape().rank()))
+        .toList();
+  }
+
+  /** The elements that a call's dim, start and step pick. Their shape tells where they end. */
+  static Node slice(Call call, Node x, Shape picked) {
+    call.ignore("end");
+    Builder b = call.builder();
+    int axis = Calls.dim(call, x.shape().rank());
+    int size = x.shape().dim(axis);
+    int start = position(call.integer("start").orElse(0), size);
+    int count = picked.dim(axis);
+    int step = Ints.saturatedCast(call.integer("step").orElse(1));
+    if (step == 1 || count <= 1) {
+      return Formulas.slice(b, x, axis, start, count);
+    }
+
+    // Fold a stretch into rows of one step, and take a column. Pad only if no stretch is that long.
+    int length = count * step;
+    int first = Math.max(0, Math.min(start, size - length));
+    List<Integer> none = Collections.nCopies(x.shape().rank(), 0);
+    List<Integer> after = new ArrayList<>(none);
+    after.set(axis, Math.max(0, length - size));
+    Node stretch = Formulas.slice(b, Formulas.pad(b, x, none, after, 0), axis, first, length);
+    Node rows = Formulas.reshape(b, stretch, x.shape().replace(axis, axis + 1, count, step));
+    return Formulas.reshape(b, Formulas.slice(b, rows, axis + 1, start - first, 1), picked);
+  }
+
+  /** The elements that a call's dim and index pick, with the axis kept. */
+  static Node select(Call call, Node x) {
+    int axis = Calls.dim(call, x.shape().rank());
+    return Formulas.slice(
+        call.builder(), x, axis, position(Calls.integer(call, "index"), x.shape().dim(axis)), 1);
+  }
+
+  private static Node narrow(Call call) {
+    call.ignore("length");
+    return slice(call, call.tensor("self"), Calls.resultShape(call));
+  }
+
+  /** Consecutive pieces, whose lengths the recorded shapes tell. Those of unbind lose the axis. */
+  private static List<Node> split(Call call) {
+    call.ignore("split_size", "split_sizes", "chunks", "sections");
+    Builder b = call.builder();
+    Node x = call.tensor("self");
+    int axis = Calls.dim(call, x.shape().rank());
+    List<Node> pieces = new ArrayList<>();
+    int start = 0;
+    for (TensorType piece : call.resultTypes()) {
+      int length = piece.shape().rank() < x.shape().rank() ? 1 : piece.shape().dim(axis);
+      pieces.add(Formulas.reshape(b, Formulas.slice(b, x, axis, start, length), piece.shape()));
+      start += length;
+    }
+    return pieces;
+  }
+
+  /** An index as Python reads it: from the end if negative, and never beyond either end. */
+  private static int position(long index, int size) {
+    return (int) Math.max(0, Math.min(index < 0 ? index + size : index, size));
+  }
+}
