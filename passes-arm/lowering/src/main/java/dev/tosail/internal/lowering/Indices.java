@@ -1,0 +1,44 @@
+package dev.tosail.internal.lowering;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Cast;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.tosa.GatherRows;
+import dev.tosail.ops.tosa.IntegerCast;
+import java.util.Set;
+
+/** Lowers the operators on plain integers. */
+final class Indices {
+  private static final Set<DType> CASTABLE =
+      Set.of(DType.BOOL, DType.INT8, DType.INT16, DType.INT32);
+
+  private Indices() {}
+
+  static Node gather(Node node, Builder b) {
+    Node table = node.input(0);
+    Node indices = node.input(1);
+    if (indices.type().dtype() != DType.INT32) {
+      throw new Refusal(
+          "its indices are int64", "Keep the 'canonicalize' pass, which narrows them");
+    }
+    Node rows =
+        b.add(
+            new GatherRows(),
+            Formulas.withRank(b, table, 3),
+            Formulas.reshape(b, indices, 1, indices.shape().size()));
+    return Formulas.reshape(b, rows, node.shape());
+  }
+
+  static Node cast(Node node, Cast cast, Builder b) {
+    Node x = node.input(0);
+    DType from = x.type().values().dtype();
+    if (!CASTABLE.contains(from) || !CASTABLE.contains(cast.to())) {
+      throw new Refusal(
+          "integer TOSA cannot convert " + from + " to " + cast.to(),
+          "Convert outside the model, or at its inputs and outputs");
+    }
+    return from == cast.to() ? x : b.add(new IntegerCast(cast.to()), x);
+  }
+}

@@ -1,0 +1,116 @@
+package dev.tosail.internal.lowering;
+
+import com.google.auto.service.AutoService;
+import com.google.common.collect.ImmutableList;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Conversion;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.AveragePool;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Cast;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Gather;
+import dev.tosail.ops.GraphProperties;
+import dev.tosail.ops.Linear;
+import dev.tosail.ops.MaxPool;
+import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Simplifications;
+import dev.tosail.ops.Softmax;
+import dev.tosail.ops.Weighted;
+import dev.tosail.spi.Contract;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Phase;
+import dev.tosail.spi.Rule;
+import dev.tosail.spi.Target;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Replaces each quantized node by TOSA operators that round once, at the end. Each layer gets the
+ * transposes that it needs, and the layout phase cancels them. A node that has no lowering is left
+ * as it is, which in the dry run sends it to the CPU.
+ */
+@AutoService(Pass.class)
+public final class LowerToTosa implements Pass {
+  @Override
+  public String id() {
+    return "lower-to-tosa";
+  }
+
+  @Override
+  public Contract contract() {
+    return Contract.in(Phase.LOWER)
+        .needing(GraphProperties.QUANTIZATION_FOLDED)
+        .giving(GraphProperties.TOSA_ONLY);
+  }
+
+  @Override
+  public Graph run(Graph graph, PassContext context) {
+    Rule lower =
+        (node, b) -> {
+          try {
+            return lower(node, b, context.target());
+          } catch (Refusal refusal) {
+            context.report(refusal.about(node));
+            return Optional.empty();
+          }
+        };
+    return context.rewrite(
+        graph, ImmutableList.<Rule>builder().add(lower).addAll(Simplifications.MOVEMENTS).build());
+  }
+
+  private static Optional<Node> lower(Node node, Builder b, Target target) {
+    Operator op = node.op();
+    if (op instanceof Gather) {
+      return Optional.of(Indices.gather(node, b));
+    }
+    if (op instanceof Cast cast) {
+      return Optional.of(Indices.cast(node, cast, b));
+    }
+    if (op instanceof Weighted
+        && (node.input(1).constant().isEmpty() || node.input(2).constant().isEmpty())) {
+      throw new Refusal(
+          "its weights are computed at run time", "Make them parameters of the model");
+    }
+    if (op.onCodes()
+        || !Stream.concat(node.types().stream(), Node.typesOf(node.inputs()).stream())
+            .allMatch(TensorType::isQuantized)) {
+      return Optional.empty();
+    }
+    Codes codes = new Codes(b);
+    if (op == Conversion.QUANTIZE) {
+      return Optional.of(codes.requantize(node.input(0), node.type()));
+    }
+    if (op instanceof Convolution conv) {
+      return Optional.of(new Convolutions(b).convolution(node, conv));
+    }
+    if (op instanceof Linear) {
+      return Optional.of(new Convolutions(b).linear(node));
+    }
+    if (op instanceof MaxPool pool) {
+      return Optional.of(Pools.max(node, pool.window(), b));
+    }
+    if (op instanceof AveragePool pool) {
+      return Optional.of(Pools.average(node, pool.window(), b));
+    }
+    if (op instanceof Reduce reduce) {
+      return Optional.of(Pools.reduce(node, reduce, b));
+    }
+    if (op instanceof Softmax softmax) {
+      return Optional.of(new WideSoftmax(b, target).lower(node, softmax.axis()));
+    }
+    if (op instanceof Clamp clamp) {
+      return Optional.of(Activations.clamp(node, clamp, b));
+    }
+    if (op instanceof Pointwise function) {
+      return Optional.of(Activations.table(node, function, b));
+    }
+    return op instanceof Binary binary ? Arithmetic.lower(node, binary, b) : Optional.empty();
+  }
+}

@@ -1,0 +1,67 @@
+package dev.tosail.internal.prepare;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Unary;
+import dev.tosail.spi.Rule;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * Float arithmetic with a constant becomes {@code x + c} or {@code x * c}, which later rules can
+ * fuse.
+ */
+final class ArithmeticForms {
+  static final List<Rule> RULES =
+      List.of(
+          ArithmeticForms::constantToTheRight,
+          ArithmeticForms::invertConstant,
+          ArithmeticForms::dropNeutral);
+
+  private static final Set<Operator> COMMUTATIVE =
+      Set.of(Binary.ADD, Binary.MULTIPLY, Binary.MAXIMUM, Binary.MINIMUM);
+
+  private ArithmeticForms() {}
+
+  private static Optional<Node> constantToTheRight(Node node, Builder b) {
+    return node.op() instanceof Binary op
+            && COMMUTATIVE.contains(op)
+            && Constants.isFloat(node.input(0))
+            && node.input(1).constant().isEmpty()
+        ? Optional.of(b.add(op, node.input(1), node.input(0)))
+        : Optional.empty();
+  }
+
+  private static Optional<Node> invertConstant(Node node, Builder b) {
+    if (node.op() == Binary.SUBTRACT && Constants.isFloat(node.input(1))) {
+      return Optional.of(b.add(Binary.ADD, node.input(0), b.add(Unary.NEGATE, node.input(1))));
+    }
+    if (node.op() == Binary.DIVIDE
+        && Constants.isFloat(node.input(1))
+        && hasReciprocals(node.input(1).constant().orElseThrow())) {
+      return Optional.of(
+          b.add(Binary.MULTIPLY, node.input(0), b.add(Unary.RECIPROCAL, node.input(1))));
+    }
+    return Optional.empty();
+  }
+
+  private static boolean hasReciprocals(Tensor divisors) {
+    float[] values = divisors.borrowFloats();
+    return IntStream.range(0, values.length).allMatch(i -> Float.isFinite(1 / values[i]));
+  }
+
+  private static Optional<Node> dropNeutral(Node node, Builder b) {
+    if (node.op() != Binary.ADD && node.op() != Binary.MULTIPLY) {
+      return Optional.empty();
+    }
+    double neutral = node.op() == Binary.ADD ? 0 : 1;
+    return Constants.scalar(node.input(1)).orElse(Double.NaN) == neutral
+        ? Optional.of(node.input(0))
+        : Optional.empty();
+  }
+}

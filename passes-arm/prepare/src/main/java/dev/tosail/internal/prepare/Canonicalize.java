@@ -1,0 +1,32 @@
+package dev.tosail.internal.prepare;
+
+import com.google.auto.service.AutoService;
+import com.google.common.collect.ImmutableList;
+import dev.tosail.ir.Graph;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Rule;
+import java.util.List;
+
+/** Gives each computation one spelling, and the one that loses least when it is quantized. */
+@AutoService(Pass.class)
+public final class Canonicalize implements Pass {
+  private static final List<Rule> RULES =
+      ImmutableList.<Rule>builder()
+          .addAll(FoldConstants.RULES)
+          .addAll(ArithmeticForms.RULES)
+          .addAll(ActivationForms.RULES)
+          .addAll(WindowForms.RULES)
+          .addAll(IndexForms.RULES)
+          .build();
+
+  @Override
+  public String id() {
+    return "canonicalize";
+  }
+
+  @Override
+  public Graph run(Graph graph, PassContext context) {
+    return context.rewrite(graph, RULES);
+  }
+}

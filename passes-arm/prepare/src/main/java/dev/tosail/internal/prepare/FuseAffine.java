@@ -1,0 +1,116 @@
+package dev.tosail.internal.prepare;
+
+import com.google.auto.service.AutoService;
+import com.google.common.primitives.Ints;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Weighted;
+import dev.tosail.ops.Window;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.PassContext;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Folds a scale or shift for each channel, which is what a batch norm is, into the layer before it:
+ *
+ * <pre>
+ * conv(x, w, b) * s + t   becomes   conv(x, w * s, b * s + t)
+ * </pre>
+ *
+ * A scale and shift with no such layer becomes a depthwise convolution, which rounds once where the
+ * pair would round twice. A layer whose result is also read elsewhere is left alone, since it would
+ * run twice.
+ */
+@AutoService(Pass.class)
+public final class FuseAffine implements Pass {
+  @Override
+  public String id() {
+    return "fuse-affine";
+  }
+
+  @Override
+  public Graph run(Graph graph, PassContext context) {
+    return context.rewrite(graph, List.of(FuseAffine::intoLayer, FuseAffine::toDepthwise));
+  }
+
+  private static Optional<Node> intoLayer(Node node, Builder b) {
+    if ((node.op() != Binary.ADD && node.op() != Binary.MULTIPLY)
+        || !(node.input(0).op() instanceof Weighted weighted)) {
+      return Optional.empty();
+    }
+    Node layer = node.input(0);
+    if (!b.hasOneUse(layer)
+        || !Constants.isFloat(layer.input(1))
+        || !Constants.isFloat(layer.input(2))) {
+      return Optional.empty();
+    }
+    int axis = weighted.channelAxis(layer.shape().rank());
+    return Constants.along(node.input(1), axis, layer.shape().dim(axis))
+        .map(
+            values -> {
+              Tensor bias = layer.input(2).constant().orElseThrow();
+              Tensor fusedBias =
+                  ((Binary) node.op()).eval(List.of(bias, Tensor.ofFloats(bias.type(), values)));
+              Node weights =
+                  node.op() == Binary.ADD
+                      ? layer.input(1)
+                      : b.at(layer.origin())
+                          .constant(scaled(layer.input(1).constant().orElseThrow(), values));
+              return layer.withInputs(
+                  List.of(layer.input(0), weights, b.at(layer.origin()).constant(fusedBias)));
+            });
+  }
+
+  private static Tensor scaled(Tensor weights, float[] scales) {
+    return Tensor.lazy(
+        weights.type(),
+        () -> {
+          float[] values = weights.floats();
+          int run = weights.shape().size(1, weights.shape().rank());
+          for (int channel = 0; channel < scales.length; channel++) {
+            for (int i = channel * run; i < (channel + 1) * run; i++) {
+              values[i] *= scales[channel];
+            }
+          }
+          return Tensor.ofFloats(weights.type(), values);
+        });
+  }
+
+  private static Optional<Node> toDepthwise(Node node, Builder b) {
+    if (node.op() != Binary.ADD
+        || node.input(0).op() != Binary.MULTIPLY
+        || !b.hasOneUse(node.input(0))) {
+      return Optional.empty();
+    }
+    Node x = node.input(0).input(0);
+    Node factor = node.input(0).input(1);
+    int rank = x.shape().rank();
+    if (rank < 2 || rank > 4 || factor.shape().size() == 1 || !x.shape().equals(node.shape())) {
+      return Optional.empty();
+    }
+    int channels = x.shape().dim(1);
+    Optional<float[]> scales = Constants.along(factor, 1, channels);
+    Optional<float[]> shifts = Constants.along(node.input(1), 1, channels);
+    if (scales.isEmpty() || shifts.isEmpty()) {
+      return Optional.empty();
+    }
+    Node planes = rank == 2 ? Formulas.reshape(b, x, x.shape().replace(2, 2, 1)) : x;
+    Shape kernel = Shape.ones(planes.shape().rank() - 2);
+    Node conv =
+        b.add(
+            new Convolution(Window.of(Ints.toArray(kernel.dims())), channels),
+            planes,
+            b.constant(
+                Tensor.ofFloats(
+                    x.type().withShape(kernel.replace(0, 0, channels, 1)), scales.get())),
+            b.constant(Tensor.ofFloats(x.type().withShape(Shape.of(channels)), shifts.get())));
+    return Optional.of(Formulas.reshape(b, conv, node.shape()));
+  }
+}

@@ -1,0 +1,43 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.auto.service.AutoService;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ops.AveragePool;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Softmax;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.QuantizationContext;
+import dev.tosail.spi.QuantizationSpec;
+import dev.tosail.spi.Quantizer;
+import java.util.Optional;
+
+/** Operators that compute new values, and so have a range of their own. */
+@AutoService(Quantizer.class)
+public final class ArithmeticQuantizer implements Quantizer {
+  @Override
+  public String id() {
+    return "arithmetic-quantizer";
+  }
+
+  @Override
+  public Optional<Annotation> annotate(Node node, QuantizationContext context) {
+    Operator op = node.op();
+    if (op instanceof Softmax) {
+      // Its largest operands decide the result, and its largest results are the ones that people
+      // read.
+      QuantizationSpec unclipped = context.activation().unclipped();
+      return Optional.of(Annotation.of(node, unclipped, unclipped));
+    }
+    boolean computes =
+        op instanceof Pointwise
+            || op instanceof AveragePool
+            || op instanceof Reduce
+            || (op instanceof Binary && op != Binary.DIVIDE);
+    return computes
+        ? Optional.of(Annotation.of(node, context.activation(), context.activation()))
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,48 @@
+package dev.tosail.internal.quantizer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Distribution;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.PassContext;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Runs the samples, and shows each range the values that it must cover. */
+final class Calibration {
+  private Calibration() {}
+
+  static void observe(Graph graph, Sharing sharing, PassContext context) {
+    Map<Node, Distribution> seen = new HashMap<>();
+    Map<Node, Distribution> activations = new HashMap<>();
+    for (Node node : sharing.covering().keySet()) {
+      Distribution values = new Distribution();
+      seen.put(node, values);
+      node.constant().ifPresentOrElse(values::add, () -> activations.put(node, values));
+    }
+    if (!activations.isEmpty()) {
+      context.observe(
+          graph,
+          (node, value) -> {
+            Distribution values = activations.get(node);
+            if (values != null) {
+              values.add(value);
+            }
+          });
+    }
+    graph.nodes().stream()
+        .filter(node -> activations.containsKey(node) && activations.get(node).sawNonFinite())
+        .findFirst()
+        .ifPresent(
+            node ->
+                context.report(
+                    Diagnostic.warning(
+                        node,
+                        "it gave infinity or NaN during calibration, which integers cannot hold",
+                        "Check the calibration data, or keep this layer's operands in the range"
+                            + " where it is defined")));
+    sharing.covering().forEach((node, range) -> range.cover(requireNonNull(seen.get(node))));
+  }
+}

@@ -1,0 +1,69 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.auto.service.AutoService;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.GraphProperties;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.Contract;
+import dev.tosail.spi.Option;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Phase;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Asks the quantizers about each node, runs the calibration samples, and makes the result explicit:
+ *
+ * <pre>
+ * conv(x, w, b)   becomes   dequantize(quantize(conv(dequantize(quantize(x)), dequantize(w8), dequantize(b32))))
+ * </pre>
+ *
+ * No operator is removed here. In particular a ReLU stays a node, whatever its range turns out to
+ * be.
+ */
+@AutoService(Pass.class)
+public final class Quantize implements Pass {
+  /** How many scales a weight tensor gets. */
+  public enum Granularity {
+    PER_CHANNEL,
+    PER_TENSOR
+  }
+
+  /** How an activation's range is chosen. */
+  public enum RangeMethod {
+    LEAST_ERROR,
+    MIN_MAX
+  }
+
+  static final Option<Granularity> WEIGHTS = Option.choice("weights", Granularity.PER_CHANNEL);
+  static final Option<RangeMethod> RANGES = Option.choice("ranges", RangeMethod.LEAST_ERROR);
+  static final Option<Boolean> SYMMETRIC = Option.flag("symmetric", false);
+
+  @Override
+  public String id() {
+    return "quantize";
+  }
+
+  @Override
+  public List<Option<?>> options() {
+    return List.of(WEIGHTS, RANGES, SYMMETRIC);
+  }
+
+  @Override
+  public Contract contract() {
+    return Contract.in(Phase.QUANTIZE)
+        .needing(GraphProperties.EXPANDED)
+        .breaking(GraphProperties.QUANTIZATION_FOLDED)
+        .changingValues();
+  }
+
+  @Override
+  public Graph run(Graph graph, PassContext context) {
+    Map<Node, Annotation> annotations = new Annotator(context).annotate(graph);
+    Sharing sharing = new Sharing(graph, annotations);
+    Calibration.observe(graph, sharing, context);
+    return context.rebuild(graph, new Insertion(annotations, sharing));
+  }
+}

@@ -1,0 +1,47 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.auto.service.AutoService;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ops.AveragePool;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.MaxPool;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.Reduce;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.QuantizationContext;
+import dev.tosail.spi.QuantizationSpec;
+import dev.tosail.spi.Quantizer;
+import java.util.Optional;
+
+/**
+ * Operators whose results are picked from their operands. They share one range, and so round
+ * nothing. A padded average pool joins them, since TOSA computes it at its operand's scale.
+ */
+@AutoService(Quantizer.class)
+public final class SelectionQuantizer implements Quantizer {
+  @Override
+  public String id() {
+    return "selection-quantizer";
+  }
+
+  @Override
+  public Optional<Annotation> annotate(Node node, QuantizationContext context) {
+    Operator op = node.op();
+    boolean selects =
+        op instanceof Movement
+            || op instanceof Clamp
+            || op instanceof MaxPool
+            || op == Binary.MAXIMUM
+            || op == Binary.MINIMUM
+            || (op instanceof AveragePool pool && pool.window().isPadded())
+            || (op instanceof Reduce reduce
+                && (reduce.kind() == Reduce.Kind.MAX || reduce.kind() == Reduce.Kind.MIN));
+    return selects
+        ? Optional.of(
+            Annotation.of(
+                node, new QuantizationSpec.Shared(op instanceof Clamp), context.activation()))
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,122 @@
+package dev.tosail.internal.quantizer;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.SetMultimap;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.Pointwise;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.QuantizationSpec;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Decides which tensors share a range, and whose values each range must cover. */
+final class Sharing {
+  private record Edge(Node reader, int index) {}
+
+  private final Map<Node, Annotation> annotations;
+
+  /** The range in which a tensor is held, unless a reader asks for another kind. */
+  private final Map<Node, Range> homes = new HashMap<>();
+
+  private final Map<Edge, Range> edges = new HashMap<>();
+  private final SetMultimap<Node, Range> covering = LinkedHashMultimap.create();
+
+  Sharing(Graph graph, Map<Node, Annotation> annotations) {
+    this.annotations = annotations;
+    annotations.forEach(this::assign);
+    findValuesToCover(graph);
+  }
+
+  static boolean isActivation(QuantizationSpec spec) {
+    return spec instanceof QuantizationSpec.Observed
+        || spec instanceof QuantizationSpec.Fixed
+        || spec instanceof QuantizationSpec.Shared;
+  }
+
+  Range ofResult(Node node) {
+    return requireNonNull(homes.get(node));
+  }
+
+  Range ofOperand(Node node, int index) {
+    return requireNonNull(edges.get(new Edge(node, index)));
+  }
+
+  /** For each node whose values matter, the ranges that must cover them. */
+  SetMultimap<Node, Range> covering() {
+    return covering;
+  }
+
+  private void assign(Node node, Annotation annotation) {
+    if (isActivation(annotation.result())) {
+      homes.put(node, new Range(annotation.result()));
+    }
+    for (int i = 0; i < node.inputs().size(); i++) {
+      QuantizationSpec spec = annotation.operands().get(i);
+      if (!isActivation(spec)) {
+        continue;
+      }
+      Node operand = node.input(i);
+      Range wanted = spec instanceof QuantizationSpec.Shared ? ofResult(node) : new Range(spec);
+      // Each reader of a constant gets a copy of its own, so a constant ties no ranges together.
+      Range home =
+          operand.constant().isPresent()
+              ? wanted
+              : homes.computeIfAbsent(operand, unused -> wanted);
+      boolean takenAsItIs =
+          spec instanceof QuantizationSpec.Shared ? home.join(wanted) : home.serves(spec);
+      edges.put(new Edge(node, i), takenAsItIs ? home : wanted);
+    }
+  }
+
+  /**
+   * Walks from readers to operands. What only a clamp reads, even through movements, needs no codes
+   * beyond the clamp's own.
+   */
+  private void findValuesToCover(Graph graph) {
+    Set<Node> exposed = new HashSet<>(graph.results());
+    for (Node node : Lists.reverse(graph.nodes())) {
+      Annotation annotation = annotations.get(node);
+      boolean passesCodes = annotation != null && node.op() instanceof Movement;
+      for (int i = 0; i < node.inputs().size(); i++) {
+        Node operand = node.input(i);
+        Range range = edges.get(new Edge(node, i));
+        boolean atHome = range != null && range.equals(homes.get(operand));
+        boolean shared =
+            annotation != null && annotation.operands().get(i) instanceof QuantizationSpec.Shared;
+        boolean saturated =
+            shared
+                && (requireNonNull(annotation)
+                        .operands()
+                        .get(i)
+                        .equals(new QuantizationSpec.Shared(true))
+                    || (passesCodes && !exposed.contains(node)));
+        if (!saturated || !atHome) {
+          exposed.add(operand);
+        }
+        if (range != null && !atHome && !saturated) {
+          covering.put(operand, range);
+        }
+        if (range != null
+            && node.op() instanceof Pointwise
+            && homes.containsKey(node)
+            && !ofResult(node).mayClip()) {
+          // The extremes of a function's result come from those of its operand.
+          range.forbidClipping();
+        }
+        passesCodes &= shared || !operand.type().dtype().isFloat();
+      }
+      // A movement's values are among its operands', which are covered already.
+      if (homes.containsKey(node) && exposed.contains(node) && !passesCodes) {
+        covering.put(node, ofResult(node));
+      }
+    }
+    covering.values().removeIf(Range::isFixed);
+  }
+}

@@ -1,0 +1,69 @@
+package dev.tosail.internal.quantizer;
+
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Tensor;
+import dev.tosail.spi.QuantizationSpec;
+import dev.tosail.spi.TosailException;
+import java.util.Arrays;
+import java.util.OptionalInt;
+
+/** Chooses the scales of weights and biases. */
+final class WeightScales {
+  /** Half of int32, which leaves the other half to the sum of products. */
+  private static final double LARGEST_BIAS_CODE = 0x1p30;
+
+  private static final double SCALE_OF_ZEROS = 0x1p-14;
+
+  private WeightScales() {}
+
+  /**
+   * The largest weight of each channel gets the largest code, unless the bias would then overflow.
+   * In that case the weights are negligible beside it, and get a coarser scale.
+   */
+  static Quantization ofWeights(
+      Node layer, Tensor weights, QuantizationSpec.Weights spec, float[] bias, double inputScale) {
+    int channels = spec.axis().isPresent() ? weights.shape().dim(spec.axis().getAsInt()) : 1;
+    int run = weights.shape().size(spec.axis().orElse(-1) + 1, weights.shape().rank());
+    float[] values = weights.borrowFloats();
+    double[] scales = new double[channels];
+    for (int start = 0; start < values.length; start += run) {
+      // As bits, magnitudes are ordered like integers, with infinity and NaN on top.
+      int largest = 0;
+      for (int i = start; i < start + run; i++) {
+        largest = Math.max(largest, Float.floatToRawIntBits(values[i]) & Integer.MAX_VALUE);
+      }
+      int channel = start / run % channels;
+      scales[channel] =
+          Math.max(scales[channel], (double) Float.intBitsToFloat(largest) / spec.dtype().max());
+    }
+    double coarsest = Arrays.stream(scales).filter(scale -> scale > 0).max().orElse(SCALE_OF_ZEROS);
+    boolean finite = Arrays.stream(scales).allMatch(Double::isFinite);
+    Arrays.setAll(
+        scales,
+        channel ->
+            scales[channel] >= Float.MIN_NORMAL
+                ? scales[channel]
+                : Math.max(coarsest, Float.MIN_NORMAL));
+    for (int i = 0; i < bias.length; i++) {
+      finite &= Float.isFinite(bias[i]);
+      scales[i % channels] =
+          Math.max(scales[i % channels], Math.abs(bias[i]) / inputScale / LARGEST_BIAS_CODE);
+    }
+    if (!finite) {
+      throw new TosailException(
+          layer.origin(),
+          "its weights or bias hold infinity or NaN",
+          "Export the model from a checkpoint whose training had not diverged");
+    }
+    return new Quantization(
+        Arrays.stream(scales).map(scale -> (float) scale).boxed().toList(), 0, spec.axis());
+  }
+
+  static Quantization ofBias(Quantization weights, double inputScale) {
+    return new Quantization(
+        weights.scales().stream().map(scale -> scale * inputScale).toList(),
+        0,
+        weights.axis().isPresent() ? OptionalInt.of(0) : OptionalInt.empty());
+  }
+}
