@@ -5,12 +5,11 @@ import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
-import dev.tosail.ir.TensorType;
-import dev.tosail.ops.Concat;
+import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Pad;
-import dev.tosail.ops.tosa.Identity;
 import dev.tosail.spi.PassContext;
 import java.util.HashSet;
+import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -48,25 +47,17 @@ final class ShieldZeroPads implements PassContext.Mapper {
         feedsZeroPoint.contains(original)
             || (feedsConvolution.contains(original)
                 && ExposePadding.isTooWide(pad.before(), pad.after()));
-    return isAtRisk ? concatenated(b, pad, rebuilt.input(0), original.type()) : rebuilt;
+    return isAtRisk ? concatenated(b, pad, rebuilt.input(0)) : rebuilt;
   }
 
-  private static Node concatenated(Builder b, Pad pad, Node x, TensorType like) {
-    if (x.shape().equals(like.shape())) {
-      return b.addLike(like, new Identity(), x);
-    }
+  private static Node concatenated(Builder b, Pad pad, Node x) {
     Node result = x;
     for (int axis = x.shape().rank() - 1; axis >= 0; axis--) {
-      if (pad.pads(axis)) {
-        Node[] parts =
-            Stream.of(
-                    zeros(b, result, axis, pad.before().get(axis)),
-                    result,
-                    zeros(b, result, axis, pad.after().get(axis)))
-                .filter(part -> part.shape().size() > 0)
-                .toArray(Node[]::new);
-        result = b.addLike(like, new Concat(axis), parts);
-      }
+      Node before = zeros(b, result, axis, pad.before().get(axis));
+      Node after = zeros(b, result, axis, pad.after().get(axis));
+      List<Node> parts =
+          Stream.of(before, result, after).filter(part -> part.shape().size() > 0).toList();
+      result = Formulas.concat(b, parts, axis);
     }
     return result;
   }
