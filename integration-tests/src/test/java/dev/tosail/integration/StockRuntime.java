@@ -1,0 +1,89 @@
+package dev.tosail.integration;
+
+import com.google.common.base.Joiner;
+import com.google.common.io.Resources;
+import com.google.common.primitives.Bytes;
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import dev.tosail.ir.DType;
+import java.nio.file.Files;
+import dev.tosail.ir.Graph;
+import java.io.IOException;
+import java.util.List;
+import com.google.common.collect.Lists;
+import java.nio.file.Path;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import java.nio.charset.StandardCharsets;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorBytes;
+import dev.tosail.ir.TensorType;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Runs programs on ExecuTorch's runtime, through the Python that TOSAIL_TEST_PYTHON names. */
+final class StockRuntime {
+  private final Path root;
+  private final List<Path> folders = new ArrayList<>();
+
+  StockRuntime(Path root) {
+    this.root = root;
+  }
+
+  /** Queues a program, with the inputs of each of its calls in memory order. */
+  Run add(byte[] program, List<Graph.Port> ports, List<List<Tensor>> calls) throws IOException {
+    Path folder = Files.createDirectory(root.resolve(Integer.toString(folders.size())));
+    folders.add(folder);
+    Files.write(folder.resolve("program.pte"), program);
+    for (int call = 0; call < calls.size(); call++) {
+      for (int i = 0; i < ports.size(); i++) {
+        Graph.Port port = ports.get(i);
+        String header = header(port.node().type().dtype(), port.userShape(), port.dimOrder());
+        Files.write(
+            folder.resolve(call + ".input" + i),
+            Bytes.concat(header.getBytes(StandardCharsets.UTF_8), TensorBytes.encode(calls.get(call).get(i))));
+      }
+    }
+    return new Run(folder);
+  }
+
+  void runAll() throws IOException, InterruptedException {
+    String python = System.getenv("TOSAIL_TEST_PYTHON");
+    assertThat(python).as("TOSAIL_TEST_PYTHON, a Python with executorch").isNotBlank();
+    Path script = Files.write(root.resolve("run_programs.py"), Resources.toByteArray(Resources.getResource(getClass(), "run_programs.py")));
+    List<String> command = Lists.newArrayList(python, script.toString());
+    folders.forEach(folder -> command.add(folder.toString()));
+    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+    String log = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+    assertThat(process.waitFor()).as(log).isZero();
+  }
+
+  private static String header(DType dtype, Shape shape, Permutation order) {
+    Joiner spaces = Joiner.on(' ');
+    return dtype + ";" + spaces.join(shape.dims()) + ";" + spaces.join(order.axes()) + "\n";
+  }
+
+  /** What a program left behind. */
+  record Run(Path folder) {
+    /** An output in memory order, which must have had the port's element type and user shape. */
+    Tensor output(int call, int index, Graph.Port port) throws IOException {
+      byte[] bytes = read(call + ".output" + index);
+      int start = Bytes.indexOf(bytes, (byte) '\n') + 1;
+      TensorType type = TensorType.of(port.node().type().dtype(), port.userShape());
+      assertThat(new String(bytes, 0, start, StandardCharsets.UTF_8))
+          .isEqualTo(header(type.dtype(), type.shape(), Permutation.identity(type.shape().rank())));
+      ByteBuffer data = ByteBuffer.wrap(bytes).position(start).order(ByteOrder.LITTLE_ENDIAN);
+      return TensorBytes.decode(type, data).transpose(port.dimOrder());
+    }
+
+    /** What a constant method returned, as Python spells it. */
+    String constant(String method) throws IOException {
+      return new String(read(method), StandardCharsets.UTF_8);
+    }
+
+    private byte[] read(String name) throws IOException {
+      assertThat(folder.resolve(name)).withFailMessage(Files.readString(folder.resolve("log")).replace("%", "%%")).exists();
+      return Files.readAllBytes(folder.resolve(name));
+    }
+  }
+}
