@@ -12,8 +12,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 
-/** A plugin with its options, for one target. */
-record Configured(Provider provider, Target target, Map<String, Setting> settings, boolean isNamed)
+/**
+ * A plugin with its options, for one target.
+ *
+ * @param provider the plugin
+ * @param role the kind that it is enabled as, since one class may be of several
+ * @param target what is compiled for
+ * @param settings the options that are given, by name
+ * @param isNamed whether the descriptor lists it
+ */
+record Configured(
+    Provider provider,
+    Class<? extends Plugin> role,
+    Target target,
+    Map<String, Setting> settings,
+    boolean isNamed)
     implements PluginContext {
   /** Checks the settings against the options that the plugin declares. */
   Configured {
@@ -51,6 +64,7 @@ record Configured(Provider provider, Target target, Map<String, Setting> setting
   /** Those of some plugins that are of a kind, as passes see them. */
   static <P extends Plugin> List<Extension<P>> extensions(List<Configured> all, Class<P> kind) {
     return all.stream()
+        .filter(one -> one.role.isAssignableFrom(kind) || kind.isAssignableFrom(one.role))
         .filter(one -> kind.isInstance(one.provider.plugin()))
         .<Extension<P>>map(one -> new Guarded<>(one, kind.cast(one.provider.plugin())))
         .toList();

@@ -1,5 +1,6 @@
 package dev.tosail.internal.core;
 
+import com.google.common.collect.Iterables;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
@@ -9,15 +10,20 @@ import dev.tosail.spi.Option;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Plugin;
+import dev.tosail.spi.Property;
 import dev.tosail.spi.Rule;
 import dev.tosail.spi.Target;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 
 /** One run of one pass: the context that it gets, and the sweeps that it makes. */
 final class PassRun implements PassContext {
+  private static final int FINDINGS_NAMED = 5;
+
   private final Configured pass;
   private final List<Configured> plugins;
   private final PassRunner.Settings settings;
@@ -29,19 +35,32 @@ final class PassRun implements PassContext {
     this.settings = settings;
   }
 
-  /** Runs the pass, and blames it if it fails or if its result is unsound. */
+  /** Runs the pass, and blames it if it fails. */
   Graph run(Graph graph) {
+    Pass code = (Pass) pass.provider().plugin();
     return pass.provider()
         .blaming(
+            () ->
+                Optional.ofNullable(code.run(graph, this))
+                    .orElseThrow(() -> new PluginFault("it returned no graph")));
+  }
+
+  /** Blames the pass if it changed the signature, or, when verifying, if its result is unsound. */
+  void check(Graph before, Graph result, Collection<Property> promised) {
+    pass.provider()
+        .blaming(
             () -> {
-              Graph result = ((Pass) pass.provider().plugin()).run(graph, this);
-              if (result == null) {
-                throw new PluginFault("it returned no graph");
+              if (result != before) {
+                refuse("it changed the signature", Verifier.signatureChanges(before, result));
               }
-              if (result != graph) {
-                refuse("it changed the signature", Verifier.signatureChanges(graph, result));
-                if (settings.verify()) {
-                  refuse("it returned an invalid graph", Verifier.flaws(result));
+              if (settings.verify()) {
+                refuse("it returned an invalid graph", Verifier.flaws(result));
+                for (Property property : promised) {
+                  refuse(
+                      "its result lacks the property " + property.id(),
+                      property.violations(result).stream()
+                          .map(v -> v.origin() + ": " + v.reason())
+                          .toList());
                 }
               }
               return result;
@@ -50,7 +69,13 @@ final class PassRun implements PassContext {
 
   private static void refuse(String what, List<String> findings) {
     if (!findings.isEmpty()) {
-      throw new PluginFault(what + ": " + String.join("; ", findings));
+      throw new PluginFault(
+          what
+              + ": "
+              + String.join("; ", Iterables.limit(findings, FINDINGS_NAMED))
+              + (findings.size() > FINDINGS_NAMED
+                  ? "; and " + (findings.size() - FINDINGS_NAMED) + " more"
+                  : ""));
     }
   }
 

@@ -1,27 +1,94 @@
 package dev.tosail.internal.core;
 
+import dev.tosail.internal.core.Schedule.Step;
 import dev.tosail.ir.Graph;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Phase;
+import dev.tosail.spi.Property;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Runs the phases of a pipeline. */
+/** Runs the phases of a pipeline. Several threads may use one runner. */
 public final class PassRunner {
-  private PassRunner() {}
+  private static final Logger LOG = LoggerFactory.getLogger(PassRunner.class);
 
-  /** How passes run. */
+  private final Pipeline pipeline;
+  private final Settings settings;
+
+  /**
+   * How passes run.
+   *
+   * @param samples asked whenever a pass observes a graph
+   * @param verify whether the graph and its properties are checked after each pass
+   * @param listener called on the threads that do the work
+   */
   public record Settings(Supplier<Samples> samples, boolean verify, Listener listener) {}
 
   /** Hears how a run is going. */
   public interface Listener {
-    /** A pass has finished. */
+    /** A pass has finished. Its result has not been verified yet. */
     default void afterPass(Phase phase, String passId, Graph result, Duration took) {}
 
     /** A pass has something to tell the user. */
     default void report(Diagnostic diagnostic) {}
 
-    /** Some of the samples have been run. */
+    /** Some of the samples have been run. The first call has none done. */
     default void calibrating(int done, int total) {}
+  }
+
+  /** A runner of a pipeline's passes. */
+  public PassRunner(Pipeline pipeline, Settings settings) {
+    this.pipeline = pipeline;
+    this.settings = settings;
+  }
+
+  /**
+   * Runs the passes of some phases.
+   *
+   * @throws TosailException if a pass fails, or returns a graph that it may not
+   */
+  public Transformation run(List<Phase> phases, Graph graph) {
+    Map<String, Property> held = heldOnEntry(phases, graph);
+    List<Stretch> stretches = new ArrayList<>();
+    Stretch stretch = Stretch.at(graph);
+    for (Phase phase : phases) {
+      for (Step step : pipeline.passes().steps(phase)) {
+        PassRun run = new PassRun(step.pass(), pipeline.enabledPlugins(), settings);
+        Graph before = stretch.after();
+        long start = System.nanoTime();
+        Graph result = run.run(before);
+        Duration took = Duration.ofNanos(System.nanoTime() - start);
+        LOG.debug("{} leaves {} nodes", step.pass().id(), result.nodes().size());
+        settings.listener().afterPass(phase, step.pass().id(), result, took);
+        step.update(held);
+        run.check(before, result, held.values());
+        if (step.contract().changesValues()) {
+          stretches.add(stretch);
+          stretch = Stretch.at(result);
+        } else {
+          stretch = stretch.followedBy(Lineage.between(before, result, run.sweeps()));
+        }
+      }
+    }
+    stretches.add(stretch);
+    return new Transformation(stretches);
+  }
+
+  /**
+   * What a whole graph had may not hold for a part cut from it, and no pass is to blame for that.
+   */
+  private Map<String, Property> heldOnEntry(List<Phase> phases, Graph graph) {
+    Map<String, Property> held = new LinkedHashMap<>();
+    if (settings.verify() && !phases.isEmpty()) {
+      held.putAll(pipeline.passes().heldBefore(phases.get(0)));
+      held.values().removeIf(property -> !property.violations(graph).isEmpty());
+    }
+    return held;
   }
 }

@@ -103,14 +103,18 @@ public final class Passes {
             reports.accept(diagnostic);
           }
         };
-    return new PassRun(
+    PassRun run =
+        new PassRun(
             configure(pass),
             plugins.stream().map(this::configure).toList(),
-            new PassRunner.Settings(() -> samples, true, listener))
-        .run(graph);
+            new PassRunner.Settings(() -> samples, true, listener));
+    Graph result = run.run(graph);
+    run.check(graph, result, List.of());
+    return result;
   }
 
   private Configured configure(Plugin plugin) {
-    return new Configured(Provider.of(plugin), target, options.row(plugin.id()), true);
+    return new Configured(
+        Provider.of(plugin), Plugin.class, target, options.row(plugin.id()), true);
   }
 }

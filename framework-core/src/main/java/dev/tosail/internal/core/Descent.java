@@ -1,0 +1,85 @@
+package dev.tosail.internal.core;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The values that the nodes of a graph have in a later graph, for one sample. They are computed on
+ * demand, and kept.
+ */
+final class Descent {
+  private final List<Sweep> sweeps;
+  private final Map<Site, List<Tensor>> values = new HashMap<>();
+
+  /**
+   * Where the trail of a node ends: in the last graph, or at the sweep by which it was dead.
+   *
+   * @param node what the node had become
+   * @param sweep the index of the first sweep that does not know it
+   */
+  record Site(Node node, int sweep) {}
+
+  Descent(List<Sweep> sweeps, List<Tensor> sources) {
+    this.sweeps = sweeps;
+    List<Node> last = Iterables.getLast(sweeps).to().sources();
+    for (int i = 0; i < last.size(); i++) {
+      values.put(inLastGraph(last.get(i)), List.of(sources.get(i)));
+    }
+  }
+
+  /** What became of a node of the first graph. */
+  Site follow(Node node) {
+    return follow(node, 0);
+  }
+
+  Site inLastGraph(Node node) {
+    return new Site(node, sweeps.size());
+  }
+
+  private Site follow(Node start, int firstSweep) {
+    Node node = start;
+    for (int sweep = firstSweep; sweep < sweeps.size(); sweep++) {
+      Node next = sweeps.get(sweep).replacements().get(node);
+      if (next == null) {
+        return new Site(node, sweep);
+      }
+      node = next;
+    }
+    return inLastGraph(node);
+  }
+
+  List<Site> inputs(Site site) {
+    return site.node.inputs().stream().map(input -> follow(input, site.sweep)).toList();
+  }
+
+  List<Tensor> value(Site wanted) {
+    Deque<Site> pending = new ArrayDeque<>(List.of(wanted));
+    while (!pending.isEmpty()) {
+      Site site = pending.pop();
+      if (!values.containsKey(site)) {
+        List<Site> inputs = inputs(site);
+        if (values.keySet().containsAll(inputs)) {
+          values.put(site, evaluate(site.node, inputs));
+        } else {
+          pending.push(site);
+          inputs.forEach(pending::push);
+        }
+      }
+    }
+    return requireNonNull(values.get(wanted));
+  }
+
+  /** What a node computes from the values at some sites. */
+  List<Tensor> evaluate(Node node, List<Site> inputs) {
+    List<Tensor> operands = inputs.stream().flatMap(input -> value(input).stream()).toList();
+    return Interpreter.namingLayer(node, () -> node.evaluate(operands));
+  }
+}

@@ -1,0 +1,137 @@
+package dev.tosail.internal.core;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorBytes;
+import dev.tosail.ir.TensorType;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
+
+/**
+ * What the start of a NumPy {@code .npy} file says about the elements that follow.
+ *
+ * @param descr NumPy's code for the element type, such as {@code <f4}
+ * @param fortranOrder whether the first axis varies fastest
+ * @param dims the sizes, whose product need not fit an array
+ * @param length the number of bytes before the first element
+ */
+record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, int length) {
+  private static final String MAGIC = "\u0093NUMPY";
+  private static final int MAX_LENGTH = 1 << 20;
+  private static final Pattern DESCR = Pattern.compile("'descr':\\s*('[^']*'|\\[)");
+  private static final Pattern FORTRAN = Pattern.compile("'fortran_order':\\s*True");
+  private static final Pattern SHAPE =
+      Pattern.compile("'shape':\\s*\\(((?:\\d{1,9}\\b[, ]*){0,64})\\)");
+
+  /** The types that have the same bits. Wide unsigned ones are read as signed, then mended. */
+  private static final ImmutableMap<String, DType> TYPES =
+      ImmutableMap.<String, DType>builder()
+          .put("b1", DType.BOOL)
+          .put("u1", DType.UINT8)
+          .put("i1", DType.INT8)
+          .put("u2", DType.INT16)
+          .put("i2", DType.INT16)
+          .put("u4", DType.INT32)
+          .put("i4", DType.INT32)
+          .put("u8", DType.INT64)
+          .put("i8", DType.INT64)
+          .put("f2", DType.FLOAT16)
+          .put("f4", DType.FLOAT32)
+          .put("f8", DType.FLOAT64)
+          .buildOrThrow();
+
+  /** Reads a header, and leaves the stream at the first element. */
+  static NpyHeader read(InputStream in) throws IOException {
+    ByteBuffer start = readFully(in, MAGIC.length() + 2);
+    if (!StandardCharsets.ISO_8859_1.decode(start).toString().startsWith(MAGIC)) {
+      throw new IOException("it is not a NumPy array");
+    }
+    boolean isFirstVersion = start.get(MAGIC.length()) == 1;
+    ByteBuffer size = readFully(in, isFirstVersion ? 2 : 4).order(ByteOrder.LITTLE_ENDIAN);
+    int length = isFirstVersion ? Short.toUnsignedInt(size.getShort()) : size.getInt();
+    if (length < 0 || length > MAX_LENGTH) {
+      throw new IOException("its header is damaged");
+    }
+    String text = StandardCharsets.ISO_8859_1.decode(readFully(in, length)).toString();
+    Matcher descr = DESCR.matcher(text);
+    Matcher shape = SHAPE.matcher(text);
+    if (!descr.find() || !shape.find()) {
+      throw new IOException("its header is damaged");
+    }
+    return new NpyHeader(
+        descr.group(1).equals("[") ? "structured" : descr.group(1).replace("'", ""),
+        FORTRAN.matcher(text).find(),
+        Splitter.on(',')
+            .trimResults()
+            .omitEmptyStrings()
+            .splitToStream(shape.group(1))
+            .map(Integer::valueOf)
+            .toList(),
+        start.capacity() + size.capacity() + length);
+  }
+
+  boolean isPickled() {
+    return descr.startsWith("|O");
+  }
+
+  boolean isNumeric() {
+    return !descr.isEmpty() && TYPES.containsKey(descr.substring(1));
+  }
+
+  /** The size of a part of a numeric array. */
+  long bytes(Shape shape) {
+    return storedType(shape).bytes();
+  }
+
+  private TensorType storedType(Shape shape) {
+    return TensorType.of(requireNonNull(TYPES.get(descr.substring(1))), shape);
+  }
+
+  /** Reads the next elements of a numeric array. Wide unsigned ones arrive as int64. */
+  Tensor readElements(InputStream in, Shape shape) throws IOException {
+    TensorType type = storedType(shape);
+    ByteBuffer bytes = readFully(in, Math.toIntExact(type.bytes()));
+    Tensor tensor =
+        TensorBytes.decode(
+            type,
+            bytes.order(descr.startsWith(">") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN));
+    if (descr.charAt(1) != 'u' || type.dtype() == DType.UINT8) {
+      return tensor;
+    }
+    long mask = -1L >>> (Long.SIZE - type.dtype().bits());
+    return Tensor.ofLongs(
+        TensorType.of(DType.INT64, shape),
+        LongStream.of(tensor.longs()).map(v -> v & mask).toArray());
+  }
+
+  /** Reads all of a numeric array, in either order. */
+  Tensor readArray(InputStream in) throws IOException {
+    if (!fortranOrder) {
+      return readElements(in, new Shape(dims));
+    }
+    Permutation reversal = new Permutation(Lists.reverse(Permutation.identity(dims.size()).axes()));
+    return readElements(in, new Shape(Lists.reverse(dims))).transpose(reversal);
+  }
+
+  private static ByteBuffer readFully(InputStream in, int count) throws IOException {
+    byte[] bytes = new byte[count];
+    if (in.readNBytes(bytes, 0, count) < count) {
+      throw new IOException("it ends too early");
+    }
+    return ByteBuffer.wrap(bytes);
+  }
+}

@@ -1,0 +1,154 @@
+package dev.tosail.internal.core;
+
+import com.google.common.base.Throwables;
+import dev.tosail.spi.Plugin;
+import dev.tosail.spi.TosailException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.JarURLConnection;
+import java.net.URISyntaxException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.net.URLConnection;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
+import java.util.jar.JarFile;
+import java.util.jar.Manifest;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs {@link ServiceLoader}, and names the jar at fault, which its own errors do not. */
+final class PluginLoader {
+  private static final String VERSION_ATTRIBUTE = "Tosail-Api-Version";
+  private static final String API_VERSION = "1";
+  private static final String SERVICES = "META-INF/services/";
+
+  private PluginLoader() {}
+
+  /** One instance of each class, even if it is registered as several kinds. */
+  static Collection<Plugin> load(ClassLoader parent, List<Path> jarsOrFolders) {
+    URL[] urls =
+        jarsOrFolders.stream()
+            .flatMap(place -> expand(place).stream())
+            .map(PluginLoader::checkedUrl)
+            .toArray(URL[]::new);
+    // Never closed, since plugins load their classes as they run.
+    ClassLoader loader = urls.length == 0 ? parent : new URLClassLoader(urls, parent);
+    Map<String, Plugin> plugins = new LinkedHashMap<>();
+    for (Class<? extends Plugin> kind : PluginRegistry.KINDS) {
+      Map<String, Path> awaited = declarations(loader, kind);
+      try {
+        for (Plugin plugin : ServiceLoader.load(kind, loader)) {
+          awaited.remove(plugin.getClass().getName());
+          plugins.putIfAbsent(plugin.getClass().getName(), plugin);
+        }
+      } catch (ServiceConfigurationError | LinkageError e) {
+        // Providers load in the order of their declarations.
+        Optional<Map.Entry<String, Path>> failed = awaited.entrySet().stream().findFirst();
+        throw new TosailException(
+            failed.map(entry -> entry.getValue().toString()).orElse("the class path"),
+            failed.map(Map.Entry::getKey).orElse("a plugin")
+                + " cannot be loaded: "
+                + Throwables.getRootCause(e),
+            "Rebuild the jar for this version of Tosail and Java, add the jars that it depends on,"
+                + " or remove it",
+            e);
+      }
+    }
+    return plugins.values();
+  }
+
+  private static List<Path> expand(Path place) {
+    if (!Files.exists(place)) {
+      throw new TosailException(place, "there is no such jar or folder", "Check the path");
+    }
+    if (!Files.isDirectory(place) || Files.isDirectory(place.resolve(SERVICES))) {
+      return List.of(place);
+    }
+    try (Stream<Path> files = Files.list(place)) {
+      return files.filter(file -> file.toString().endsWith(".jar")).sorted().toList();
+    } catch (IOException e) {
+      throw new TosailException(place, "it cannot be listed: " + e, "Check its permissions", e);
+    }
+  }
+
+  /** A class loader would pass over a corrupt jar in silence. */
+  private static URL checkedUrl(Path place) {
+    try {
+      if (!Files.isDirectory(place)) {
+        new JarFile(place.toFile()).close();
+      }
+      return place.toUri().toURL();
+    } catch (IOException e) {
+      throw unreadable(place, e);
+    }
+  }
+
+  /** The jar that declares each class of a kind, in the order of loading. */
+  private static Map<String, Path> declarations(ClassLoader loader, Class<?> kind) {
+    Map<String, Path> jars = new LinkedHashMap<>();
+    for (URL file : loader.resources(SERVICES + kind.getName()).toList()) {
+      try {
+        URLConnection connection = file.openConnection();
+        connection.setUseCaches(false);
+        Path jar = jarOf(connection);
+        for (String name : classNames(connection, jar)) {
+          Path other = jars.putIfAbsent(name, jar);
+          if (other != null && !other.equals(jar) && !Files.isSameFile(other, jar)) {
+            throw new TosailException(
+                name, "this plugin is both in " + other + " and in " + jar, "Remove one of them");
+          }
+        }
+      } catch (IOException | URISyntaxException e) {
+        throw unreadable(file, e);
+      }
+    }
+    return jars;
+  }
+
+  private static Path jarOf(URLConnection serviceFile) throws IOException, URISyntaxException {
+    URL root =
+        serviceFile instanceof JarURLConnection inJar
+            ? inJar.getJarFileURL()
+            : new URL(serviceFile.getURL(), "../..");
+    return root.getProtocol().equals("file") ? Path.of(root.toURI()) : Path.of(root.getPath());
+  }
+
+  private static List<String> classNames(URLConnection serviceFile, Path jar) throws IOException {
+    try (InputStream in = serviceFile.getInputStream()) {
+      if (serviceFile instanceof JarURLConnection inJar) {
+        checkVersion(inJar.getManifest(), jar);
+      }
+      return new String(in.readAllBytes(), StandardCharsets.UTF_8)
+          .lines()
+          .map(line -> line.replaceFirst("#.*", "").strip())
+          .filter(line -> !line.isEmpty())
+          .toList();
+    }
+  }
+
+  private static void checkVersion(@Nullable Manifest manifest, Path jar) {
+    String version =
+        manifest == null ? null : manifest.getMainAttributes().getValue(VERSION_ATTRIBUTE);
+    if (version != null && !version.strip().equals(API_VERSION)) {
+      throw new TosailException(
+          jar,
+          "it was built for version %s of the plugin API, and this is version %s"
+              .formatted(version, API_VERSION),
+          "Rebuild it for this version of Tosail, or remove it");
+    }
+  }
+
+  private static TosailException unreadable(Object jar, Exception e) {
+    return new TosailException(
+        jar, "it is not a readable jar: " + e.getMessage(), "Build or download it again", e);
+  }
+}

@@ -1,0 +1,119 @@
+package dev.tosail.internal.core;
+
+import dev.tosail.spi.Backend;
+import dev.tosail.spi.OperatorLibrary;
+import dev.tosail.spi.OperatorSupportCheck;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.Plugin;
+import dev.tosail.spi.Quantizer;
+import dev.tosail.spi.TosailException;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** The plugins that are installed, whether or not a pipeline uses them. */
+public final class PluginRegistry {
+  static final List<Class<? extends Plugin>> KINDS =
+      List.of(
+          Pass.class,
+          OperatorSupportCheck.class,
+          Quantizer.class,
+          OperatorLibrary.class,
+          Backend.class);
+
+  private final Map<String, Provider> providers = new TreeMap<>();
+
+  /**
+   * A line of {@code tosail plugins}.
+   *
+   * @param id the plugin's id
+   * @param kind the simple name of the interface that it implements
+   * @param jar the path of its jar or folder
+   */
+  public record Entry(String id, String kind, String jar) {}
+
+  private PluginRegistry(Collection<Plugin> plugins) {
+    for (Plugin plugin : plugins) {
+      Provider provider = Provider.of(plugin);
+      Provider other = providers.put(provider.id(), provider);
+      if (other != null) {
+        throw new TosailException(
+            "plugin " + provider.id(),
+            "%s in %s and %s in %s both have this id"
+                .formatted(
+                    other.plugin().getClass().getName(),
+                    other.jar(),
+                    plugin.getClass().getName(),
+                    provider.jar()),
+            "Remove one of the jars, or give one plugin another id");
+      }
+    }
+  }
+
+  /**
+   * Finds the plugins on a class path and in further places. A folder stands for the jars in it,
+   * and for itself if it holds compiled plugins. All share one class loader, so a plugin's
+   * dependencies can lie beside it.
+   */
+  public static PluginRegistry load(ClassLoader parent, List<Path> jarsOrFolders) {
+    return new PluginRegistry(PluginLoader.load(parent, jarsOrFolders));
+  }
+
+  /** These plugins and no others. */
+  public static PluginRegistry of(Plugin... plugins) {
+    return new PluginRegistry(List.of(plugins));
+  }
+
+  /** The plugins of a kind, by id. */
+  public <P extends Plugin> List<P> all(Class<P> kind) {
+    return providers(kind).stream().map(provider -> kind.cast(provider.plugin())).toList();
+  }
+
+  /** Every plugin by id, once for each of its kinds. */
+  public List<Entry> entries() {
+    return providers.values().stream()
+        .flatMap(
+            p ->
+                KINDS.stream()
+                    .filter(kind -> kind.isInstance(p.plugin()))
+                    .map(kind -> new Entry(p.id(), kind.getSimpleName(), p.jar())))
+        .toList();
+  }
+
+  /** The back end that has a target of this name. */
+  public Backend backendFor(String targetName) {
+    List<Provider> backends = providers(Backend.class);
+    List<Provider> willing = backends.stream().filter(p -> serves(p, targetName)).toList();
+    if (willing.isEmpty()) {
+      List<String> known =
+          backends.stream()
+              .flatMap(p -> p.blaming(((Backend) p.plugin())::targetNames).stream())
+              .toList();
+      throw new TosailException(
+          targetName, "there is no such target", NearMatches.remedy(targetName, known));
+    }
+    if (willing.size() > 1) {
+      throw new TosailException(
+          targetName,
+          "both " + willing.get(0) + " and " + willing.get(1) + " have this target",
+          "Remove one of the jars");
+    }
+    return (Backend) willing.get(0).plugin();
+  }
+
+  static boolean serves(Provider provider, String targetName) {
+    return provider.plugin() instanceof Backend backend
+        && provider.blaming(() -> backend.target(targetName).isPresent());
+  }
+
+  List<Provider> providers(Class<? extends Plugin> kind) {
+    return providers.values().stream().filter(p -> kind.isInstance(p.plugin())).toList();
+  }
+
+  Optional<Provider> provider(String id) {
+    return Optional.ofNullable(providers.get(id));
+  }
+}

@@ -1,0 +1,120 @@
+package dev.tosail.internal.core;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.Iterables;
+import dev.tosail.internal.core.Descent.Site;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
+
+/**
+ * Checks on one sample that passes kept the value of every node.
+ *
+ * <p>Each original node is run on the values that its inputs really have in the final graph, and
+ * compared with what it became. So errors do not add up from layer to layer, the tolerance can be
+ * tight, and a mismatch names the layer that went wrong.
+ */
+public final class ValueCheck {
+  private ValueCheck() {}
+
+  /**
+   * How far a value may move. Integers that are not quantized may not move at all.
+   *
+   * @param steps for a node with a quantized result, in steps of its scale; for a dequantize, in
+   *     steps of its operand's
+   * @param relative for floats, as a share of the largest magnitude in the tensor
+   */
+  public record Tolerance(ToDoubleFunction<Node> steps, double relative) {}
+
+  /**
+   * A node whose value moved too far, and the element that moved furthest.
+   *
+   * @param node the node before the passes
+   * @param error how far it moved
+   * @param allowed how far it may move
+   * @param unit what both are measured in, worded to follow the number
+   * @param index the element's place in row-major order
+   * @param expected the element that the node computes, as it is stored
+   * @param actual the element that its replacement computes, as it is stored
+   */
+  public record Mismatch(
+      Node node,
+      double error,
+      double allowed,
+      String unit,
+      int index,
+      double expected,
+      double actual) {}
+
+  /**
+   * The nodes that did not keep their values, the first to diverge first.
+   *
+   * <p>Where a pass built a graph by hand, only the results of that graph can be compared. The
+   * passes before and after it are then checked on their own, so a mismatch may name a node of a
+   * graph in between.
+   *
+   * @param sources values for {@link Graph#sources}
+   */
+  public static List<Mismatch> compare(Stretch stretch, List<Tensor> sources, Tolerance tolerance) {
+    List<TensorType> types = Node.typesOf(stretch.before().sources());
+    checkArgument(
+        sources.stream().map(Tensor::type).toList().equals(types),
+        "the graph takes %s, not %s",
+        types,
+        sources);
+    List<Sweep> lineage = stretch.lineage();
+    List<Mismatch> mismatches = new ArrayList<>();
+    for (int start = 0, end = 1; end <= lineage.size(); end++) {
+      if (end == lineage.size() || lineage.get(end - 1).isByHand() || lineage.get(end).isByHand()) {
+        mismatches.addAll(compare(lineage.subList(start, end), sources, tolerance));
+        start = end;
+      }
+    }
+    return mismatches;
+  }
+
+  private static List<Mismatch> compare(
+      List<Sweep> sweeps, List<Tensor> sources, Tolerance tolerance) {
+    Graph before = sweeps.get(0).from();
+    Graph after = Iterables.getLast(sweeps).to();
+    Descent descent = new Descent(sweeps, sources);
+    List<Mismatch> mismatches = new ArrayList<>();
+    for (int i = 0; i < before.nodes().size(); i++) {
+      Node node = before.nodes().get(i);
+      Site site = descent.follow(node);
+      List<Site> inputs = node.inputs().stream().map(descent::follow).toList();
+      boolean unchanged = site.node().op().equals(node.op()) && descent.inputs(site).equals(inputs);
+      if (!unchanged) {
+        List<Tensor> expected =
+            i < sources.size() ? List.of(sources.get(i)) : descent.evaluate(node, inputs);
+        mismatches.addAll(compare(node, expected, descent.value(site), tolerance));
+      }
+    }
+    List<Node> oldResults = before.results();
+    List<Node> newResults = after.results();
+    for (int i = 0; i < oldResults.size(); i++) {
+      Site followed = descent.follow(oldResults.get(i));
+      Site actual = descent.inLastGraph(newResults.get(i));
+      if (!followed.equals(actual)) {
+        mismatches.addAll(
+            compare(oldResults.get(i), descent.value(followed), descent.value(actual), tolerance));
+      }
+    }
+    return mismatches;
+  }
+
+  private static List<Mismatch> compare(
+      Node node, List<Tensor> expected, List<Tensor> actual, Tolerance tolerance) {
+    return IntStream.range(0, expected.size())
+        .mapToObj(i -> new Comparison(node, expected.get(i), actual.get(i)).mismatch(tolerance))
+        .flatMap(Optional::stream)
+        .toList();
+  }
+}
