@@ -1,0 +1,122 @@
+package dev.tosail.internal.cli;
+
+import com.google.common.collect.Maps;
+import dev.tosail.compiler.CompileOptions;
+import dev.tosail.compiler.CompiledProgram;
+import dev.tosail.compiler.Tosail;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "compile",
+    description = "Compiles a model to a program for the ExecuTorch runtime.",
+    sortOptions = false,
+    abbreviateSynopsis = true)
+final class CompileCommand extends Subcommand {
+  /** Both mean int8 throughout. */
+  private enum Precision {
+    AUTO,
+    INT8
+  }
+
+  @Parameters(paramLabel = "MODEL.pt2", description = "A model that torch.export.save wrote.")
+  Path model = Path.of("");
+
+  @Mixin PipelineOptions pipeline = new PipelineOptions();
+
+  @Option(
+      names = "--output",
+      required = true,
+      paramLabel = "DIR",
+      description = "Where to write the .pte, and a .tosa for each delegate.")
+  Path output = Path.of("");
+
+  @Option(
+      names = "--calibration",
+      paramLabel = "FILE.npz",
+      description =
+          "Typical inputs: an array for each, under its name, with a leading sample axis.")
+  @Nullable Path calibration;
+
+  @Option(
+      names = "--precision",
+      paramLabel = "auto|int8",
+      description = "The width of activations and weights.")
+  String precision = "auto";
+
+  @Option(
+      names = "--io",
+      paramLabel = "float|quantized",
+      description = "How inputs and outputs are held. The default is float.")
+  String io = "float";
+
+  @Option(
+      names = "--input-layout",
+      paramLabel = "model|channels-last",
+      description = "How inputs of rank 4 lie in memory. The default is as exported.")
+  String inputLayout = "model";
+
+  @Option(
+      names = "--dump-after",
+      paramLabel = "ID|all",
+      split = ",",
+      description = "Writes the graph after a pass into DIR/ir, as IR text.")
+  Set<String> dumpAfter = new LinkedHashSet<>();
+
+  @Option(names = "--verify", description = "Verifies the graph and the contracts after each pass.")
+  boolean verify;
+
+  @Option(names = "--timings", description = "Shows how long each step took.")
+  boolean timings;
+
+  @Override
+  void run(Tosail tosail, PrintWriter out, PrintWriter err) {
+    choose("--precision", precision, Precision.values());
+    CompileOptions options =
+        pipeline
+            .toOptions()
+            .withVerification(verify)
+            .withIo(choose("--io", io, CompileOptions.Io.values()))
+            .withInputLayout(
+                choose("--input-layout", inputLayout, CompileOptions.InputLayout.values()));
+    if (calibration != null) {
+      options = options.withCalibration(calibration);
+    }
+    if (!dumpAfter.isEmpty()) {
+      options = options.withDumps(dumpAfter, output.resolve("ir"));
+    }
+    try (Progress progress = new Progress(err, Boolean.getBoolean("tosail.terminal"))) {
+      CompiledProgram program = tosail.compile(model, options.withListener(progress));
+      Path written = program.writeTo(output);
+      Summary.printDiagnostics(program.diagnostics(), err);
+      if (timings) {
+        Summary.printTimings(progress.timings(), out);
+      }
+      Summary.print(program, written, out);
+    }
+  }
+
+  private <E extends Enum<E>> E choose(String option, String given, E[] choices) {
+    Map<String, E> spelled =
+        Maps.uniqueIndex(
+            List.of(choices), choice -> choice.name().toLowerCase(Locale.ROOT).replace('_', '-'));
+    E chosen = spelled.get(given.toLowerCase(Locale.ROOT));
+    if (chosen == null) {
+      throw new ParameterException(
+          spec.commandLine(),
+          option + " must be " + String.join(" or ", spelled.keySet()) + ", not '" + given + "'");
+    }
+    return chosen;
+  }
+}

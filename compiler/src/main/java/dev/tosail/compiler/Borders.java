@@ -1,0 +1,160 @@
+package dev.tosail.compiler;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableMap;
+import dev.tosail.internal.torch.ExportedModel;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Conversion;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Input;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Formulas;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** Changes a program's interface as the user asks, which no pass may do. */
+final class Borders {
+  private static final Permutation CHANNELS_LAST = Permutation.of(0, 2, 3, 1);
+
+  private Borders() {}
+
+  /**
+   * Each input of rank 4 arrives with its channels innermost, and is transposed to what the model
+   * reads.
+   */
+  static ExportedModel channelsLast(ExportedModel model) {
+    Graph graph = model.graph();
+    List<Graph.Port> ports = new ArrayList<>(graph.inputs());
+    Optional<List<Tensor>> example = model.example().map(ArrayList::new);
+    Map<Node, Node> replaced = new HashMap<>();
+    for (int i = 0; i < ports.size(); i++) {
+      Graph.Port port = ports.get(i);
+      if (port.dimOrder().rank() != 4 || port.dimOrder().equals(CHANNELS_LAST)) {
+        continue;
+      }
+      requireUnwritten(graph, port);
+      Permutation order = port.dimOrder().inverse().then(CHANNELS_LAST);
+      Builder b = new Builder(port.node().origin());
+      Node input =
+          b.input(
+              ((Input) port.node().op()).id(),
+              port.node().type().withShape(order.apply(port.node().shape())));
+      ports.set(i, new Graph.Port(port.name(), input, CHANNELS_LAST));
+      replaced.put(port.node(), Formulas.transpose(b, input, order.inverse()));
+      if (example.isPresent()) {
+        example.get().set(i, example.get().get(i).transpose(order));
+      }
+    }
+    return new ExportedModel(withInputs(graph, ports, replaced), example, model.notices());
+  }
+
+  /**
+   * Drops the quantize after each input and the dequantize before each output. A port that only the
+   * CPU's float code uses has no scale, and stays as it is.
+   */
+  static Graph quantized(Graph graph, Consumer<Diagnostic> reports) {
+    List<Graph.Port> ports = new ArrayList<>();
+    Map<Node, Node> replaced = new HashMap<>();
+    for (Graph.Port port : graph.inputs()) {
+      List<Node> quantizers =
+          graph.readers(port.node()).stream()
+              .filter(reader -> reader.op() == Conversion.QUANTIZE)
+              .toList();
+      if (quantizers.isEmpty()) {
+        ports.add(port);
+        continue;
+      }
+      requireUnwritten(graph, port);
+      Builder b = new Builder(port.node().origin());
+      Node input = b.input(((Input) port.node().op()).id(), quantizers.get(0).type());
+      ports.add(port.with(input));
+      replaced.put(port.node(), b.dequantize(input));
+      quantizers.forEach(
+          reader ->
+              replaced.put(
+                  reader,
+                  reader.type().equals(input.type()) ? input : reader.withInputs(List.of(input))));
+    }
+    Graph inner = withInputs(graph, ports, replaced);
+    List<Graph.Port> outputs =
+        inner.outputs().stream()
+            .map(
+                port ->
+                    port.node().op() == Conversion.DEQUANTIZE
+                        ? port.with(port.node().input(0))
+                        : port)
+            .toList();
+    Stream.concat(ports.stream(), outputs.stream())
+        .filter(port -> port.node().type().dtype().isFloat())
+        .forEach(
+            port ->
+                reports.accept(
+                    new Diagnostic(
+                        Diagnostic.Severity.WARNING,
+                        Origin.named(port.name()),
+                        "it stays float, since no quantized layer borders on it",
+                        "Pass it as floats, or use --io float")));
+    return new Graph(ports, outputs, inner.states());
+  }
+
+  /** The constant methods through which firmware learns what the codes stand for. */
+  static Map<String, Number> scalesAndZeroPoints(Graph graph) {
+    Map<String, Number> methods = new LinkedHashMap<>();
+    ImmutableMap.of("input", graph.inputs(), "output", graph.outputs())
+        .forEach(
+            (side, ports) -> {
+              for (int i = 0; i < ports.size(); i++) {
+                TensorType type = ports.get(i).node().type();
+                if (type.isQuantized()) {
+                  methods.put(side + i + "_scale", type.scale());
+                  methods.put(side + i + "_zp", (long) type.zeroPoint());
+                }
+              }
+            });
+    return methods;
+  }
+
+  private static void requireUnwritten(Graph graph, Graph.Port port) {
+    if (graph.states().stream().anyMatch(state -> state.current().equals(port.node()))) {
+      throw new TosailException(
+          port.name(),
+          "the model writes to this input, so its type and layout cannot change",
+          "Use --io float and --input-layout model, or clone the input first");
+    }
+  }
+
+  private static Graph withInputs(Graph graph, List<Graph.Port> inputs, Map<Node, Node> replaced) {
+    UnaryOperator<Node> replacement = node -> requireNonNull(replaced.get(node));
+    graph.nodes().stream()
+        .filter(node -> !replaced.containsKey(node))
+        .forEachOrdered(
+            node ->
+                replaced.put(
+                    node, node.withInputs(node.inputs().stream().map(replacement).toList())));
+    return new Graph(
+        inputs,
+        graph.outputs().stream().map(port -> port.with(replacement.apply(port.node()))).toList(),
+        graph.states().stream()
+            .map(
+                state ->
+                    new Graph.State(
+                        replacement.apply(state.current()),
+                        replacement.apply(state.next()),
+                        state.initial()))
+            .toList());
+  }
+}

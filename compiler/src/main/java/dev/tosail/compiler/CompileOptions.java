@@ -1,0 +1,132 @@
+package dev.tosail.compiler;
+
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** How to compile. Immutable: each {@code with} method returns a copy. */
+public final class CompileOptions {
+  /** How the program's real-valued inputs and outputs are held. */
+  public enum Io {
+    /** As floats, which the CPU converts. */
+    FLOAT,
+    /** As codes. The program has their scales and zero points as constant methods. */
+    QUANTIZED
+  }
+
+  /** How inputs of rank 4 lie in memory. */
+  public enum InputLayout {
+    /** As the model was exported. */
+    MODEL,
+    /** With the channels innermost, as cameras deliver them and the NPU reads them. */
+    CHANNELS_LAST
+  }
+
+  /** Which passes' results to write, and where. */
+  record Dumps(Set<String> passIds, Path folder) {}
+
+  private final String target;
+  private Optional<Path> calibration = Optional.empty();
+  private Optional<Path> pipeline = Optional.empty();
+  private Io io = Io.FLOAT;
+  private InputLayout inputLayout = InputLayout.MODEL;
+  private boolean verify;
+  private Optional<Dumps> dumps = Optional.empty();
+  private CompileListener listener = new CompileListener() {};
+
+  private CompileOptions(String target) {
+    this.target = target;
+  }
+
+  /** The defaults for a target such as {@code ethos-u55-128}. */
+  public static CompileOptions forTarget(String target) {
+    return new CompileOptions(target);
+  }
+
+  /**
+   * Calibrates on an {@code .npz} file with an array for each input, under its name, with a leading
+   * sample axis.
+   */
+  public CompileOptions withCalibration(Path file) {
+    return copy(options -> options.calibration = Optional.of(file));
+  }
+
+  /** Runs the pipeline of a descriptor file in place of the stock one. */
+  public CompileOptions withPipeline(Path descriptor) {
+    return copy(options -> options.pipeline = Optional.of(descriptor));
+  }
+
+  /** Sets how inputs and outputs are held. */
+  public CompileOptions withIo(Io held) {
+    return copy(options -> options.io = held);
+  }
+
+  /** Sets how inputs of rank 4 lie in memory. */
+  public CompileOptions withInputLayout(InputLayout layout) {
+    return copy(options -> options.inputLayout = layout);
+  }
+
+  /** Verifies the graph and the contracts' properties after each pass. */
+  public CompileOptions withVerification(boolean enabled) {
+    return copy(options -> options.verify = enabled);
+  }
+
+  /**
+   * Writes the graph as IR text into a folder after each pass with one of the ids. The id {@code
+   * all} stands for every pass.
+   */
+  public CompileOptions withDumps(Set<String> passIds, Path folder) {
+    return copy(options -> options.dumps = Optional.of(new Dumps(Set.copyOf(passIds), folder)));
+  }
+
+  /** Follows the compile as it runs. */
+  public CompileOptions withListener(CompileListener follower) {
+    return copy(options -> options.listener = follower);
+  }
+
+  private CompileOptions copy(Consumer<CompileOptions> change) {
+    CompileOptions copy = new CompileOptions(target);
+    copy.calibration = calibration;
+    copy.pipeline = pipeline;
+    copy.io = io;
+    copy.inputLayout = inputLayout;
+    copy.verify = verify;
+    copy.dumps = dumps;
+    copy.listener = listener;
+    change.accept(copy);
+    return copy;
+  }
+
+  String target() {
+    return target;
+  }
+
+  Optional<Path> calibration() {
+    return calibration;
+  }
+
+  Optional<Path> pipeline() {
+    return pipeline;
+  }
+
+  Io io() {
+    return io;
+  }
+
+  InputLayout inputLayout() {
+    return inputLayout;
+  }
+
+  boolean verify() {
+    return verify;
+  }
+
+  Optional<Dumps> dumps() {
+    return dumps;
+  }
+
+  CompileListener listener() {
+    return listener;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.tosail.compiler;
+
+import dev.tosail.internal.pte.Program;
+import dev.tosail.spi.Diagnostic;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.regex.Pattern;
+
+/** A program for the ExecuTorch runtime, which has passed the self-check, and its figures. */
+public final class CompiledProgram {
+  private static final Pattern CONVERSION =
+      Pattern.compile("quantized_decomposed::(de)?quantize_per_tensor\\..*|aten::_to_copy\\..*");
+
+  private final String stem;
+  private final Program program;
+  private final List<RegionCompiler.Output> regions;
+  private final List<OutputAccuracy> accuracy;
+  private final List<Diagnostic> diagnostics;
+
+  CompiledProgram(
+      String stem,
+      Program program,
+      List<RegionCompiler.Output> regions,
+      List<OutputAccuracy> accuracy,
+      List<Diagnostic> diagnostics) {
+    this.stem = stem;
+    this.program = program;
+    this.regions = List.copyOf(regions);
+    this.accuracy = accuracy;
+    this.diagnostics = diagnostics;
+  }
+
+  /**
+   * Writes {@code NAME.pte}, named after the model, and {@code NAME.0.tosa} and so on for the
+   * delegates. The files of an earlier compile of that name are replaced, and only once the new
+   * ones are complete.
+   *
+   * @return the path of the program
+   */
+  public Path writeTo(Path folder) {
+    Map<String, byte[]> files = new LinkedHashMap<>();
+    regions.forEach(region -> files.put(stem + "." + files.size() + ".tosa", region.tosa()));
+    files.put(stem + ".pte", program.bytes());
+    OutputFolder.replace(folder, files, Pattern.quote(stem) + "\\.\\d+\\.tosa");
+    return folder.resolve(stem + ".pte");
+  }
+
+  /** The {@code .pte} file's contents. */
+  public byte[] bytes() {
+    return program.bytes().clone();
+  }
+
+  /** How many times the program calls the accelerator. */
+  public int delegates() {
+    return regions.size();
+  }
+
+  /** The CPU kernel of each call, in order, without the conversions between types. */
+  public List<String> cpuOperators() {
+    return program.kernels().stream().filter(CONVERSION.asMatchPredicate().negate()).toList();
+  }
+
+  /**
+   * The back end's estimate for all delegates together, if it makes one. The CPU's time is not in
+   * it.
+   */
+  public OptionalLong cycles() {
+    boolean known =
+        !regions.isEmpty()
+            && regions.stream().allMatch(region -> region.compiled().cycles().isPresent());
+    return known
+        ? OptionalLong.of(
+            regions.stream().mapToLong(region -> region.compiled().cycles().orElseThrow()).sum())
+        : OptionalLong.empty();
+  }
+
+  /** The planned memory, plus the largest scratch memory of a delegate. */
+  public long ramBytes() {
+    return program.plannedBytes()
+        + regions.stream().mapToLong(region -> region.compiled().scratchBytes()).max().orElse(0);
+  }
+
+  /** The size of the {@code .pte} file. */
+  public long flashBytes() {
+    return program.bytes().length;
+  }
+
+  /** For each output, how close it came to the float model's. */
+  public List<OutputAccuracy> accuracy() {
+    return accuracy;
+  }
+
+  /** Notes, warnings, and a refusal for each layer that runs on the CPU. */
+  public List<Diagnostic> diagnostics() {
+    return diagnostics;
+  }
+}

@@ -1,0 +1,74 @@
+package dev.tosail.compiler;
+
+import dev.tosail.internal.core.PluginRegistry;
+import dev.tosail.spi.Backend;
+import dev.tosail.spi.TosailException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * The compiler, with its plugins loaded. One instance serves many compiles and threads. Every
+ * failure that a user can act on is a {@link TosailException}.
+ *
+ * <pre>{@code
+ * CompileOptions options = CompileOptions.forTarget("ethos-u85-256").withCalibration(Path.of("calibration.npz"));
+ * Tosail.create().compile(Path.of("model.pt2"), options).writeTo(Path.of("out"));
+ * }</pre>
+ */
+public final class Tosail {
+  private final PluginRegistry registry;
+
+  /**
+   * A plugin that was found.
+   *
+   * @param id what descriptors call it
+   * @param kind the interface that it implements
+   * @param jar where it comes from
+   */
+  public record PluginInfo(String id, String kind, String jar) {}
+
+  private Tosail(PluginRegistry registry) {
+    this.registry = registry;
+  }
+
+  /** A compiler with the plugins on the class path. */
+  public static Tosail create() {
+    return withPlugins(List.of());
+  }
+
+  /**
+   * A compiler with the plugins on the class path, and those in further jars or folders of jars.
+   */
+  public static Tosail withPlugins(List<Path> jarsOrFolders) {
+    ClassLoader loader =
+        Objects.requireNonNullElse(
+            Thread.currentThread().getContextClassLoader(), Tosail.class.getClassLoader());
+    return new Tosail(PluginRegistry.load(loader, jarsOrFolders));
+  }
+
+  /**
+   * Compiles a model that {@code torch.export.save} wrote. Nothing is written until {@link
+   * CompiledProgram#writeTo}, apart from dumps.
+   */
+  public CompiledProgram compile(Path model, CompileOptions options) {
+    return new Compilation(registry, Pipelines.resolve(registry, options), options).run(model);
+  }
+
+  /** Every plugin that was found. */
+  public List<PluginInfo> plugins() {
+    return registry.entries().stream()
+        .map(entry -> new PluginInfo(entry.id(), entry.kind(), entry.jar()))
+        .toList();
+  }
+
+  /** The passes, quantizers and checks that a compile would run, in order. */
+  public String describePipeline(CompileOptions options) {
+    return Pipelines.resolve(registry, options).describe();
+  }
+
+  /** What is in a {@code .pt2}, {@code .tosa} or {@code .pte} file. */
+  public String inspect(Path file) {
+    return Inspection.describe(file, registry.all(Backend.class));
+  }
+}

@@ -1,0 +1,107 @@
+package dev.tosail.internal.partition;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Result;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.Extension;
+import dev.tosail.spi.OperatorSupportCheck;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Decides whether a node can run on the accelerator by lowering it alone, so there is no list of
+ * supported operators to keep in step.
+ */
+public final class Support {
+  /** Lowers a graph as far as it can, and reports why it stopped. */
+  public interface Lowering {
+    Graph lower(Graph graph, Consumer<Diagnostic> reports);
+  }
+
+  private final List<Extension<OperatorSupportCheck>> checks;
+  private final Lowering lowering;
+  private final Predicate<Operator> isLowered;
+
+  public Support(
+      List<Extension<OperatorSupportCheck>> checks,
+      Lowering lowering,
+      Predicate<Operator> isLowered) {
+    this.checks = checks;
+    this.lowering = lowering;
+    this.isLowered = isLowered;
+  }
+
+  /** Why each node that cannot run on the accelerator cannot, in the graph's order. */
+  public Map<Node, Diagnostic> refusals(Graph graph) {
+    Map<Node, Diagnostic> refusals = new LinkedHashMap<>();
+    graph.nodes().stream()
+        .filter(Support::computes)
+        .forEach(node -> refusal(node).ifPresent(reason -> refusals.put(node, reason)));
+    return refusals;
+  }
+
+  private static boolean computes(Node node) {
+    return !node.inputs().isEmpty() && !(node.op() instanceof Result);
+  }
+
+  private Optional<Diagnostic> refusal(Node node) {
+    List<Diagnostic> reports = new ArrayList<>();
+    List<Node> members = new ArrayList<>(List.of(node));
+    if (node.types().size() > 1) {
+      members.addAll(new Builder(node.origin()).results(node));
+    }
+    List<Node> lowered =
+        lowering
+            .lower(Cutout.of(members, member -> member.types().size() == 1).body(), reports::add)
+            .nodes()
+            .stream()
+            .filter(Support::computes)
+            .toList();
+    // A node that is in the target's dialect already is judged by what legalizing makes of it, if
+    // that is anything else.
+    boolean superseded =
+        isLowered.test(node.op())
+            && lowered.stream().noneMatch(part -> part.op().equals(node.op()));
+    return (superseded ? Optional.<Diagnostic>empty() : veto(node))
+        .or(
+            () ->
+                lowered.stream()
+                    .filter(part -> !isLowered.test(part.op()))
+                    .findFirst()
+                    .map(
+                        stuck ->
+                            reports.stream()
+                                .filter(report -> report.severity() == Diagnostic.Severity.REFUSAL)
+                                .findFirst()
+                                .orElseGet(() -> unlowered(stuck))))
+        .or(() -> lowered.stream().flatMap(part -> veto(part).stream()).findFirst());
+  }
+
+  private Optional<Diagnostic> veto(Node node) {
+    return checks.stream()
+        .flatMap(check -> check.call((plugin, context) -> plugin.veto(node, context)).stream())
+        .findFirst();
+  }
+
+  private static Diagnostic unlowered(Node node) {
+    boolean floats =
+        Stream.concat(node.types().stream(), Node.typesOf(node.inputs()).stream())
+            .anyMatch(type -> type.dtype().isFloat());
+    String mnemonic = node.op().mnemonic();
+    return Diagnostic.refusal(
+        node,
+        floats
+            ? "no quantizer claims " + mnemonic + ", and the target has no floats"
+            : "no pass lowers " + mnemonic + " of " + node.input(0).type().dtype() + " to TOSA",
+        "Use other operators, or add a plugin for this one");
+  }
+}
