@@ -87,7 +87,7 @@ public final class ExternalTools implements Tools {
     try (ZipInputStream zip = new ZipInputStream(new ByteArrayInputStream(npz))) {
       for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
         if (entry.getName().equals(name + ".npy")) {
-          NpyHeader header = NpyHeader.read(zip);
+          NpyHeader header = NpyHeader.read(zip).unpackBytes();
           if (!header.isNumeric()) {
             throw new IOException("it has elements of the type " + header.descr());
           }

@@ -88,6 +88,13 @@ record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, int len
     return descr.startsWith("|O");
   }
 
+  /** The same header, with NumPy's form of a Python {@code bytes} object taken for int8. */
+  NpyHeader unpackBytes() {
+    return dims.isEmpty() && descr.matches("\\|S\\d{1,9}")
+        ? new NpyHeader("|i1", false, List.of(Integer.valueOf(descr.substring(2))), length)
+        : this;
+  }
+
   boolean isNumeric() {
     return !descr.isEmpty() && TYPES.containsKey(descr.substring(1));
   }
