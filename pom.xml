@@ -21,6 +21,7 @@
     <module>ethosu-backend</module>
     <module>passes-arm</module>
     <module>compiler</module>
+    <module>framework-testkit</module>
     <module>stock-plugins</module>
     <module>cli</module>
     <module>integration-tests</module>
@@ -124,6 +125,11 @@
       </dependency>
       <dependency>
         <groupId>dev.tosail</groupId>
+        <artifactId>framework-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tosail</groupId>
         <artifactId>stock-plugins</artifactId>
         <version>${project.version}</version>
         <type>pom</type>
@@ -139,6 +145,11 @@
         <version>5.14.5</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>net.jqwik</groupId>
+        <artifactId>jqwik</artifactId>
+        <version>1.9.3</version>
       </dependency>
       <dependency>
         <groupId>com.google.guava</groupId>
@@ -218,7 +229,6 @@
     <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
-      <version>1.9.3</version>
       <scope>test</scope>
     </dependency>
     <dependency>
