@@ -29,6 +29,12 @@ public interface Call {
   /** A list of tensors. */
   List<Node> tensors(String name);
 
+  /** A list of tensors, any of which may be None. */
+  List<Optional<Node>> optionalTensors(String name);
+
+  /** The strides that PyTorch recorded for a tensor, in elements. */
+  List<Long> strides(String name);
+
   /** A whole number. */
   OptionalLong integer(String name);
 
