@@ -57,7 +57,7 @@ class Cnn(nn.Module):
 
 
 class Unet(nn.Module):
-    """Joins rectified features with signed ones, so their common range cannot stand in for a ReLU."""
+    """Joins rectified features with signed ones, so that no output range can replace a ReLU."""
 
     def __init__(self, channels: int = 8) -> None:
         super().__init__()
@@ -79,8 +79,8 @@ def keep_own_frames(program: torch.export.ExportedProgram) -> None:
     """Stack traces name this machine's folders. Keeps the lines of this file, by its bare name."""
     name = Path(__file__).name
     for node in program.graph.nodes:
-        lines = re.findall(rf'{re.escape(name)}", line (\d+)', node.meta.pop("stack_trace", None) or "")
-        if lines:
+        trace = node.meta.pop("stack_trace", None) or ""
+        if lines := re.findall(rf'{re.escape(name)}", line (\d+)', trace):
             node.meta["stack_trace"] = "\n".join(f'File "{name}", line {line}' for line in lines)
 
 

@@ -98,9 +98,28 @@ final class Invocation implements Call {
 
   @Override
   public List<Node> tensors(String name) {
-    return read(name).orElseThrow(() -> wrongKind(name, "a list")).flattened().stream()
-        .map(item -> node(name, item))
+    return optionalTensors(name).stream()
+        .map(item -> item.orElseThrow(() -> wrongKind(name, "a list of tensors")))
         .toList();
+  }
+
+  @Override
+  public List<Optional<Node>> optionalTensors(String name) {
+    return read(name).orElseThrow(() -> wrongKind(name, "a list")).flattened().stream()
+        .map(
+            item ->
+                item instanceof Argument.None
+                    ? Optional.<Node>empty()
+                    : Optional.of(node(name, item)))
+        .toList();
+  }
+
+  @Override
+  public List<Long> strides(String name) {
+    if (step.arguments().get(name) instanceof Argument.Named tensor) {
+      return body.meta(tensor.name()).strides();
+    }
+    throw wrongKind(name, "a tensor");
   }
 
   @Override

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 final class Origins {
   private static final String OPERATOR_PREFIX = "torch.ops.";
   private static final Pattern FRAME = Pattern.compile("File \"([^\"]*)\", line (\\d+)");
-  private static final Pattern INSIDE_TORCH = Pattern.compile("(^|/)torch/");
+  private static final Pattern INSIDE_TORCH = Pattern.compile("(^|/)torch/|^<eval_with_key>");
 
   private Origins() {}
 

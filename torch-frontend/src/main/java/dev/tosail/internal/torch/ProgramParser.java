@@ -120,11 +120,13 @@ final class ProgramParser {
 
   private static Step step(Json json) throws IOException {
     String target = null;
+    String name = "";
     Map<String, Argument> arguments = Map.of();
     List<Argument> results = List.of();
     Map<String, String> metadata = Map.of();
     while (json.nextField()) {
       switch (json.key()) {
+        case "name" -> name = json.text();
         case "target" -> target = json.text();
         case "inputs" -> arguments = arguments(json);
         case "outputs" ->
@@ -136,8 +138,10 @@ final class ProgramParser {
         default -> json.skip();
       }
     }
-    String name =
-        !results.isEmpty() && results.get(0) instanceof Argument.Named first ? first.name() : "";
+    // Older versions do not store the name, which is that of the result.
+    if (name.isEmpty() && !results.isEmpty() && results.get(0) instanceof Argument.Named first) {
+      name = first.name();
+    }
     return new Step(
         Origins.of(json.required(target, "target"), name, metadata), arguments, results);
   }

@@ -1,6 +1,5 @@
 package dev.tosail.internal.torch;
 
-import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Permutation;
@@ -134,7 +133,7 @@ record TensorMeta(
       long size = sizes.get(axis);
       long stride = strides.get(axis);
       if (size != 1) {
-        boolean continues = !runs.isEmpty() && Iterables.getLast(runs).stride == size * stride;
+        boolean continues = !runs.isEmpty() && runs.get(runs.size() - 1).stride == size * stride;
         runs.add(new Run(continues ? size * runs.remove(runs.size() - 1).size : size, stride));
       }
     }

@@ -162,7 +162,7 @@ final class Assembly {
       int size = x.shape().dim(axis);
       List<Node> parts =
           new ArrayList<>(
-              stretches(
+              Indexing.stretches(
                   b,
                   result,
                   axis,
@@ -170,7 +170,7 @@ final class Assembly {
                       .map(i -> source.applyAsInt(i, size))));
       parts.add(result);
       parts.addAll(
-          stretches(
+          Indexing.stretches(
               b,
               result,
               axis,
@@ -179,18 +179,5 @@ final class Assembly {
       result = Formulas.concat(b, parts, axis);
     }
     return result;
-  }
-
-  /** The elements at some indices of an axis, with one slice for each run of consecutive ones. */
-  private static List<Node> stretches(Builder b, Node x, int axis, IntStream picked) {
-    int[] indices = picked.toArray();
-    List<Node> slices = new ArrayList<>();
-    for (int start = 0, end = 1; start < indices.length; end++) {
-      if (end == indices.length || indices[end] != indices[end - 1] + 1) {
-        slices.add(Formulas.slice(b, x, axis, indices[start], end - start));
-        start = end;
-      }
-    }
-    return slices;
   }
 }

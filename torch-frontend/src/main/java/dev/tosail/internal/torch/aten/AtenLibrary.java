@@ -19,6 +19,7 @@ public final class AtenLibrary implements OperatorLibrary {
     Arithmetic.addTo(catalog);
     Assembly.addTo(catalog);
     Factories.addTo(catalog);
+    Indexing.addTo(catalog);
     Layers.addTo(catalog);
     Pools.addTo(catalog);
     Reductions.addTo(catalog);

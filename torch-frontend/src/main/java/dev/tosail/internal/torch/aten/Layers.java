@@ -2,7 +2,6 @@ package dev.tosail.internal.torch.aten;
 
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
-import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
@@ -20,11 +19,9 @@ import dev.tosail.ops.Window;
 import dev.tosail.spi.Call;
 import dev.tosail.spi.TosailException;
 import java.util.Collections;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** The layers that have weights, and those that behave differently in training. */
 final class Layers {
@@ -198,14 +195,15 @@ final class Layers {
             b.add(Binary.MULTIPLY, Calls.promoted(call, "running_mean"), scale));
 
     Shape channels = Shape.ones(x.shape().rank()).with(1, x.shape().dim(1));
-    List<Node> factors =
-        List.of(Formulas.reshape(b, scale, channels), Formulas.reshape(b, shift, channels));
-    if (Stream.of("running_mean", "running_var", "weight", "bias")
-        .flatMap(name -> call.optionalTensor(name).stream())
-        .allMatch(given -> given.constant().isPresent())) {
-      factors = Graph.of(List.of(), factors).evaluate(List.of()).stream().map(b::constant).toList();
-    }
-    return b.add(Binary.ADD, b.add(Binary.MULTIPLY, x, factors.get(0)), factors.get(1));
+    return b.add(
+        Binary.ADD,
+        b.add(Binary.MULTIPLY, x, folded(b, scale, channels)),
+        folded(b, shift, channels));
+  }
+
+  private static Node folded(Builder b, Node x, Shape shape) {
+    Node shaped = Formulas.reshape(b, x, shape);
+    return Calls.known(shaped).map(b::constant).orElse(shaped);
   }
 
   private static Node dropout(Call call) {

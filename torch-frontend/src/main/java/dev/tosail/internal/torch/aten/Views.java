@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Operators whose results may share memory with their first argument. */
 final class Views {
@@ -23,6 +24,7 @@ final class Views {
         "view _unsafe_view reshape view_as reshape_as flatten unflatten ravel squeeze unsqueeze",
         Views::reshape);
     aten.addView("alias detach lift_fresh contiguous to type_as", Views::convert);
+    aten.addView("as_strided", Views::restride);
     aten.add("clone _to_copy", Views::convert);
     aten.addView("expand expand_as broadcast_to", Views::expand);
 
@@ -62,6 +64,23 @@ final class Views {
         "copy",
         "memory_format");
     return Calls.promoted(call, "self");
+  }
+
+  /** A decomposed global pool restates the strides of its axes of size 1, which moves nothing. */
+  private static Node restride(Call call) {
+    call.ignore("size");
+    Node x = call.tensor("self");
+    List<Long> before = call.strides("self");
+    List<Long> after = call.integers("stride").orElse(List.of());
+    if (!x.shape().equals(Calls.resultShape(call))
+        || IntStream.range(0, x.shape().rank())
+            .anyMatch(
+                axis -> x.shape().dim(axis) > 1 && !before.get(axis).equals(after.get(axis)))) {
+      throw call.unsupported(
+          "strides that rearrange the elements are not supported",
+          "Use slices, permute and reshape");
+    }
+    return x;
   }
 
   private static Node expand(Call call) {

@@ -1,0 +1,79 @@
+package dev.tosail.internal.torch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import com.google.common.base.Splitter;
+import com.google.common.primitives.Floats;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Pins the bindings, the aliases and the operators' evaluation to what eager PyTorch computes. */
+class PyTorchAgreementTest {
+  private record Expected(int call, String label, String type, List<Float> values) {
+    static Expected parse(String line) {
+      List<String> fields = Splitter.on('|').splitToList(line);
+      List<String> numbers = Splitter.on(' ').omitEmptyStrings().splitToList(fields.get(4));
+      List<Float> values = numbers.stream().map(Float::valueOf).toList();
+      return new Expected(
+          Integer.parseInt(fields.get(0)), fields.get(1), fields.get(2) + fields.get(3), values);
+    }
+  }
+
+  static Stream<String> archives() {
+    return Stream.concat(
+        Stream.of("layers", "pools", "arithmetic", "views", "writes", "storages", "state")
+            .flatMap(name -> Stream.of(name, name + "-core")),
+        Stream.of("dynamic"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("archives")
+  void computesWhatPyTorchDoes(String name) throws IOException {
+    ExportedModel model = Fixtures.read(name);
+    Graph graph = model.graph();
+    List<Tensor> given = new ArrayList<>(model.example().orElseThrow());
+    graph.states().forEach(state -> state.initial().ifPresent(given::add));
+
+    SoftAssertions softly = new SoftAssertions();
+    for (List<Expected> call : expectations(name)) {
+      assertThat(graph.outputs()).hasSameSizeAs(call);
+      List<Tensor> results = graph.evaluate(given);
+      for (int i = 0; i < call.size(); i++) {
+        Expected expected = call.get(i);
+        Tensor actual = results.get(i).transpose(graph.outputs().get(i).dimOrder().inverse());
+        softly.assertThat(actual.type()).as(expected.label).hasToString(expected.type);
+        softly
+            .assertThat(actual.floats())
+            .as(expected.label)
+            .containsExactly(Floats.toArray(expected.values), within(2e-5f));
+      }
+      for (int i = 0; i < graph.states().size(); i++) {
+        given.set(
+            graph.sources().indexOf(graph.states().get(i).current()), results.get(call.size() + i));
+      }
+    }
+    softly.assertAll();
+  }
+
+  private static Collection<List<Expected>> expectations(String name) throws IOException {
+    String text =
+        new String(Fixtures.entries(name).get("archive/expected.txt"), StandardCharsets.UTF_8);
+    assertThat(text).isNotEmpty();
+    return text.lines()
+        .map(Expected::parse)
+        .collect(Collectors.groupingBy(Expected::call, TreeMap::new, Collectors.toList()))
+        .values();
+  }
+}

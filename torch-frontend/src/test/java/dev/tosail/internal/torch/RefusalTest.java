@@ -1,0 +1,142 @@
+package dev.tosail.internal.torch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.tosail.spi.TosailException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RefusalTest {
+  private static final String PROGRAM = "models/model.json";
+
+  @TempDir Path folder;
+
+  private static void assertRefused(Path file, String... parts) {
+    assertThatThrownBy(() -> Pt2Reader.read(file, Fixtures.ATEN))
+        .isInstanceOf(TosailException.class)
+        .hasMessageContainingAll(parts);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "training-norm, norm (aten.batch_norm.default, model.eval()",
+    "training-dropout, drop (aten.dropout.default, model.eval()",
+    "batch-statistics, aten.batch_norm.default, track_running_stats=True",
+    "no-weights, weight weight, Load the real weights",
+    "unread-argument, aten.div.Tensor_mode, rounding_mode",
+    "indices, aten.max_pool2d_with_indices.default, its indices",
+    "batched-product, aten.matmul.default, another matrix for each batch",
+    "computed-index, aten.index.Tensor, do not depend on the inputs",
+    "strides, aten.as_strided.default, rearrange the elements",
+    "expanded-write, aten.fill_.Scalar, clone()",
+    "shared-state, a: the model writes to it, shares memory with b"
+  })
+  void namesTheLayerAndTheCause(String name, String subject, String explanation) {
+    assertRefused(Fixtures.path(name), subject, explanation);
+  }
+
+  @Test
+  void namesAllUnsupportedOperatorsAtOnce() {
+    assertRefused(
+        Fixtures.path("unsupported"),
+        "2 operators",
+        "aten.digamma.default in digamma",
+        "aten.mish.default in b (make_fixtures.py:",
+        "), a (");
+  }
+
+  @Test
+  void refusesWhatIsNoArchive() throws IOException {
+    assertRefused(folder.resolve("absent.pt2"), "absent.pt2", "no such file");
+    assertRefused(folder, "folder");
+    assertRefused(Files.writeString(folder.resolve("empty.pt2"), ""), "not a .pt2 archive");
+    assertRefused(
+        Files.writeString(folder.resolve("model.py"), "import torch"), "not a .pt2 archive");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "serialized_exported_program.json, 2.8 or older",
+    "archive/data/weights/model.pt, 2.8 or older",
+    "model/data.pkl, torch.save",
+    "x.npy, no exported program"
+  })
+  void recognizesOtherZipFiles(String entry, String explanation) throws IOException {
+    assertRefused(Fixtures.pack(folder, Map.of(entry, new byte[0])), explanation);
+  }
+
+  @Test
+  void refusesATruncatedFile() throws IOException {
+    byte[] whole = Files.readAllBytes(Fixtures.path("layers"));
+    for (int length : new int[] {2, 100, whole.length / 2, whole.length - 1}) {
+      assertRefused(
+          Files.write(folder.resolve("cut" + length + ".pt2"), Arrays.copyOf(whole, length)),
+          "cut short");
+    }
+  }
+
+  @Test
+  void refusesAWeightThatFailsItsChecksum() throws IOException {
+    byte[] bytes = Files.readAllBytes(Path.of("../examples/argmax/model.pt2"));
+    bytes[1000] ^= 1;
+
+    assertRefused(Files.write(folder.resolve("model.pt2"), bytes), "weight_0 fails its checksum");
+  }
+
+  @Test
+  void refusesAStorageThatIsTooShort() throws IOException {
+    assertRefused(
+        Fixtures.edited(folder, "state", "data/weights/weight_0", bytes -> bytes.substring(4)),
+        "weight total",
+        "too short");
+  }
+
+  @Test
+  void refusesAPickledWeight() throws IOException {
+    assertRefused(
+        Fixtures.edited(
+            folder,
+            "state",
+            "data/weights/model_weights_config.json",
+            json -> json.replace("\"use_pickle\": false", "\"use_pickle\": true")),
+        "pickled Python object");
+  }
+
+  @Test
+  void refusesBrokenJson() throws IOException {
+    assertRefused(
+        Fixtures.edited(folder, "state", PROGRAM, json -> json.substring(0, 2000)),
+        "its JSON is malformed");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "\"major\": 8 | \"major\": 9 | its schema has version 9",
+        "\"dtype\": 7 | \"dtype\": 10 | element type is not supported",
+        "\"hint\": {\"as_int\": 3} | \"hint\": null | aten.sym_size.int",
+        "\"nodes\" | \"knots\" | expected the field nodes"
+      })
+  void refusesWhatItDoesNotUnderstand(String before, String after, String explanation)
+      throws IOException {
+    assertRefused(
+        Fixtures.edited(folder, "dynamic", PROGRAM, json -> json.replace(before, after)),
+        explanation);
+  }
+
+  @Test
+  void doesWithoutAnExampleThatItCannotRead() throws IOException {
+    Path file = Fixtures.edited(folder, "dynamic", "data/sample_inputs/model.pt", bytes -> "");
+
+    assertThat(Pt2Reader.read(file, Fixtures.ATEN).example()).isEmpty();
+  }
+}

@@ -1,0 +1,425 @@
+"""Writes the front end's test archives. Run it with PyTorch 2.9 or later.
+
+An archive that must import gets the entry `expected.txt`, with what eager PyTorch computes from its
+example inputs. Each line is `call|label|dtype|shape|values`. The archives are packed again with
+compression, to keep the repository small.
+"""
+
+import copy
+import io
+import re
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+OUT = Path(__file__).resolve().parents[1] / "resources" / "archives"
+Results = dict[str, Tensor]
+
+
+class Model(nn.Module):
+    """A function of the module and the inputs. Plain tensors among the members become buffers."""
+
+    def __init__(self, body: Callable[..., Any], **members: nn.Module | Tensor) -> None:
+        super().__init__()
+        self.body = body
+        for name, member in members.items():
+            if isinstance(member, nn.Module | nn.Parameter):
+                setattr(self, name, member)
+            else:
+                self.register_buffer(name, member)
+
+    def forward(self, *x: Tensor) -> Any:
+        return self.body(self, *x)
+
+
+def weight(*shape: int) -> nn.Parameter:
+    return nn.Parameter(torch.randn(shape))
+
+
+def numbered(label: str, tensors: tuple[Tensor, ...] | list[Tensor]) -> Results:
+    return {f"{label} {i}": tensor for i, tensor in enumerate(tensors)}
+
+
+def layers(m: Any, x: Tensor) -> Results:
+    line, rows = x[:, :, 0], x[0, 0]
+    return {
+        "conv2d": F.conv2d(x, m.kernel, m.bias),
+        "conv2d strided": F.conv2d(x, m.kernel, None, (2, 1), (1, 2), (1, 2)),
+        "conv2d same": F.conv2d(x, m.kernel, padding="same", dilation=(3, 1)),
+        "conv2d valid": F.conv2d(x, m.kernel, padding="valid"),
+        "conv2d unbatched": F.conv2d(x[1], m.kernel, m.bias, 2),
+        "conv2d grouped": m.grouped(x),
+        "conv2d depthwise": m.depthwise(x),
+        "conv1d": m.conv1d(line),
+        "conv1d unbatched same": F.conv1d(line[0], m.conv1d.weight, padding="same"),
+        "linear": m.linear(rows),
+        "linear vector": m.linear(rows[0]),
+        "linear strided batch": m.linear(line.transpose(0, 1)),
+        "linear vector weight": F.linear(rows, m.matrix[:, 0]),
+        "mm": torch.mm(rows, m.matrix),
+        "mm transposed": rows @ m.linear.weight.t(),
+        "matmul batch": line @ m.matrix,
+        "matmul strided batch": line.transpose(0, 1) @ m.matrix.detach(),
+        "matmul vector": line @ m.matrix[:, 1],
+        "matmul higher rank": rows @ m.matrix[None],
+        "addmm": torch.addmm(m.bias, rows, m.matrix, beta=0.5, alpha=-2),
+        "addmm column": torch.addmm(rows[:3, :1], rows[:3], m.matrix),
+        "addmm without addend": torch.addmm(m.bias / 0, rows, m.matrix, beta=0),
+        "batch norm": m.norm(x),
+        "batch norm plain": m.plain_norm(line),
+        "batch norm of rows": m.plain_norm(line[..., 0]),
+        "dropout": F.dropout2d(F.dropout(x[:1, :1], 0.5, False), 0.5, False),
+        "dropout of nothing": F.dropout(rows, 0.0, True),
+        "embedding": m.table(line.argmax(-1)),
+    }
+
+
+def layer_model() -> Model:
+    norms = nn.BatchNorm2d(4, eps=0.1, momentum=1), nn.BatchNorm1d(4, affine=False, momentum=1)
+    norms[0].weight, norms[0].bias = weight(4), weight(4)
+    norms[0](3 * torch.randn(2, 4, 2, 2) + 1)
+    norms[1](3 * torch.randn(4, 4) - 1)
+    return Model(
+        layers,
+        kernel=weight(3, 4, 2, 3),
+        bias=weight(3),
+        matrix=weight(7, 3),
+        grouped=nn.Conv2d(4, 6, (3, 2), 2, groups=2),
+        depthwise=nn.Conv2d(4, 8, 3, 3, 1, groups=4),
+        conv1d=nn.Conv1d(4, 2, 2, 2, 1, 2),
+        linear=nn.Linear(7, 3),
+        norm=norms[0],
+        plain_norm=norms[1],
+        table=nn.Embedding(7, 3, padding_idx=0),
+    )
+
+
+def pools(_: Model, x: Tensor) -> Results:
+    line = x[:, :, 0]
+    return {
+        "max": F.max_pool2d(x, 2),
+        "max padded": F.max_pool2d(x - 9, (3, 2), (2, 1), (1, 0)),
+        "max dilated": F.max_pool2d(x, 2, 1, 1, 2),
+        "max ceil": F.max_pool2d(x, 3, 2, ceil_mode=True),
+        "max ceil drops a window": F.max_pool2d(x, 2, 2, 1, ceil_mode=True),
+        "max unbatched": F.max_pool2d(x[0], 3),
+        "max 1d": F.max_pool1d(line, 3, 2, 1, ceil_mode=True),
+        "average": F.avg_pool2d(x, (2, 3)),
+        "average padded": F.avg_pool2d(x, 3, 2, 1),
+        "average without padding": F.avg_pool2d(x, 3, 2, 1, count_include_pad=False),
+        "average ceil": F.avg_pool2d(x, 3, 2, 1, ceil_mode=True),
+        "average ceil without padding": F.avg_pool2d(x, 4, 3, 1, True, False),
+        "average divisor": F.avg_pool2d(x, 3, 2, 1, True, False, 5),
+        "average global": F.avg_pool2d(x, (6, 7)),
+        "average 1d unbatched": F.avg_pool1d(line[0], 2, 2, 1),
+        "adaptive global": F.adaptive_avg_pool2d(x, 1),
+        "adaptive channels-last": F.adaptive_avg_pool2d(x.to(memory_format=torch.channels_last), 1),
+        "adaptive even": F.adaptive_avg_pool2d(x, (3, 1)),
+        "adaptive overlapping": F.adaptive_avg_pool2d(x, (2, 3)),
+        "adaptive uneven": F.adaptive_avg_pool2d(x, (4, 5)),
+        "adaptive enlarging": F.adaptive_avg_pool2d(x[0], (6, 9)),
+        "adaptive same": F.adaptive_avg_pool2d(x, (6, 7)),
+        "adaptive 1d": F.adaptive_avg_pool1d(line, 4),
+        "adaptive max": F.adaptive_max_pool2d(x, (4, 2)),
+        "adaptive max global": F.adaptive_max_pool2d(x, 1),
+        "adaptive max 1d": F.adaptive_max_pool1d(line, 2),
+    }
+
+
+def arithmetic(_: Model, x: Tensor, n: Tensor, u: Tensor) -> Results:
+    positive = x.abs() + 0.1
+    return {
+        "add": torch.add(x, x[0], alpha=2),
+        "add scalar": 3 + x,
+        "add promoted": n + 0.5,
+        "add mixed": x + n,
+        "add wraps": u + 200,
+        "add widened": u + n,
+        "sub": torch.sub(x, x[:, :1], alpha=-0.5),
+        "rsub": torch.rsub(x, 1, alpha=3),
+        "rsub integers": 2 - n,
+        "mul": x * x.sum() * -2,
+        "mul mask": x * n.bool(),
+        "div": x / positive / 4,
+        "div integers": n / 2,
+        "rdiv": 2 / positive,
+        "maximum": torch.maximum(x, n),
+        "minimum": torch.minimum(x, x[1]),
+        "neg": -x,
+        "neg integers": -n,
+        "abs integers": n.abs(),
+        "abs unsigned": u.abs(),
+        "erf": x.erf(),
+        "exp": x.exp(),
+        "log": positive.log(),
+        "sqrt": positive.sqrt(),
+        "rsqrt": positive.rsqrt(),
+        "sigmoid": x.sigmoid(),
+        "sigmoid integers": n.sigmoid(),
+        "tanh": x.tanh(),
+        "silu": F.silu(x),
+        "hardswish": F.hardswish(x),
+        "hardsigmoid": F.hardsigmoid(x),
+        "gelu": F.gelu(x),
+        "gelu tanh": F.gelu(x, approximate="tanh"),
+        "leaky relu": F.leaky_relu(x),
+        "leaky relu in place": F.leaky_relu(x + 1, 0.3, inplace=True),
+        "relu": x.relu(),
+        "relu integers": n.relu(),
+        "relu6": F.relu6(3 * x),
+        "hardtanh": F.hardtanh(x),
+        "clamp": x.clamp(-0.5, 2),
+        "clamp above": x.clamp(max=0.5),
+        "clamp to infinity": x.clamp(-torch.inf, 1),
+        "clamp below": x.clamp_min(-1),
+        "clamp crossed": x.clamp(1, -1),
+        "clamp integers": n.clamp(-2, 3),
+        "clamp promoted": n.clamp(-1.5, 2.5),
+        "clamp by tensors": x.clamp(x[0] - 1, positive[1]),
+        "to integers": x.to(torch.int32),
+        "to float": u.float() / 255,
+        "type as": n.type_as(x),
+        "mean": x.mean(),
+        "mean axes": x.mean((-1, 0), keepdim=True),
+        "sum": x.sum(1),
+        "sum widened": u.sum(),
+        "sum scalar": x[0, 0].sum(0),
+        "amax": x.amax(0),
+        "amin": x.amin(-1, keepdim=True),
+        "max": x.max(),
+        **numbered("min along", x.min(1)),
+        "argmax": x.argmax(),
+        "argmax kept": x.argmax(keepdim=True),
+        "argmax ties": x.clamp(max=0).argmax(-1, keepdim=True),
+        "argmin": x.argmin(0),
+        "softmax": x.softmax(0),
+        "softmax scalar": x[0, 0].softmax(-1),
+    }
+
+
+def views(_: Model, x: Tensor) -> Results:
+    return {
+        "view": x.view(-1, 7),
+        "reshape": x.transpose(1, 2).reshape(2, -1),
+        "flatten": x.flatten(1),
+        "unflatten": torch.unflatten(x, 1, (2, 2)),
+        "squeeze": x[:1, :, None].squeeze(),
+        "permute": x.permute(-1, 0, 1),
+        "t": x[0].t(),
+        "T": x[0].T,
+        "mT": x.mT,
+        "movedim": x.movedim((0, 1), (2, 0)),
+        "swapaxes": x.swapaxes(0, -1),
+        "slice": x[:, 1:-1, -3:99],
+        "slice even": x[..., ::2],
+        "slice odd": x[..., 1::2],
+        "slice late": x[..., 3::3],
+        "slice long step": x[..., 2::9],
+        "slice padded": x[..., 1::4],
+        "select": x[-1, :, 2],
+        "narrow": x.narrow(2, -4, 3),
+        **numbered("split", torch.split(x, 3, -1)),
+        **numbered("split sizes", torch.split(x, [1, 3], 1)),
+        **numbered("chunk", x.chunk(3, 2)),
+        **numbered("unbind", x.unbind()),
+        "expand": x[0, :, :1].expand(2, -1, 3),
+        "repeat": x[0, :2, :2].repeat(2, 1, 3),
+        "flip": x.flip(0, -1),
+        "view copy": torch.view_copy(torch.permute_copy(x, (2, 1, 0)), (7, 8)),
+        "cat": torch.cat([x, x[..., :0], x[..., :2].long()], -1),
+        "stack": torch.stack([x[0], x[1]], -1),
+        "pad": F.pad(x, (1, 2, 0, 1), value=-1.5),
+        "pad negative": F.pad(x, (-2, 1, 1, -1)),
+        "pad reflect": F.pad(x, (2, 3, 1, 0), "reflect"),
+        "pad reflect 1d": F.pad(x, (2, 1), "reflect"),
+        "pad reflect negative": F.pad(x[None], (-3, 5, 0, 0), "reflect"),
+        "pad replicate": F.pad(x, (0, 2, 3, 1), "replicate"),
+        "pad replicate 1d": F.pad(x, (2, -1), "replicate"),
+        "pad circular": F.pad(x[None], (3, 1, 0, 2), "circular"),
+        "pad circular negative": F.pad(x, (-2, 3), "circular"),
+        "index": x[:, torch.tensor([[0, 1], [-1, 0]])],
+        "index select": x.index_select(2, torch.arange(1, 7, 2)),
+        "where": torch.where(torch.arange(7) == 2, x[0], x[..., :1]),
+        "select scatter": x.select_scatter(x[:, 0], 1, -2),
+        "slice scatter": x.slice_scatter(x[..., :3], 2, 1, 6, 2),
+        "arange": torch.arange(0.5, 2, 0.4),
+        "zeros": torch.zeros(2, 3, dtype=torch.int32),
+        "ones like": torch.ones_like(x[0]),
+        "full": torch.full((3,), -2.5),
+        "full of booleans": x.new_full((2,), 2, dtype=torch.bool),
+        "literal": x[0, 0, :2] + torch.tensor([1.0, 2.0]),
+    }
+
+
+def writes(_: Model, x: Tensor) -> Results:
+    """Writes to something made from a copy of the input, and returns that copy."""
+    derived: dict[str, Callable[[Tensor], Tensor]] = {
+        "box": lambda y: y[1:, 1:3],
+        "select": lambda y: y[:, 0],
+        "step": lambda y: y[..., ::2],
+        "step inside": lambda y: y[..., 1:4:2],
+        "nothing": lambda y: y[:, :0],
+        "chunk": lambda y: y.chunk(2, 1)[1],
+        "chain": lambda y: y.permute(2, 0, 1)[1:3].unsqueeze(0)[..., -1],
+        "reshape that views": lambda y: y.reshape(8, 5)[2],
+        "reshape of a gap that views": lambda y: y[..., :2].reshape(8, 2),
+        "reshape that copies": lambda y: y.transpose(0, 1).reshape(8, 5),
+        "flatten that copies": lambda y: y[..., :2].flatten(),
+        "contiguous that views": lambda y: y[1].contiguous(),
+        "contiguous that copies": lambda y: y.mT.contiguous(),
+        "to that views": lambda y: y.mT.to(torch.float32),
+        "to that copies": lambda y: y.to(torch.float32, copy=True),
+        "to another type": lambda y: y.to(torch.float64),
+        "to another format": lambda y: y[:, None].to(memory_format=torch.channels_last),
+        "detach": lambda y: y[0].detach(),
+        "dropout": lambda y: F.dropout(y[..., :2], 0.5, False),
+        "clone": lambda y: y.clone(),
+        "copy spelling": lambda y: torch.select_copy(y, 0, 1),
+    }
+    results = {}
+    for label, derive in derived.items():
+        results[label] = x.clone()
+        derive(results[label]).mul_(-2)
+
+    y = x.clone()
+    earlier, before = y.transpose(0, 2)[1], y + 0
+    y[0] = x[1, 0]
+    y[1, 1:3, 1] = 7
+    y[1, 0].zero_()
+    y[:, 3].fill_(x[0, 0, 0])
+    y[..., 4] += y[..., 3].relu_()
+    earlier.clamp_(max=1)
+    moved = x.clone()
+    moved.transpose_(0, 1)[0].add_(1)
+    return results | {"base": y, "earlier view": earlier, "read before": before, "moved": moved}
+
+
+def state(m: Any, x: Tensor, scratch: Tensor) -> Results:
+    m.total.add_(x)
+    m.history[1:] = m.history[:-1].clone()
+    m.history[0] = x
+    scratch[:, 1].add_(1)
+    return {"total": m.total * m.gain, "history": m.history + 0, "scratch": scratch.sum((0, 2, 3))}
+
+
+def storages(m: Any, x: Tensor) -> Results:
+    names = "transposed", "offset", "sibling", "expanded", "half", "brain", "double", "transient"
+    return {name: x + getattr(m, f"{name}_").float() for name in names} | {
+        "tied": m.second(m.first(x)),
+        "constant": x * m.constant,
+    }
+
+
+def storage_model() -> Model:
+    shared = torch.randn(40)
+    model = Model(
+        storages,
+        transposed_=torch.randn(3, 2).t(),
+        offset_=shared[8:20].view(2, 6)[:, ::2],
+        sibling_=shared[30:33],
+        expanded_=torch.randn(2, 1).expand(2, 3),
+        half_=torch.randn(3).half(),
+        brain_=torch.randn(3).bfloat16(),
+        double_=torch.randn(3).double(),
+        first=nn.Linear(3, 3),
+        second=nn.Linear(3, 3),
+    )
+    model.get_submodule("second").weight = model.get_parameter("first.weight")
+    model.register_buffer("transient_", torch.randn(3), persistent=False)
+    model.constant = torch.randn(3)
+    return model
+
+
+class Signature(nn.Module):
+    def forward(
+        self, image: Tensor, pair: list[Tensor], scale: int, *, b: Tensor, a: Tensor
+    ) -> Any:
+        return image * scale, None, (image.permute(0, 2, 3, 1), pair[1]), b - a
+
+
+def expectation(model: nn.Module, example: tuple[Tensor, ...], calls: int) -> str:
+    lines = []
+    inputs = copy.deepcopy(example)
+    for call in range(calls):
+        for label, y in model(*inputs).items():
+            values = " ".join(f"{value:.7g}" for value in y.double().flatten().tolist())
+            dtype = str(y.dtype).removeprefix("torch.")
+            lines.append(f"{call}|{label}|{dtype}|{list(y.shape)}|{values}")
+    return "\n".join(lines)
+
+
+def save(name: str, program: torch.export.ExportedProgram, expected: str = "") -> None:
+    for node in program.graph.nodes:
+        # Keeps the last two parts of each path, and PyTorch's own frames recognizable.
+        trace = node.meta.pop("stack_trace", None) or ""
+        frames = re.findall(r'File ".*?/((?:torch/[^"]*|python/[^"/]*))", line (\d+)', trace)
+        node.meta["stack_trace"] = "\n".join(f'File "{path}", line {line}' for path, line in frames)
+        node.meta.pop("from_node", None)
+    saved = io.BytesIO()
+    torch.export.save(program, saved)
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(OUT / f"{name}.pt2", "w") as packed:
+        entries = {entry: source.read(entry) for entry in source.namelist()}
+        for entry, data in (entries | {"archive/expected.txt": expected.encode()}).items():
+            packed.writestr(zipfile.ZipInfo(entry), data, zipfile.ZIP_DEFLATED, 9)
+
+
+def accepted(name: str, model: Model, *example: Tensor, calls: int = 1) -> None:
+    """Saves a model as it exports by default, and after the decompositions to Core ATen."""
+    expected = expectation(copy.deepcopy(model.eval()), example, calls)
+    program = torch.export.export(model, example)
+    save(name, program, expected)
+    save(f"{name}-core", program.run_decompositions(), expected)
+
+
+def refused(name: str, body: Callable[[Any, Tensor], Any], **members: nn.Module | Tensor) -> None:
+    save(name, torch.export.export(Model(body, **members), (torch.randn(2, 2, 3, 3),)))
+
+
+def main() -> None:
+    torch.manual_seed(0)
+    OUT.mkdir(parents=True, exist_ok=True)
+    integers = torch.tensor([-5, 0, 3, 7])
+    image = torch.randn(1, 2, 3, 4).to(memory_format=torch.channels_last)
+
+    accepted("layers", layer_model(), torch.randn(2, 4, 5, 7))
+    accepted("pools", Model(pools), torch.randn(1, 2, 6, 7))
+    accepted("arithmetic", Model(arithmetic), 2 * torch.randn(3, 4), integers, integers.byte())
+    accepted("views", Model(views), torch.randn(2, 4, 7))
+    accepted("writes", Model(writes), torch.randn(2, 4, 5))
+    accepted("storages", storage_model(), torch.randn(3, 2).t())
+    buffers = {"total": torch.randn(3), "history": torch.randn(3, 3), "gain": torch.randn(3)}
+    accepted("state", Model(state, **buffers), torch.randn(3), image.clone(), calls=3)
+
+    pair = [torch.zeros(1), torch.ones(2)]
+    keywords = {"b": torch.full((2,), 2.0), "a": torch.full((2,), 3.0)}
+    save("signature", torch.export.export(Signature(), (image, pair, 3), keywords))
+    flatten = Model(lambda _, x: {"flat": x.view(x.shape[0] * 2, -1) / x.shape[0]})
+    batch = (torch.randn(3, 4),)
+    dynamic = torch.export.export(flatten, batch, dynamic_shapes=[({0: torch.export.Dim("n")},)])
+    save("dynamic", dynamic, expectation(flatten, batch, 1))
+
+    shared = torch.zeros(4)
+    with torch.device("meta"):
+        empty = torch.export.export(nn.Linear(2, 2), (torch.randn(2),))
+    save("no-weights", empty)
+    refused("training-norm", lambda m, x: m.norm(x), norm=nn.BatchNorm2d(2))
+    refused("training-dropout", lambda m, x: m.drop(x), drop=nn.Dropout())
+    refused("batch-statistics", lambda _, x: F.batch_norm(x, None, None, training=True))
+    refused("unsupported", lambda m, x: m.a(m.b(x.digamma())), a=nn.Mish(), b=nn.Mish())
+    refused("unread-argument", lambda _, x: torch.div(x, 2, rounding_mode="floor"))
+    refused("indices", lambda _, x: F.max_pool2d(x, 2, return_indices=True))
+    refused("batched-product", lambda _, x: x @ x)
+    refused("computed-index", lambda _, x: x[x.argmax(0).flatten()])
+    refused("strides", lambda _, x: x.as_strided(x.shape, (18, 9, 1, 3)))
+    refused("expanded-write", lambda _, x: x[:1].clone().expand(2, 2, 3, 3).fill_(1))
+    refused("shared-state", lambda m, x: x + m.a.add_(1) + m.b, a=shared[:3], b=shared[1:])
+
+
+if __name__ == "__main__":
+    with torch.no_grad():
+        main()
