@@ -2,7 +2,6 @@ package dev.tosail.internal.core;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import java.util.ArrayDeque;
@@ -29,7 +28,7 @@ final class Descent {
 
   Descent(List<Sweep> sweeps, List<Tensor> sources) {
     this.sweeps = sweeps;
-    List<Node> last = Iterables.getLast(sweeps).to().sources();
+    List<Node> last = sweeps.get(sweeps.size() - 1).to().sources();
     for (int i = 0; i < last.size(); i++) {
       values.put(inLastGraph(last.get(i)), List.of(sources.get(i)));
     }

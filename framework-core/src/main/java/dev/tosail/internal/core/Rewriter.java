@@ -85,9 +85,9 @@ final class Rewriter {
     firings.add(rule);
     if (firings.size() > budget) {
       String busiest =
-          Multisets.copyHighestCountFirst(firings).entrySet().stream()
+          Multisets.copyHighestCountFirst(firings).elementSet().stream()
               .limit(RULES_NAMED)
-              .map(entry -> describe(entry.getElement()) + " fired " + entry.getCount() + " times")
+              .map(busy -> describe(busy) + " fired " + firings.count(busy) + " times")
               .collect(joining(", "));
       throw new PluginFault("its rules never come to rest at " + node.origin() + ": " + busiest);
     }

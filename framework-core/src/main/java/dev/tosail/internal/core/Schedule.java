@@ -133,6 +133,7 @@ final class Schedule {
     }
   }
 
+  @SuppressWarnings("ReferenceEquality") // A pass that runs twice may have equal steps.
   private TosailException explain(UnmetNeed need, Map<String, Contract> installed) {
     Step step = need.step;
     String id = step.pass.id();

@@ -1,6 +1,5 @@
 package dev.tosail.internal.core;
 
-import com.google.common.collect.Iterables;
 import dev.tosail.ir.Graph;
 import java.util.List;
 import java.util.stream.Stream;
@@ -30,7 +29,7 @@ public final class Stretch {
 
   /** The graph after the last pass. */
   public Graph after() {
-    return lineage.isEmpty() ? before : Iterables.getLast(lineage).to();
+    return lineage.isEmpty() ? before : lineage.get(lineage.size() - 1).to();
   }
 
   /** The steps from one graph to the other. Each starts where the last one ended. */

@@ -1,6 +1,5 @@
 package dev.tosail.internal.core;
 
-import com.google.common.collect.Iterables;
 import dev.tosail.ir.Graph;
 import java.util.List;
 
@@ -18,6 +17,6 @@ public record Transformation(List<Stretch> stretches) {
 
   /** The graph after the last pass. */
   public Graph result() {
-    return Iterables.getLast(stretches).after();
+    return stretches.get(stretches.size() - 1).after();
   }
 }

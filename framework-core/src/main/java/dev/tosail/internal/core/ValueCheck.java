@@ -2,7 +2,6 @@ package dev.tosail.internal.core;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.collect.Iterables;
 import dev.tosail.internal.core.Descent.Site;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
@@ -83,7 +82,7 @@ public final class ValueCheck {
   private static List<Mismatch> compare(
       List<Sweep> sweeps, List<Tensor> sources, Tolerance tolerance) {
     Graph before = sweeps.get(0).from();
-    Graph after = Iterables.getLast(sweeps).to();
+    Graph after = sweeps.get(sweeps.size() - 1).to();
     Descent descent = new Descent(sweeps, sources);
     List<Mismatch> mismatches = new ArrayList<>();
     for (int i = 0; i < before.nodes().size(); i++) {
