@@ -33,7 +33,8 @@ public final class LegalizeEthosU implements Pass {
       return graph;
     }
     Graph split = context.rewrite(graph, rules(npu.get()));
-    Graph legal = context.rebuild(split, new ShieldZeroPads(split));
+    Graph padded = context.rebuild(split, new ShieldZeroPads(split));
+    Graph legal = context.rebuild(padded, new ShieldTransposes(padded, npu.get()));
     // Last, because a rewrite would merge the copies again.
     return npu.get() == Npu.U55 ? context.rebuild(legal, new UnshareRescales(legal)) : legal;
   }
@@ -43,10 +44,12 @@ public final class LegalizeEthosU implements Pass {
       case U55 ->
           List.of(
               new ExposePadding(),
+              new ComposeTransposes(),
               new SplitWideStrides(),
               new SumAlongLastAxis(),
+              new FlipInnerAxis(),
               new SplitTransposes());
-      case U85 -> List.of(new ExposePadding(), new SplitGathers());
+      case U85 -> List.of(new ExposePadding(), new ComposeTransposes(), new SplitGathers());
     };
   }
 }

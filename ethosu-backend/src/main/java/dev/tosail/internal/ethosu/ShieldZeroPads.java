@@ -16,23 +16,28 @@ import java.util.stream.Stream;
 
 /**
  * Vela folds a PAD of code 0 into the convolution that follows, also across operations that it can
- * remove. It then silently sets that convolution's zero point to 0, and cuts padding that is too
- * wide for the registers. Wherever either would matter, the PAD becomes a CONCAT with constants.
+ * remove. It then silently sets that convolution's zero point to 0, cuts padding that is too wide
+ * for the registers, and loses any output between the two. Wherever that would matter, the PAD
+ * becomes a CONCAT with constants.
  */
 final class ShieldZeroPads implements PassContext.Mapper {
   private final Set<Node> feedsConvolution = new HashSet<>();
-  private final Set<Node> feedsZeroPoint = new HashSet<>();
+  private final Set<Node> unsafeToFold = new HashSet<>();
 
   ShieldZeroPads(Graph graph) {
+    Set<Node> results = Set.copyOf(graph.results());
     for (Node node : Lists.reverse(graph.nodes())) {
+      if (feedsConvolution.contains(node) && results.contains(node)) {
+        unsafeToFold.add(node);
+      }
       OptionalInt zeroPoint = Convolutions.zeroPoint(node);
       boolean mayVanish =
           node.inputs().size() == 1 && node.input(0).type().dtype() == node.type().dtype();
       if (zeroPoint.isPresent() || (mayVanish && feedsConvolution.contains(node))) {
         feedsConvolution.add(node.input(0));
       }
-      if (zeroPoint.orElse(0) != 0 || (mayVanish && feedsZeroPoint.contains(node))) {
-        feedsZeroPoint.add(node.input(0));
+      if (zeroPoint.orElse(0) != 0 || (mayVanish && unsafeToFold.contains(node))) {
+        unsafeToFold.add(node.input(0));
       }
     }
   }
@@ -44,7 +49,7 @@ final class ShieldZeroPads implements PassContext.Mapper {
       return rebuilt;
     }
     boolean isAtRisk =
-        feedsZeroPoint.contains(original)
+        unsafeToFold.contains(original)
             || (feedsConvolution.contains(original)
                 && ExposePadding.isTooWide(pad.before(), pad.after()));
     return isAtRisk ? concatenated(b, pad, rebuilt.input(0)) : rebuilt;

@@ -19,7 +19,7 @@ import java.util.Optional;
 
 /**
  * The U55 transposes three axes of limited length. Vela emulates more only for small tensors, and
- * from rank 5 with a huge command stream. Each firing takes the first of these steps that applies:
+ * with a huge command stream. Each firing takes the first of these steps that applies:
  *
  * <ol>
  *   <li>Drop axes of size 1, and merge axes that stay neighbours.
@@ -34,7 +34,7 @@ final class SplitTransposes implements Rule {
   public Optional<Node> rewrite(Node node, Builder b) {
     if (!(node.op() instanceof Transpose transpose)
         || node.shape().size() == 0
-        || isTaken(node.input(0).type(), transpose.order())) {
+        || isNative(node.input(0).type(), transpose.order())) {
       return Optional.empty();
     }
     Node x = node.input(0);
@@ -57,20 +57,14 @@ final class SplitTransposes implements Rule {
             piece -> b.add(transpose, piece)));
   }
 
-  /** Whether a transpose is within Vela's documented limits, and of rank 4 at most. */
-  private static boolean isTaken(TensorType type, Permutation order) {
+  /** Whether the NPU takes a transpose as it is. Of int32 it only swaps two axes. */
+  private static boolean isNative(TensorType type, Permutation order) {
     List<Integer> dims = type.shape().dims();
-    if (order.rank() > NATIVE_RANK + 1 || dims.stream().anyMatch(dim -> dim > longestAxis(type))) {
-      return false;
-    }
-    boolean isNative =
-        order.rank() <= NATIVE_RANK || (dims.get(0) == 1 && order.positionOf(0) == 0);
-    if (type.dtype() == DType.INT32) {
-      boolean isSwap = order.then(order).isIdentity();
-      return isNative && isSwap;
-    }
-    List<Integer> sorted = dims.stream().sorted(Comparator.reverseOrder()).toList();
-    return isNative || (long) sorted.get(0) * sorted.get(1) <= Limit.LONGEST_AXIS;
+    boolean keepsUnitBatch =
+        order.rank() == NATIVE_RANK + 1 && dims.get(0) == 1 && order.positionOf(0) == 0;
+    return (order.rank() <= NATIVE_RANK || keepsUnitBatch)
+        && dims.stream().allMatch(dim -> dim <= longestAxis(type))
+        && (type.dtype() != DType.INT32 || order.then(order).isIdentity());
   }
 
   /** Int32 moves as four channels of int8. */

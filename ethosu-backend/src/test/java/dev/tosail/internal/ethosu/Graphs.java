@@ -27,6 +27,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 /** Small TOSA graphs with seeded values. */
@@ -35,10 +36,12 @@ final class Graphs {
   static final Target U85 = new EthosUBackend().target("ethos-u85-256").orElseThrow();
   static final Builder B = new Builder(Origin.named("sample"));
 
+  private static final AtomicInteger INPUTS = new AtomicInteger();
+
   private Graphs() {}
 
   static Node input(DType dtype, int... dims) {
-    return B.input("x", TensorType.of(dtype, dims));
+    return B.input("x" + INPUTS.incrementAndGet(), TensorType.of(dtype, dims));
   }
 
   static Node constant(DType dtype, int... dims) {

@@ -26,6 +26,7 @@ import dev.tosail.ops.Concat;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Window;
@@ -154,10 +155,22 @@ class LegalizeEthosUTest {
   }
 
   @Test
-  void aBatchIsTransposedAsItIsWhileItIsSmall() {
-    assertUnchanged(transpose(input(INT8, 2, 3, 256, 256), 0, 2, 3, 1), U55);
-    assertThat(transposed(legalize(graph(transpose(input(INT8, 2, 3, 256, 257), 0, 2, 3, 1)), U55)))
-        .allMatch(shape -> shape.rank() == 3);
+  void aBatchIsTransposedAxisByAxis() {
+    Node batched = transpose(input(INT8, 2, 3, 4, 5), 0, 2, 1, 3);
+
+    assertThat(transposed(legalize(graph(batched), U55)))
+        .containsExactly(Shape.of(6, 4, 5), Shape.of(4, 2, 15));
+    assertUnchanged(transpose(input(INT8, 1, 3, 4, 5), 0, 2, 1, 3), U55);
+  }
+
+  @Test
+  void noTransposeReadsAnother() {
+    Node x = input(INT8, 2, 3, 4);
+    Node first = transpose(x, 1, 0, 2);
+
+    assertThat(legalize(graph(first, transpose(first, 0, 2, 1)), U85).results())
+        .allMatch(result -> result.input(0).equals(x));
+    assertUnchanged(first, U85);
   }
 
   @Test
@@ -184,13 +197,40 @@ class LegalizeEthosUTest {
   void aSharedWideningIsCopiedOnU55() {
     Node x = input(INT8, 8);
     Node shared = rescale(x, 1 << 19, INT32);
-    Node other = rescale(B.add(new Reverse(0), x), 1000.5, INT32);
+    Node other = rescale(input(INT8, 8), 1000.5, INT32);
     Graph graph =
         graph(B.add(IntegerBinary.ADD, shared, other), B.add(IntegerBinary.SUB, shared, other));
 
     assertThat(operators(legalize(graph, U55))).filteredOn(Rescale.class::isInstance).hasSize(4);
     assertThat(legalize(graph, U85).nodes()).isEqualTo(graph.nodes());
     assertUnchanged(B.add(new Mul(0), other, other), U55);
+  }
+
+  @Test
+  void aZeroPadThatIsAnOutputBecomesAConcat() {
+    Node padded = padded(0);
+
+    assertThat(operators(legalize(graph(padded, convolve(padded, Window.of(3, 3), 0, 2)), U85)))
+        .doesNotHaveAnyElementsOfTypes(Pad.class);
+  }
+
+  @Test
+  void aFlipOfTheLastAxisGainsAnAxisOnU55() {
+    Node x = input(INT8, 2, 3, 4);
+
+    assertThat(operators(legalize(graph(B.add(new Reverse(2), x)), U55)))
+        .contains(new Reshape(Shape.of(6, 4, 1)), new Reverse(1));
+    assertUnchanged(B.add(new Reverse(1), x), U55);
+  }
+
+  @Test
+  void aTransposeIsKeptApartFromAReshapeOnU55OrFromAnOutput() {
+    Node reshaped = Formulas.reshape(B, input(INT8, 3, 1, 4), 3, 4);
+    Node transposed = transpose(reshaped, 1, 0);
+
+    assertThat(operators(legalize(graph(transposed), U55))).contains(new Identity());
+    assertThat(operators(legalize(graph(transposed, reshaped), U85))).contains(new Identity());
+    assertUnchanged(transposed, U85);
   }
 
   private static Node padded(int code) {
