@@ -25,6 +25,8 @@ final class Invocation implements Call {
   private final Body body;
   private final Function<String, Node> values;
   private final Builder builder;
+  private final List<String> resultNames;
+  private final List<TensorType> resultTypes;
   private final Set<String> unread;
 
   /**
@@ -35,6 +37,13 @@ final class Invocation implements Call {
     this.body = body;
     this.values = values;
     this.builder = new Builder(step.origin());
+    this.resultNames =
+        step.results().stream()
+            .filter(Argument.Named.class::isInstance)
+            .map(result -> ((Argument.Named) result).name())
+            .toList();
+    this.resultTypes =
+        resultNames.stream().map(name -> body.meta(name).type(step.origin())).toList();
     this.unread =
         new LinkedHashSet<>(
             Maps.filterValues(step.arguments(), value -> !(value instanceof Argument.None))
@@ -59,10 +68,9 @@ final class Invocation implements Call {
           "Rewrite the layer without it");
     }
     List<TensorType> types = Node.typesOf(results);
-    List<TensorType> recorded = resultTypes();
-    if (types.size() > recorded.size() || !types.equals(recorded.subList(0, types.size()))) {
+    if (types.size() > resultTypes.size() || !types.equals(resultTypes.subList(0, types.size()))) {
       throw unsupported(
-          "its binding gives " + types + ", where PyTorch recorded " + recorded,
+          "its binding gives " + types + ", where PyTorch recorded " + resultTypes,
           "Report this to the author of the binding");
     }
     return results;
@@ -70,10 +78,7 @@ final class Invocation implements Call {
 
   /** The names of the results that are tensors. */
   List<String> resultNames() {
-    return step.results().stream()
-        .filter(Argument.Named.class::isInstance)
-        .map(result -> ((Argument.Named) result).name())
-        .toList();
+    return resultNames;
   }
 
   @Override
@@ -83,7 +88,7 @@ final class Invocation implements Call {
 
   @Override
   public List<TensorType> resultTypes() {
-    return resultNames().stream().map(name -> body.meta(name).type(step.origin())).toList();
+    return resultTypes;
   }
 
   @Override
