@@ -1,6 +1,6 @@
 """Runs programs on the stock ExecuTorch runtime: run_programs.py FOLDER...
 
-A folder holds `program.pte`, and a file `CALL.inputN` for each input of each call. The results go to
+A folder holds `program.pte`, and a file `CALL.inputN` for each input of each call. Results go to
 `CALL.outputN`, and what the runtime says to `log`. A tensor's file is a line with its element type,
 sizes and dim order, such as `int8;1 3 8;0 2 1`, and then its bytes as they lie in memory.
 """
@@ -29,7 +29,9 @@ def write(path: Path, tensor: torch.Tensor) -> None:
     """Writes a tensor in row-major order, whichever it has."""
     name = str(tensor.dtype).removeprefix("torch.")
     sizes, order = (" ".join(map(str, items)) for items in (tensor.shape, range(tensor.dim())))
-    data = tensor.contiguous().flatten().view(torch.uint8).numpy().tobytes() if tensor.numel() else b""
+    data = (
+        tensor.contiguous().flatten().view(torch.uint8).numpy().tobytes() if tensor.numel() else b""
+    )
     path.write_bytes(f"{name};{sizes};{order}\n".encode() + data)
 
 
