@@ -1,7 +1,5 @@
 package dev.tosail.ir;
 
-import static com.google.common.base.Preconditions.checkArgument;
-
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -46,7 +44,7 @@ public final class TensorBytes {
     return Tensor.ofFloats(type, floats);
   }
 
-  /** The little-endian bytes of a tensor. Floats of 16 bits cannot be written: widen them first. */
+  /** The little-endian bytes of a tensor. Floats of 16 bits are rounded, ties to even. */
   public static byte[] encode(Tensor tensor) {
     DType dtype = tensor.type().dtype();
     ByteBuffer out =
@@ -59,6 +57,11 @@ public final class TensorBytes {
           out.putDouble(value);
         }
       }
+      case FLOAT16, BFLOAT16 -> {
+        for (float value : tensor.borrowFloats()) {
+          out.putShort(dtype == DType.FLOAT16 ? toHalf(value) : toBfloat(value));
+        }
+      }
       case INT4 -> {
         byte[] codes = Arrays.copyOf(tensor.borrowBytes(), 2 * out.capacity());
         for (int i = 0; i < codes.length; i += 2) {
@@ -66,7 +69,6 @@ public final class TensorBytes {
         }
       }
       default -> {
-        checkArgument(!dtype.isFloat(), "%s cannot be written", dtype);
         for (long value : tensor.longs()) {
           for (int shift = 0; shift < dtype.bits(); shift += 8) {
             out.put((byte) (value >> shift));
@@ -88,6 +90,23 @@ public final class TensorBytes {
           Integer.toUnsignedLong(in.getInt(6 * i)) | ((long) in.getShort(6 * i + 4) << 32);
       default -> in.getLong(8 * i);
     };
+  }
+
+  private static short toHalf(float value) {
+    if (Float.isNaN(value)) {
+      return 0x7e00;
+    }
+    // Steps that round up to the next power of two carry into the exponent, and so to infinity.
+    float magnitude = Math.min(Math.abs(value), 0x1p16f);
+    int exponent = Math.max(Math.getExponent(magnitude), -14);
+    int steps = (int) Math.rint(Math.scalb(magnitude, 10 - exponent));
+    int sign = (Float.floatToIntBits(value) >>> 16) & 0x8000;
+    return (short) (sign | (((exponent + 14) << 10) + steps));
+  }
+
+  private static short toBfloat(float value) {
+    int bits = Float.floatToIntBits(value);
+    return (short) ((bits + 0x7fff + ((bits >>> 16) & 1)) >>> 16);
   }
 
   private static float fromHalf(short bits) {
