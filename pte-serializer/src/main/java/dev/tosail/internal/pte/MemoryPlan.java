@@ -3,7 +3,6 @@ package dev.tosail.internal.pte;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Lists;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -11,22 +10,50 @@ import java.util.Map;
 
 /** Where each block lies in one arena, such that blocks that are alive together never overlap. */
 record MemoryPlan(Map<Block, Long> offsets, long size) {
-  /**
-   * Places the largest blocks first, each as low as it fits. Neither order of equal sizes is always
-   * the better one, so both are tried.
-   */
+  private static final Comparator<Block> LARGEST_FIRST =
+      Comparator.comparingLong(Block::size).reversed();
+
+  /** No order is always the best, though the first usually is. */
+  private static final List<Comparator<Block>> ORDERS =
+      List.of(
+          LARGEST_FIRST,
+          LARGEST_FIRST.thenComparingInt(block -> -block.first()),
+          Comparator.comparingLong(block -> -block.size() * (block.last() - block.first() + 1)),
+          Comparator.comparingInt(Block::first));
+
+  /** Places each block as low as it fits, in one order after another until no byte is wasted. */
   static MemoryPlan of(List<Block> blocks) {
-    MemoryPlan forward = largestFirst(blocks);
-    MemoryPlan backward = largestFirst(Lists.reverse(blocks));
-    return backward.size < forward.size ? backward : forward;
+    int steps = 1 + blocks.stream().mapToInt(Block::last).max().orElse(0);
+    long least = peak(blocks, steps);
+    MemoryPlan best = new MemoryPlan(Map.of(), Long.MAX_VALUE);
+    for (int i = 0; i < ORDERS.size() && best.size > least; i++) {
+      MemoryPlan plan = inOrder(ImmutableList.sortedCopyOf(ORDERS.get(i), blocks), steps);
+      best = plan.size < best.size ? plan : best;
+    }
+    return best;
   }
 
-  private static MemoryPlan largestFirst(List<Block> blocks) {
-    Occupancy occupancy = new Occupancy(1 + blocks.stream().mapToInt(Block::last).max().orElse(0));
+  /** The most bytes that are alive at once. */
+  private static long peak(List<Block> blocks, int steps) {
+    long[] change = new long[steps + 1];
+    for (Block block : blocks) {
+      change[block.first()] += block.size();
+      change[block.last() + 1] -= block.size();
+    }
+    long alive = 0;
+    long peak = 0;
+    for (long bytes : change) {
+      alive += bytes;
+      peak = Math.max(peak, alive);
+    }
+    return peak;
+  }
+
+  private static MemoryPlan inOrder(List<Block> blocks, int steps) {
+    Occupancy occupancy = new Occupancy(steps);
     Map<Block, Long> offsets = new HashMap<>();
     long size = 0;
-    for (Block block :
-        ImmutableList.sortedCopyOf(Comparator.comparingLong(Block::size).reversed(), blocks)) {
+    for (Block block : blocks) {
       long offset = occupancy.place(block);
       offsets.put(block, offset);
       size = Math.max(size, offset + block.size());

@@ -16,6 +16,9 @@ import java.util.stream.Stream;
  * neighbouring address ranges, so a search need not visit every tensor that is alive.
  */
 final class Occupancy {
+  /** Bounds the search for a gap among thousands of live blocks. A block then goes on top. */
+  private static final int MAX_ROUNDS = 64;
+
   private final int leaves;
 
   /** For each node, what is taken during all of its steps, unless an ancestor says so. */
@@ -50,14 +53,16 @@ final class Occupancy {
 
   private static long firstFit(List<Addresses> taken, long size) {
     long offset = 0;
-    long tried;
-    do {
-      tried = offset;
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+      long tried = offset;
       for (Addresses addresses : taken) {
         offset = addresses.skip(offset, size);
       }
-    } while (offset != tried);
-    return offset;
+      if (offset == tried) {
+        return offset;
+      }
+    }
+    return taken.stream().mapToLong(Addresses::end).max().orElse(0);
   }
 
   private List<Integer> ancestors(int step) {
@@ -93,6 +98,10 @@ final class Occupancy {
         ends.remove(near.getKey());
       }
       ends.put(start, end);
+    }
+
+    long end() {
+      return ends.lastEntry().getValue();
     }
 
     /** The offset, or the end of the last range that is in the way there. */

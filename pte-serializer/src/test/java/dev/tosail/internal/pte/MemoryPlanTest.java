@@ -2,7 +2,9 @@ package dev.tosail.internal.pte;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Comparator;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import net.jqwik.api.Arbitraries;
@@ -59,6 +61,22 @@ class MemoryPlanTest {
     int count = 20_000;
     List<Block> kept = IntStream.range(0, count).mapToObj(step -> block(16, step, count)).toList();
     assertThat(MemoryPlan.of(kept).size()).isEqualTo(16L * count);
+  }
+
+  @Test
+  void blocksStayApartWhenTheSearchForAGapGivesUp() {
+    Random random = new Random(5);
+    int count = 3000;
+    List<Block> kept =
+        IntStream.range(0, count)
+            .mapToObj(step -> block(16L * random.nextInt(1, 1000), step, count))
+            .toList();
+    MemoryPlan plan = MemoryPlan.of(kept);
+    long end = 0;
+    for (Block block : kept.stream().sorted(Comparator.comparingLong(plan::offset)).toList()) {
+      assertThat(plan.offset(block)).isEqualTo(end);
+      end += block.size();
+    }
   }
 
   private static boolean collides(MemoryPlan plan, Block block, long offset, Block other) {

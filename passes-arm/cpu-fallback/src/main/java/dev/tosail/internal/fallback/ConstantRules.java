@@ -1,29 +1,22 @@
 package dev.tosail.internal.fallback;
 
 import dev.tosail.ir.Builder;
-import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Op;
 import dev.tosail.ir.Result;
 import dev.tosail.ir.Tensor;
-import dev.tosail.ir.TensorType;
-import dev.tosail.ops.Cast;
-import dev.tosail.ops.Formulas;
 import dev.tosail.spi.Rule;
 import java.util.List;
 import java.util.Optional;
 
 /** Does at compile time what needs no input: above all, dequantizing and transposing weights. */
 final class ConstantRules {
-  static final List<Rule> ALL = List.of(ConstantRules::fold, ConstantRules::storeAsFloat32);
+  static final List<Rule> ALL = List.of(ConstantRules::fold);
 
   private ConstantRules() {}
 
   private static Optional<Node> fold(Node node, Builder b) {
-    if (!(node.op() instanceof Op)
-        || node.op() instanceof Result
-        || node.inputs().isEmpty()
-        || isHalf(node.type())) {
+    if (!(node.op() instanceof Op) || node.op() instanceof Result || node.inputs().isEmpty()) {
       return Optional.empty();
     }
     if (node.shape().size() == 0) {
@@ -38,17 +31,5 @@ final class ConstantRules {
       return Optional.empty();
     }
     return Optional.of(b.constant(Tensor.lazy(node.type(), () -> node.evaluate(operands).get(0))));
-  }
-
-  /** Floats of 16 bits cannot be written to a file, so the program narrows them itself. */
-  private static Optional<Node> storeAsFloat32(Node node, Builder b) {
-    return node.constant()
-        .filter(value -> isHalf(value.type()))
-        .map(value -> b.constant(new Cast(DType.FLOAT32).eval(List.of(value))))
-        .map(wide -> Formulas.cast(b, wide, node.type().dtype()));
-  }
-
-  private static boolean isHalf(TensorType type) {
-    return type.dtype().isFloat() && type.dtype().bits() == Short.SIZE;
   }
 }

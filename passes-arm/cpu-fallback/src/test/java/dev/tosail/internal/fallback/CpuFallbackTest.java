@@ -264,13 +264,6 @@ class CpuFallbackTest {
   }
 
   @Test
-  void narrowsHalfConstantsWhenItRuns() {
-    TensorType half = TensorType.of(DType.FLOAT16);
-    assertThat(kernels(b.add(Binary.ADD, input(half, 4), constant(half, 4))))
-        .containsExactly("_to_copy.out", "add.out");
-  }
-
-  @Test
   void leavesRegionsAlone() {
     Node inner = b.input("inner", CODES);
     Region region =
