@@ -1,6 +1,5 @@
 package dev.tosail.internal.ethosu;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
@@ -81,7 +80,7 @@ final class SplitTransposes implements Rule {
         if (axis < previous || shape.size(previous + 1, axis) > 1) {
           runs.add(new ArrayList<>());
         }
-        Iterables.getLast(runs).add(axis);
+        runs.get(runs.size() - 1).add(axis);
         previous = axis;
       }
     }
@@ -94,7 +93,7 @@ final class SplitTransposes implements Rule {
     Shape shape =
         new Shape(
             sources.stream()
-                .map(run -> x.shape().size(run.get(0), Iterables.getLast(run) + 1))
+                .map(run -> x.shape().size(run.get(0), Collections.max(run) + 1))
                 .toList());
     Permutation order = new Permutation(runs.stream().map(sources::indexOf).toList());
     return Formulas.transpose(b, Formulas.reshape(b, x, shape), order);

@@ -1,7 +1,6 @@
 package dev.tosail.internal.tosa;
 
 import com.google.auto.service.AutoService;
-import com.google.common.collect.Iterables;
 import com.google.common.math.IntMath;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
@@ -133,7 +132,7 @@ public final class ProfileCheck implements OperatorSupportCheck {
           "Keep the pass tosa-legalize in the pipeline");
     }
     if (Translations.operandParameter(op.tosaName()).isPresent()
-        && Iterables.getLast(node.inputs()).constant().isEmpty()) {
+        && node.input(node.inputs().size() - 1).constant().isEmpty()) {
       return refuse(
           node,
           "TOSA needs the values of a " + op.tosaName() + " when compiling",

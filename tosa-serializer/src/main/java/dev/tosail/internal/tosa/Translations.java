@@ -3,7 +3,6 @@ package dev.tosail.internal.tosa;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
@@ -232,7 +231,7 @@ final class Translations {
   }
 
   private static Tensor lastOperand(Node node) {
-    return Iterables.getLast(node.inputs())
+    return node.input(node.inputs().size() - 1)
         .constant()
         .orElseThrow(() -> new IllegalArgumentException("its last operand is not a constant"));
   }
