@@ -64,7 +64,8 @@ final class SplitWideStrides implements Rule {
     int inner = shape.size(axis + 1, shape.rank());
     Node lines = Formulas.reshape(b, x, shape.size(0, axis), shape.dim(axis), inner);
     Node whole =
-        Formulas.pad(b, lines, List.of(0, 0, 0), List.of(0, n - 1, 0), x.type().dtype().min());
+        Formulas.pad(
+            b, lines, List.of(0, 0, 0), List.of(0, n - 1, 0), (int) x.type().dtype().min());
     Node groups = Formulas.reshape(b, whole, shape.size(0, axis), count, n * inner);
     return Formulas.reshape(b, Formulas.slice(b, groups, 2, 0, inner), shape.with(axis, count));
   }
