@@ -17,9 +17,19 @@
       <artifactId>compiler</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <scope>compile</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.tosail</groupId>
+      <artifactId>stock-plugins</artifactId>
+      <type>pom</type>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,186 @@
+package dev.tosail.internal.testkit;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Iterators;
+import dev.tosail.internal.core.ExternalTools;
+import dev.tosail.internal.core.Npy;
+import dev.tosail.internal.tosa.TosaReader;
+import dev.tosail.internal.tosa.TosaWriter;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Input;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.spi.Target;
+import dev.tosail.spi.Tools;
+import dev.tosail.spi.TosailException;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs TOSA on Arm's reference model, which is installed on first use. */
+public final class ReferenceModel {
+  private static final Logger LOG = LoggerFactory.getLogger(ReferenceModel.class);
+  private static final Tools.Tool TOOL =
+      new Tools.Tool("tosa_reference_model", "tosa-tools==2026.5.0", "TOSAIL_REFERENCE_MODEL");
+  private static final String GRAPH = "graph.tosa";
+  private static final String DESCRIPTOR = "desc.json";
+  private static final int LINES_QUOTED = 8;
+
+  /** A graph of TOSA operators, and a value for each of its inputs. */
+  public record Case(Graph graph, List<Tensor> inputs) {}
+
+  private ReferenceModel() {}
+
+  /**
+   * The results of a graph of TOSA operators, in the graph's own types.
+   *
+   * @throws TosailException if the reference model finds the graph invalid, or its result
+   *     unpredictable
+   */
+  public static List<Tensor> run(Graph graph, Target target, List<Tensor> inputs) {
+    return run(TosaWriter.write(graph, target), Node.typesOf(graph.results()), inputs);
+  }
+
+  /**
+   * The results of each case. The cases run side by side in one graph, since starting the program
+   * costs more than most.
+   */
+  public static List<List<Tensor>> runAll(List<Case> cases, Target target) {
+    if (cases.isEmpty()) {
+      return List.of();
+    }
+    Iterator<Tensor> results =
+        run(union(cases), target, cases.stream().flatMap(one -> one.inputs().stream()).toList())
+            .iterator();
+    List<List<Tensor>> byCase = new ArrayList<>();
+    for (Case one : cases) {
+      byCase.add(ImmutableList.copyOf(Iterators.limit(results, one.graph().results().size())));
+    }
+    return byCase;
+  }
+
+  /** Each case gets nodes of its own, so that a graph may be among them twice. */
+  private static Graph union(List<Case> cases) {
+    List<Node> inputs = new ArrayList<>();
+    List<Node> outputs = new ArrayList<>();
+    for (Case one : cases) {
+      Map<Node, Node> copies = new HashMap<>();
+      UnaryOperator<Node> copy = node -> requireNonNull(copies.get(node));
+      for (Node node : one.graph().nodes()) {
+        if (node.op() instanceof Input) {
+          inputs.add(new Builder(node.origin()).input("input" + inputs.size(), node.type()));
+          copies.put(node, Iterables.getLast(inputs));
+        } else {
+          copies.put(node, node.withInputs(node.inputs().stream().map(copy).toList()));
+        }
+      }
+      one.graph().results().stream().map(copy).forEachOrdered(outputs::add);
+    }
+    return Graph.of(inputs, outputs);
+  }
+
+  /** The results of a TOSA file, in types that may add quantization to the file's. */
+  public static List<Tensor> run(byte[] tosa, List<TensorType> resultTypes, List<Tensor> inputs) {
+    // The reader's origins are the tensors' names.
+    Graph graph = TosaReader.read(GRAPH, tosa);
+    checkArgument(
+        inputs.stream()
+            .map(input -> input.type().codes())
+            .toList()
+            .equals(Node.typesOf(graph.sources())),
+        "the graph takes %s, not %s",
+        Node.typesOf(graph.sources()),
+        inputs);
+    Map<String, byte[]> files = new HashMap<>(Map.of(GRAPH, tosa, DESCRIPTOR, descriptor(graph)));
+    for (int i = 0; i < inputs.size(); i++) {
+      files.put(fileName("ifm", i), Npy.write(inputs.get(i)));
+    }
+    Tools.Run run =
+        new ExternalTools(LOG::info)
+            .run(TOOL, List.of("--test_desc", "./" + DESCRIPTOR, "--tosa_level", "EIGHTK"), files);
+    if (run.exitCode() != 0) {
+      throw failure("it ended with status " + run.exitCode(), run);
+    }
+    return IntStream.range(0, resultTypes.size())
+        .mapToObj(i -> result(run, fileName("ofm", i), resultTypes.get(i)))
+        .toList();
+  }
+
+  private static Tensor result(Tools.Run run, String name, TensorType type) {
+    byte[] file = run.files().get(name);
+    if (file == null) {
+      throw failure("it did not write " + name, run);
+    }
+    try {
+      Tensor stored = Npy.read(file);
+      return type.dtype().isFloat()
+          ? Tensor.ofFloats(type, stored.borrowFloats())
+          : Tensor.ofLongs(type, stored.longs());
+    } catch (IOException e) {
+      throw failure(name + " cannot be read, since " + e.getMessage(), run);
+    }
+  }
+
+  private static TosailException failure(String cause, Tools.Run run) {
+    return new TosailException(
+        "the TOSA reference model",
+        cause
+            + " ("
+            + run.output()
+                .lines()
+                .filter(line -> !line.isBlank())
+                .limit(LINES_QUOTED)
+                .collect(joining("\n"))
+            + ")",
+        "Check the graph against the TOSA specification");
+  }
+
+  private static String fileName(String side, int index) {
+    return side + index + ".npy";
+  }
+
+  private static byte[] descriptor(Graph graph) {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator json = new JsonFactory().createGenerator(text)) {
+      json.writeStartObject();
+      json.writeStringField("tosa_file", GRAPH);
+      list(json, "ifm", graph.sources());
+      list(json, "ofm", graph.results());
+      json.writeEndObject();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return text.toString().getBytes(StandardCharsets.UTF_8);
+  }
+
+  private static void list(JsonGenerator json, String side, List<Node> tensors) throws IOException {
+    int count = tensors.size();
+    json.writeFieldName(side + "_name");
+    json.writeArray(
+        tensors.stream().map(node -> node.origin().name()).toArray(String[]::new), 0, count);
+    json.writeFieldName(side + "_file");
+    json.writeArray(
+        IntStream.range(0, count).mapToObj(i -> fileName(side, i)).toArray(String[]::new),
+        0,
+        count);
+  }
+}
