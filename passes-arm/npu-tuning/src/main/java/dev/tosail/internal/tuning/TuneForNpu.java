@@ -22,6 +22,7 @@ public final class TuneForNpu implements Pass {
       ImmutableList.<Rule>builder()
           .addAll(Simplifications.MOVEMENTS)
           .addAll(FusedActivations.RULES)
+          .addAll(NarrowReshapes.RULES)
           .add(FoldedPadding::fold, SumsByConvolution::rewrite)
           .build();
 

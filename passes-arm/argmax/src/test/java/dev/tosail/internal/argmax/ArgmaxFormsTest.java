@@ -1,0 +1,48 @@
+package dev.tosail.internal.argmax;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.Snippet;
+import dev.tosail.spi.Target;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ArgmaxFormsTest {
+  private static String rewritten(String body, String npu) {
+    Snippet snippet =
+        Snippet.of("input %x : float32[2, 3, 5] input %n : int32[4]\n" + body + "\noutput %y");
+    return String.join(
+        " ",
+        snippet
+            .after(new ArgmaxForms(), new Target(npu, "1.0", Set.of("int", npu)), 0)
+            .operators());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          %y = arg_reduce{largest=true, axis=1, keep_axes=false}(%x)  | tosa.arg_max cast
+          %y = arg_reduce{largest=true, axis=1, keep_axes=true}(%x)   | tosa.arg_max reshape cast
+          %y = arg_reduce{largest=false, axis=2, keep_axes=false}(%x) | negate tosa.arg_max cast
+          %y = arg_reduce{largest=true, keep_axes=false}(%x)          | reshape tosa.arg_max reshape cast
+          %y = arg_reduce{largest=false, keep_axes=true}(%x)          | negate reshape tosa.arg_max reshape cast
+          %y = arg_reduce{largest=true, axis=0, keep_axes=false}(%n)  | arg_reduce
+          %s = softmax{axis=2}(%x) %y = arg_reduce{largest=true, axis=2, keep_axes=false}(%s) | tosa.arg_max cast
+          %s = softmax{axis=1}(%x) %y = arg_reduce{largest=true, axis=2, keep_axes=false}(%s) | softmax tosa.arg_max cast
+          %a = arg_reduce{largest=true, axis=1, keep_axes=false}(%x) %y = concat{axis=0}(%a, %a) | tosa.arg_max concat cast
+          %a = arg_reduce{largest=true, axis=1, keep_axes=false}(%x) %y = add(%a, %a)            | tosa.arg_max cast add
+          """)
+  void rewrites(String body, String operators) {
+    assertThat(rewritten(body, "u85")).isEqualTo(operators);
+  }
+
+  @Test
+  void movesTheAxisLastForTheU55() {
+    assertThat(rewritten("%y = arg_reduce{largest=true, axis=0, keep_axes=false}(%x)", "u55"))
+        .isEqualTo("transpose tosa.arg_max cast");
+  }
+}

@@ -1,0 +1,114 @@
+package dev.tosail.internal.tuning;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.Snippet;
+import dev.tosail.spi.Target;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TuneForNpuTest {
+  private static final String RESCALE =
+      "tosa.rescale{to=%s, multipliers=[1073741824], shifts=[%d], input_zero_point=%d,"
+          + " output_zero_point=0}";
+
+  private static String tuned(String text, int steps) {
+    Snippet result =
+        Snippet.of(text + "\noutput %y")
+            .after(
+                new TuneForNpu(),
+                new Target("test", "1.0", Set.of("int", "int16", "ethos-u")),
+                steps);
+    return String.join(" ", result.operators()).replace("tosa.", "");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          %m = transpose{order=[1, 0]}(%p) %y = tosa.clamp_codes{low=0, high=9}(%m)            | reverse clamp_codes transpose
+          %m = reshape{shape=[48]}(%p) %y = tosa.table(%m, %t)                                 | reverse table reshape
+          %m = reshape{shape=[48]}(%p) output %m %y = tosa.table(%m, %t)                       | reverse reshape table
+          %m = reshape{shape=[48]}(%x) %y = tosa.table(%m, %t)                                 | reshape table
+          %c = tosa.clamp_codes{low=0, high=90}(%x) %m = tosa.table(%c, %t) %y = tosa.table(%m, %t) | table
+          %c = tosa.clamp_codes{low=0, high=90}(%x) output %c %y = tosa.table(%c, %t)          | clamp_codes table
+          """)
+  void fusesActivations(String body, String operators) {
+    String table =
+        "%t = constant int8[256] "
+            + IntStream.range(0, 256).map(i -> (byte) (i * 7)).boxed().toList();
+    assertThat(tuned("input %x : int8[6, 8] %p = reverse{axis=0}(%x) " + table + body, 0))
+        .isEqualTo(operators);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-7, 1, 1, conv2d",
+    "0, 1, 1, pad conv2d",
+    "-7, 3, 1, pad conv2d",
+    "-7, 1, 4, pad conv2d"
+  })
+  void foldsPaddingWithTheZeroPoint(int value, int rows, int stride, String operators) {
+    assertThat(
+            tuned(
+                """
+                input %%x : int8[1, 6, 5, 2]
+                %%v = constant int8[1] [%d]
+                %%p = pad{before=[0, %d, 0, 0], after=[0, 0, 0, 0]}(%%x, %%v)
+                %%w = constant int8[1, 3, 1, 2] [1, 2, 3, 4, 5, 6]
+                %%b = constant int32[1] [0]
+                %%y = tosa.conv2d{window={kernel=[3, 1], stride=[%d, 1], dilation=[1, 1], pad_before=[0, 0], pad_after=[0, 0]}, input_zero_point=-7}(%%p, %%w, %%b)
+                """
+                    .formatted(value, rows, stride),
+                0))
+        .isEqualTo(operators);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1, 4, 5, 3   | 1 | 2 | depthwise_conv2d rescale
+          1, 9, 10, 3  | 1 | 2 | depthwise_conv2d rescale depthwise_conv2d rescale
+          2, 4, 5, 3   | 1 | 2 | reshape depthwise_conv2d rescale reshape
+          1, 3, 4, 5   | 2 | 3 | reshape rescale integer_reduce rescale reshape
+          1, 3, 4, 5   | 1 | 3 | rescale integer_reduce integer_reduce rescale
+          """)
+  void sumsNeighbouringAxesAtOnce(String shape, int first, int second, String operators) {
+    String sums =
+        "input %%x : int8[%s] %%w = %s(%%x) %%a = tosa.integer_reduce{kind=sum, axis=%d}(%%w) %%s ="
+            + " tosa.integer_reduce{kind=sum, axis=%d}(%%a) %%y = %s(%%s)";
+    assertThat(
+            tuned(
+                sums.formatted(
+                    shape,
+                    RESCALE.formatted("int32", 30, -7),
+                    first,
+                    second,
+                    RESCALE.formatted("int8", 34, 0)),
+                0))
+        .isEqualTo(operators);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "int32, int8, %m = reshape{shape=[6]}(%x) %y = RESCALE(%m), rescale reshape",
+    "int8, int32, %m = reshape{shape=[6]}(%x) %y = RESCALE(%m), reshape rescale",
+    "int8, int32, %m = RESCALE(%x) %y = reshape{shape=[6]}(%m), reshape rescale",
+    "int32, int8, %m = RESCALE(%x) %y = reshape{shape=[6]}(%m), rescale reshape"
+  })
+  void reshapesOnTheNarrowSide(String from, String to, String body, String operators) {
+    assertThat(
+            tuned(
+                "input %x : "
+                    + from
+                    + "[2, 3] "
+                    + body.replace("RESCALE", RESCALE.formatted(to, 30, 0)),
+                0))
+        .isEqualTo(operators);
+  }
+}

@@ -1,0 +1,196 @@
+package dev.tosail.internal.quantizer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.tosail.internal.core.Passes;
+import dev.tosail.internal.core.Snippet;
+import dev.tosail.ir.Conversion;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Binary;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.QuantizationContext;
+import dev.tosail.spi.QuantizationSpec;
+import dev.tosail.spi.Quantizer;
+import dev.tosail.spi.Target;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class QuantizeTest {
+  private static final String LINEAR =
+      """
+      input %x : float32[64, 2]
+      %w = constant float32[2, 2] [1, -2, 0.03, 0.04]
+      %b = constant float32[2] [0.5, -1]
+      %l = linear(%x, %w, %b) from {layer="fc"}
+      """;
+
+  private final List<Diagnostic> reports = new ArrayList<>();
+  private Passes passes =
+      Passes.on(new Target("test", "1.0", Set.of("int")))
+          .with(new WeightedQuantizer(), new SelectionQuantizer(), new ArithmeticQuantizer())
+          .reporting(reports::add);
+
+  private Snippet quantized(String text) {
+    Snippet model = Snippet.of(text);
+    Graph explicit =
+        passes
+            .samples(List.of(model.sample(1), model.sample(2)))
+            .run(new Quantize(), model.graph());
+    return new Snippet(explicit)
+        .after(new FoldQuantization(), new Target("test", "1.0", Set.of()), 0);
+  }
+
+  private record Claiming(String id, Operator op, Annotation annotation) implements Quantizer {
+    @Override
+    public Optional<Annotation> annotate(Node node, QuantizationContext context) {
+      return node.op() == op ? Optional.of(annotation) : Optional.empty();
+    }
+  }
+
+  private static Node find(Snippet snippet, String mnemonic) {
+    return snippet.graph().nodes().stream()
+        .filter(node -> node.op().mnemonic().equals(mnemonic))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  @Test
+  void leavesConversionsOnlyAtTheBorders() {
+    assertThat(quantized(LINEAR + "%t = tanh(%l) %y = add(%t, %l) output %y").operators())
+        .containsExactly("quantize", "linear", "tanh", "add", "dequantize");
+  }
+
+  @Test
+  void aNodeThatNobodyClaimsStaysFloat() {
+    assertThat(quantized(LINEAR + "%y = divide(%l, %x) output %y").operators())
+        .containsExactly("quantize", "linear", "dequantize", "divide");
+  }
+
+  @Test
+  void scalesWeightsPerChannelAndTheBiasByBoth() {
+    Node layer = find(quantized(LINEAR + "output %l"), "linear");
+    assertThat(layer.input(1).constant().orElseThrow().longs()).containsExactly(64, -127, 95, 127);
+    assertThat(layer.input(2).type().quantization().orElseThrow().scale(1))
+        .isCloseTo(layer.input(0).type().scale() * 0.04 / 127, within(1e-10));
+  }
+
+  @Test
+  void scalesWeightsPerTensorOnRequest() {
+    passes = passes.option("quantize", "weights", "per-tensor");
+    assertThat(
+            find(quantized(LINEAR + "output %l"), "linear")
+                .input(1)
+                .constant()
+                .orElseThrow()
+                .longs())
+        .containsExactly(64, -127, 2, 3);
+  }
+
+  @Test
+  void aBiasBesideTinyWeightsDoesNotOverflow() {
+    Tensor bias =
+        find(quantized(LINEAR.replace("0.03, 0.04", "1e-12, 0") + "output %l"), "linear")
+            .input(2)
+            .constant()
+            .orElseThrow();
+    assertThat(bias.dequantize().floats()[1]).isCloseTo(-1, within(1e-5f));
+  }
+
+  @Test
+  void refusesWeightsThatDiverged() {
+    assertThatThrownBy(() -> quantized(LINEAR.replace("0.03", "NaN") + "output %l"))
+        .isInstanceOf(TosailException.class)
+        .hasMessageContainingAll("fc", "NaN");
+  }
+
+  @Test
+  void spendsNoCodesOnWhatAReluCutsOff() {
+    Snippet model =
+        quantized(
+            LINEAR
+                + "%r = reshape{shape=[128]}(%l) %y = clamp{low=0, high=Infinity}(%r) output %y");
+    assertThat(find(model, "linear").type().zeroPoint()).isEqualTo(-128);
+    assertThat(model.operators())
+        .containsExactly("quantize", "linear", "reshape", "clamp", "dequantize");
+  }
+
+  @Test
+  void keepsNegativeValuesThatAnotherReaderNeeds() {
+    assertThat(
+            find(
+                    quantized(LINEAR + "%y = clamp{low=0, high=Infinity}(%l) output %y output %l"),
+                    "linear")
+                .type()
+                .zeroPoint())
+        .isGreaterThan(-60);
+  }
+
+  @Test
+  void aReluSurvivesAConcatWithSignedValues() {
+    Snippet model =
+        quantized(
+            LINEAR + "%r = clamp{low=0, high=Infinity}(%l) %y = concat{axis=1}(%r, %x) output %y");
+    assertThat(find(model, "clamp").type().zeroPoint()).isGreaterThan(-100);
+    assertThat(model.operators())
+        .containsExactly("quantize", "linear", "clamp", "concat", "dequantize");
+  }
+
+  @Test
+  void aPadsValueIsInsideItsRange() {
+    Node pad =
+        find(
+            quantized(
+                "input %x : float32[8] %v = constant float32[1] [20] %y = pad{before=[1],"
+                    + " after=[0]}(%x, %v) output %y"),
+            "pad");
+    assertThat(pad.input(1).constant().orElseThrow().dequantize().floats()[0])
+        .isCloseTo(20, within(0.3f));
+  }
+
+  @Test
+  void aFixedRangeIsNotForcedOnItsNeighbours() {
+    QuantizationSpec fixed = new QuantizationSpec.Fixed(DType.INT8, Quantization.of(0.25, 0));
+    passes =
+        passes.with(
+            new Claiming("divider", Binary.DIVIDE, new Annotation(List.of(fixed, fixed), fixed)));
+    Snippet model = quantized(LINEAR + "%d = divide(%l, %l) %y = concat{axis=0}(%d, %l) output %y");
+    assertThat(find(model, "divide").type().scale()).isEqualTo(0.25);
+    assertThat(find(model, "divide").input(0).op()).isEqualTo(Conversion.QUANTIZE);
+    assertThat(find(model, "linear").type().scale()).isLessThan(0.25);
+  }
+
+  @Test
+  void blamesAnAnnotationThatDoesNotFit() {
+    QuantizationSpec weights = new QuantizationSpec.Weights(DType.INT8, OptionalInt.empty());
+    passes =
+        passes.with(
+            new Claiming(
+                "careless",
+                Binary.DIVIDE,
+                new Annotation(List.of(weights, weights), QuantizationSpec.NONE)));
+    assertThatThrownBy(() -> quantized(LINEAR + "%y = divide(%l, %x) output %y"))
+        .isInstanceOf(TosailException.class)
+        .hasMessageContainingAll("careless", "operand 0");
+  }
+
+  @Test
+  void warnsOfValuesThatIntegersCannotHold() {
+    quantized("input %x : float32[16] %y = tanh(%x) output %y");
+    assertThat(reports).isEmpty();
+    quantized("input %x : float32[16] %y = log(%x) from {layer=\"head\"} output %y");
+    assertThat(reports).singleElement().asString().contains("head", "NaN");
+  }
+}

@@ -1,0 +1,67 @@
+package dev.tosail.internal.quantizer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Distribution;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RangeSearchTest {
+  private static Tensor tensor(float... values) {
+    return Tensor.ofFloats(TensorType.of(DType.FLOAT32, values.length), values);
+  }
+
+  private static Quantization choose(Tensor values, boolean symmetric, boolean mayClip) {
+    Distribution seen = new Distribution();
+    seen.add(values);
+    return RangeSearch.choose(seen, DType.INT8, symmetric, mayClip);
+  }
+
+  private static double squaredError(Tensor values, Quantization range) {
+    float[] rounded =
+        values.quantize(values.type().quantized(DType.INT8, range)).dequantize().floats();
+    return IntStream.range(0, rounded.length)
+        .mapToDouble(i -> Math.pow(rounded[i] - values.borrowFloats()[i], 2))
+        .sum();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void clipsALongTailIfThatLowersTheError(boolean symmetric) {
+    Random random = new Random(1);
+    float[] values = new float[400_000];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = (float) (random.nextGaussian() * random.nextGaussian());
+    }
+    Tensor tailed = tensor(values);
+    assertThat(squaredError(tailed, choose(tailed, symmetric, true)))
+        .isLessThan(0.97 * squaredError(tailed, choose(tailed, symmetric, false)));
+  }
+
+  @Test
+  void keepsTheExtremesOfAFewValues() {
+    Quantization range = choose(tensor(-1, 0.5f, 3), false, true);
+    assertThat(range.scale()).isCloseTo(4.0 / 255, within(1e-8));
+    assertThat(range.zeroPoint()).isEqualTo(-64);
+  }
+
+  @Test
+  void includesZero() {
+    assertThat(choose(tensor(5, 6), false, true).zeroPoint()).isEqualTo(-128);
+    assertThat(choose(tensor(-5, -6), false, true).zeroPoint()).isEqualTo(127);
+    assertThat(choose(tensor(5, 6), true, true).zeroPoint()).isZero();
+  }
+
+  @Test
+  void holdsATensorOfZeros() {
+    assertThat(squaredError(tensor(0, 0), choose(tensor(0, 0), false, true))).isZero();
+  }
+}
