@@ -36,7 +36,7 @@ public final class LegalizeEthosU implements Pass {
     Graph padded = context.rebuild(split, new ShieldZeroPads(split));
     Graph legal = context.rebuild(padded, new ShieldTransposes(padded, npu.get()));
     // Last, because a rewrite would merge the copies again.
-    return npu.get() == Npu.U55 ? context.rebuild(legal, new UnshareRescales(legal)) : legal;
+    return context.rebuild(legal, new UnshareRescales(legal));
   }
 
   private static List<Rule> rules(Npu npu) {

@@ -13,8 +13,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * Gives each binary operator its own copy of a RESCALE that widens an operand to int32. On the U55,
- * Vela fuses such a RESCALE into its reader only if it has no other, and int32 in memory is slow.
+ * Gives each binary operator its own copy of a RESCALE that widens an operand to int32. Vela fuses
+ * such a RESCALE into its reader only if it has no other, and int32 in memory is slow.
  */
 final class UnshareRescales implements PassContext.Mapper {
   private final Set<Node> shared = new HashSet<>();

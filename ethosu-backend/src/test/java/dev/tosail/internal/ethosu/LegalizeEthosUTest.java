@@ -194,7 +194,7 @@ class LegalizeEthosUTest {
   }
 
   @Test
-  void aSharedWideningIsCopiedOnU55() {
+  void aSharedWideningIsCopied() {
     Node x = input(INT8, 8);
     Node shared = rescale(x, 1 << 19, INT32);
     Node other = rescale(input(INT8, 8), 1000.5, INT32);
@@ -202,7 +202,7 @@ class LegalizeEthosUTest {
         graph(B.add(IntegerBinary.ADD, shared, other), B.add(IntegerBinary.SUB, shared, other));
 
     assertThat(operators(legalize(graph, U55))).filteredOn(Rescale.class::isInstance).hasSize(4);
-    assertThat(legalize(graph, U85).nodes()).isEqualTo(graph.nodes());
+    assertThat(operators(legalize(graph, U85))).filteredOn(Rescale.class::isInstance).hasSize(4);
     assertUnchanged(B.add(new Mul(0), other, other), U55);
   }
 
