@@ -1,6 +1,7 @@
 package dev.tosail.internal.core;
 
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
 import dev.tosail.spi.OperatorLibrary;
 import java.util.List;
 
@@ -18,6 +19,16 @@ public final class IrText {
    */
   public static String print(Graph graph) {
     return new IrPrinter(false).print(graph);
+  }
+
+  /** A tensor, as it follows the word {@code constant}. */
+  public static String print(Tensor tensor) {
+    return TensorText.print(tensor, false);
+  }
+
+  /** Reads a tensor. Messages call the text by a name. */
+  public static Tensor parseTensor(String name, String text) {
+    return TensorText.parseTensor(new IrScanner(name, text));
   }
 
   /** The graph for people to read, without large constants. It does not parse back. */

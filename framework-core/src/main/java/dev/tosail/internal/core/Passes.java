@@ -89,6 +89,11 @@ public final class Passes {
 
   /** Runs a pass. */
   public Graph run(Pass pass, Graph graph) {
+    return trace(pass, graph).after();
+  }
+
+  /** Runs a pass, and keeps what became of each node for {@link ValueCheck}. */
+  public Stretch trace(Pass pass, Graph graph) {
     List<String> ids = Stream.concat(Stream.of(pass), plugins.stream()).map(Plugin::id).toList();
     for (String id : options.rowKeySet()) {
       if (!ids.contains(id)) {
@@ -110,7 +115,7 @@ public final class Passes {
             new PassRunner.Settings(() -> samples, true, listener));
     Graph result = run.run(graph);
     run.check(graph, result, List.of());
-    return result;
+    return Stretch.at(graph).followedBy(Lineage.between(graph, result, run.sweeps()));
   }
 
   private Configured configure(Plugin plugin) {

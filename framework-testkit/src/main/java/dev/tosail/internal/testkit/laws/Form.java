@@ -1,0 +1,24 @@
+package dev.tosail.internal.testkit.laws;
+
+import dev.tosail.ir.DType;
+import dev.tosail.testkit.laws.Step;
+import java.util.List;
+
+/** A kind of generated graph. */
+public enum Form {
+  FLOAT,
+  /** Floats, with quantize and dequantize nodes around each operator. */
+  EXPLICIT,
+  /** Codes from port to port, with quantization in the types. */
+  FOLDED,
+  TOSA;
+
+  /** What steps work on. */
+  DType drafted() {
+    return this == TOSA ? DType.INT8 : DType.FLOAT32;
+  }
+
+  List<Step> stockSteps() {
+    return this == TOSA ? TosaSteps.ALL : FloatSteps.ALL;
+  }
+}

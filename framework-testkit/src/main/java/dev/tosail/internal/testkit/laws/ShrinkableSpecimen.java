@@ -1,0 +1,51 @@
+package dev.tosail.internal.testkit.laws;
+
+import dev.tosail.testkit.laws.Specimen;
+import java.util.Optional;
+import java.util.stream.Stream;
+import net.jqwik.api.Shrinkable;
+import net.jqwik.api.ShrinkingDistance;
+
+/** Shrinks a graph by simplifying its recipe and, once that no longer helps, by cutting it. */
+public final class ShrinkableSpecimen implements Shrinkable<Specimen> {
+  private final Specimen specimen;
+  private final Optional<Recipe> recipe;
+
+  private ShrinkableSpecimen(Specimen specimen, Optional<Recipe> recipe) {
+    this.specimen = specimen;
+    this.recipe = recipe;
+  }
+
+  public static Shrinkable<Specimen> of(Recipe recipe) {
+    return new ShrinkableSpecimen(recipe.build(), Optional.of(recipe));
+  }
+
+  static Shrinkable<Specimen> of(Specimen specimen) {
+    return new ShrinkableSpecimen(specimen, Optional.empty());
+  }
+
+  @Override
+  public Specimen value() {
+    return specimen;
+  }
+
+  @Override
+  public Stream<Shrinkable<Specimen>> shrink() {
+    ShrinkingDistance own = distance();
+    return Stream.concat(
+            recipe.stream().flatMap(Recipe::simpler).map(ShrinkableSpecimen::of),
+            new Cuts(specimen).all().map(ShrinkableSpecimen::of))
+        .filter(other -> other.distance().compareTo(own) < 0);
+  }
+
+  @Override
+  public ShrinkingDistance distance() {
+    return ShrinkingDistance.of(
+        specimen.operators().size(),
+        specimen.graph().outputs().size(),
+        specimen.graph().nodes().stream()
+            .flatMap(node -> node.types().stream())
+            .mapToLong(type -> type.shape().size())
+            .sum());
+  }
+}

@@ -1,0 +1,39 @@
+package dev.tosail.internal.testkit.laws;
+
+import dev.tosail.internal.core.Stretch;
+import dev.tosail.internal.core.ValueCheck;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Softmax;
+import java.util.List;
+
+/** Holds passes to the values that they found. */
+public final class Values {
+  private static final double RELATIVE = 1e-3;
+
+  private Values() {}
+
+  /** Fails at the first node that moved by more than some steps of its scale. */
+  public static void requireKept(Stretch stretch, List<Tensor> inputs, int steps) {
+    ValueCheck.Tolerance tolerance =
+        new ValueCheck.Tolerance(node -> steps * roundings(node), RELATIVE);
+    for (ValueCheck.Mismatch wrong : ValueCheck.compare(stretch, inputs, tolerance)) {
+      Search.require(
+          wrong.error() <= wrong.allowed(),
+          "element %d of %s became %.6g and should be %.6g, an error of %.3g %s where %.3g is"
+              + " allowed",
+          wrong.index(),
+          wrong.node(),
+          wrong.actual(),
+          wrong.expected(),
+          wrong.error(),
+          wrong.unit(),
+          wrong.allowed());
+    }
+  }
+
+  /** An integer softmax also rounds each of its terms. */
+  private static double roundings(Node node) {
+    return node.op() instanceof Softmax softmax ? 2 + node.shape().dim(softmax.axis()) / 256.0 : 1;
+  }
+}

@@ -1,0 +1,20 @@
+package dev.tosail.integration.laws;
+
+import dev.tosail.internal.testkit.laws.Installed;
+import dev.tosail.spi.Plugin;
+
+/** Finds stock plugins, and names the targets that the laws are tried for. */
+final class Plugins {
+  static final String TOSA = "tosa-1.0+int";
+  static final String U55 = "ethos-u55-128";
+  static final String U85 = "ethos-u85-256";
+
+  private Plugins() {}
+
+  static <P extends Plugin> P byId(Class<P> kind, String id) {
+    return Installed.all(kind).stream()
+        .filter(plugin -> plugin.id().equals(id))
+        .findFirst()
+        .orElseThrow();
+  }
+}

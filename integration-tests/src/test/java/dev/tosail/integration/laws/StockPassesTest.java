@@ -1,0 +1,207 @@
+package dev.tosail.integration.laws;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Composite;
+import dev.tosail.ops.Concat;
+import dev.tosail.ops.Unary;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.Phase;
+import dev.tosail.spi.Plugin;
+import dev.tosail.spi.Quantizer;
+import dev.tosail.testkit.laws.Graphs;
+import dev.tosail.testkit.laws.PassLaws;
+import java.util.List;
+import java.util.stream.Stream;
+import net.jqwik.api.Group;
+
+/** Holds each stock pass to the laws, for each kind of graph and target on which it differs. */
+class StockPassesTest {
+  abstract static class Stock implements PassLaws {
+    private final String id;
+    private final String target;
+
+    Stock(String id, String target) {
+      this.id = id;
+      this.target = target;
+    }
+
+    @Override
+    public Pass pass() {
+      return Plugins.byId(Pass.class, id);
+    }
+
+    @Override
+    public String target() {
+      return target;
+    }
+  }
+
+  /** A model that was quantized in PyTorch goes through the first phase too. */
+  abstract static class Preparing extends Stock {
+    Preparing(String id, String target) {
+      super(id, target);
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.before(Phase.QUANTIZE);
+    }
+  }
+
+  @Group
+  class ExpandFormulas extends Preparing {
+    ExpandFormulas() {
+      super("expand-formulas", Plugins.TOSA);
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats().with(d -> d.add(new GatedSquare(), d.operand()));
+    }
+  }
+
+  @Group
+  class FoldConstants extends Preparing {
+    FoldConstants() {
+      super("fold-constants", Plugins.TOSA);
+    }
+  }
+
+  @Group
+  class ArgmaxFormsOnU55 extends Preparing {
+    ArgmaxFormsOnU55() {
+      super("argmax-forms", Plugins.U55);
+    }
+  }
+
+  @Group
+  class ArgmaxFormsOnU85 extends Preparing {
+    ArgmaxFormsOnU85() {
+      super("argmax-forms", Plugins.U85);
+    }
+  }
+
+  @Group
+  class Canonicalize extends Preparing {
+    Canonicalize() {
+      super("canonicalize", Plugins.TOSA);
+    }
+  }
+
+  @Group
+  class FuseAffine extends Preparing {
+    FuseAffine() {
+      super("fuse-affine", Plugins.TOSA);
+    }
+  }
+
+  @Group
+  class Quantize extends Stock {
+    Quantize() {
+      super("quantize", Plugins.TOSA);
+    }
+
+    @Override
+    public List<Plugin> plugins() {
+      return Stream.of("argmax", "weighted", "selection", "arithmetic")
+          .<Plugin>map(kind -> Plugins.byId(Quantizer.class, kind + "-quantizer"))
+          .toList();
+    }
+  }
+
+  @Group
+  class FoldQuantization extends Stock {
+    FoldQuantization() {
+      super("fold-quantization", Plugins.TOSA);
+    }
+  }
+
+  @Group
+  class LowerForTosa extends Stock {
+    LowerForTosa() {
+      super("lower-to-tosa", Plugins.TOSA);
+    }
+  }
+
+  @Group
+  class LowerForU55 extends Stock {
+    LowerForU55() {
+      super("lower-to-tosa", Plugins.U55);
+    }
+  }
+
+  @Group
+  class LowerForU85 extends Stock {
+    LowerForU85() {
+      super("lower-to-tosa", Plugins.U85);
+    }
+  }
+
+  @Group
+  class PermuteRemoval extends Stock {
+    PermuteRemoval() {
+      super("permute-removal", Plugins.TOSA);
+    }
+  }
+
+  @Group
+  class NpuTuning extends Stock {
+    NpuTuning() {
+      super("npu-tuning", Plugins.U85);
+    }
+  }
+
+  @Group
+  class TosaLegalize extends Stock {
+    TosaLegalize() {
+      super("tosa-legalize", Plugins.TOSA);
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.tosa()
+          .with(
+              d -> {
+                Node x = d.operand(1);
+                return d.builder()
+                    .add(
+                        new Concat(0),
+                        Stream.generate(() -> d.like(x)).limit(d.between(60, 140)).toList());
+              });
+    }
+  }
+
+  @Group
+  class LegalizeForU55 extends Stock {
+    LegalizeForU55() {
+      super("ethos-u-legalize", Plugins.U55);
+    }
+  }
+
+  @Group
+  class LegalizeForU85 extends Stock {
+    LegalizeForU85() {
+      super("ethos-u-legalize", Plugins.U85);
+    }
+  }
+
+  @Group
+  class CpuFallback extends Stock {
+    CpuFallback() {
+      super("cpu-fallback", Plugins.TOSA);
+    }
+  }
+
+  /** No stock operator is only a formula. */
+  public record GatedSquare() implements Composite {
+    @Override
+    public Node expand(List<Node> in, Builder b) {
+      return b.add(
+          Binary.MULTIPLY,
+          b.add(Binary.MULTIPLY, in.get(0), in.get(0)),
+          b.add(Unary.SIGMOID, in.get(0)));
+    }
+  }
+}
