@@ -10,7 +10,9 @@ record Layout(List<String> fields) {
   static final Layout VERSION = of("major", "minor", "patch", "draft");
   static final Layout REGION = of("name", "blocks");
   static final Layout BLOCK = of("name", "operators", "tensors", "inputs", "outputs", "shapes");
-  static final Layout OPERATOR = of("code", "attribute_code", "attributes", "inputs", "outputs");
+  static final Layout OPERATOR =
+      of("code", "attribute_code", "attributes", "inputs", "outputs", "location");
+  static final Layout LOCATION = of("text");
   static final Layout TENSOR = of("name", "shape", "type", "data");
   static final Layout SHAPE = of("name", "rank", "data");
 

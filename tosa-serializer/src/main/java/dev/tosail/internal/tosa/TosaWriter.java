@@ -7,6 +7,7 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorBytes;
 import dev.tosail.ir.TensorType;
@@ -30,12 +31,21 @@ public final class TosaWriter {
 
   private final Format format;
   private final FlatBufferBuilder out;
+  private final Locator locator;
   private final Map<Node, String> names = new HashMap<>();
   private final List<Integer> operators = new ArrayList<>();
   private final List<Integer> tensors = new ArrayList<>();
   private final List<Integer> shapes = new ArrayList<>();
 
-  private TosaWriter(Format format, int capacity) {
+  /** Hears of each operator in the file's order, constants included. */
+  @FunctionalInterface
+  public interface Locator {
+    /** The text to store as the location of an operator, given its TOSA name and its result's. */
+    Optional<String> locate(String operator, String output, Origin origin);
+  }
+
+  private TosaWriter(Format format, int capacity, Locator locator) {
+    this.locator = locator;
     this.format = format;
     this.out = new FlatBufferBuilder(capacity);
   }
@@ -47,6 +57,11 @@ public final class TosaWriter {
    * @throws TosailException if a node cannot be written
    */
   public static byte[] write(Graph region, Target target) {
+    return write(region, target, (operator, output, origin) -> Optional.empty());
+  }
+
+  /** Like the plain file, with the locations that a locator gives. */
+  public static byte[] write(Graph region, Target target, Locator locator) {
     // Room for everything from the start, so that growing does not copy the weights again.
     long capacity =
         region.nodes().stream()
@@ -58,7 +73,7 @@ public final class TosaWriter {
           "its region needs more than the 2 GiB that a TOSA file holds",
           "Compile the model in parts");
     }
-    return new TosaWriter(Format.of(target.tosaVersion()), (int) capacity).file(region);
+    return new TosaWriter(Format.of(target.tosaVersion()), (int) capacity, locator).file(region);
   }
 
   private byte[] file(Graph region) {
@@ -129,7 +144,7 @@ public final class TosaWriter {
       return tensor(freshName(node, input.id()), node.type(), Optional.empty());
     }
     if (node.op() instanceof Constant constant) {
-      return constant(freshName(node, "const"), constant.value());
+      return constant(freshName(node, "const"), constant.value(), node.origin());
     }
     if (node.op() instanceof TosaOp op) {
       return operation(op, node);
@@ -148,11 +163,12 @@ public final class TosaWriter {
       String name = freshName(node, parameter.name());
       inputs.add(
           parameter.form() == Form.SHAPE
-              ? shape(name, arguments.tensor(parameter.name()))
-              : constant(name, arguments.tensor(parameter.name())));
+              ? shape(name, arguments.tensor(parameter.name()), node.origin())
+              : constant(name, arguments.tensor(parameter.name()), node.origin()));
     }
     String name = freshName(node, op.tosaName().toLowerCase(Locale.ROOT));
-    return operator(signature, arguments, inputs, tensor(name, node.type(), Optional.empty()));
+    return operator(
+        signature, arguments, inputs, tensor(name, node.type(), Optional.empty()), node.origin());
   }
 
   /** Such as {@code features.3/conv2d_17}. The number counts tensors and shapes alike. */
@@ -161,12 +177,12 @@ public final class TosaWriter {
     return (layer.isEmpty() ? "" : layer + "/") + role + "_" + (tensors.size() + shapes.size());
   }
 
-  private String constant(String name, Tensor value) {
+  private String constant(String name, Tensor value, Origin origin) {
     tensor(name, value.type(), Optional.of(value));
-    return operator(format.signature("CONST"), new Arguments(), List.of(), name);
+    return operator(format.signature("CONST"), new Arguments(), List.of(), name, origin);
   }
 
-  private String shape(String name, Tensor value) {
+  private String shape(String name, Tensor value, Origin origin) {
     Tensor wide = Tensor.ofLongs(TensorType.of(DType.INT64, value.shape()), value.longs());
     shapes.add(
         table(Layout.SHAPE)
@@ -174,7 +190,7 @@ public final class TosaWriter {
             .integer("rank", value.shape().size())
             .bytes("data", TensorBytes.encode(wide))
             .finish());
-    return operator(format.signature("CONST_SHAPE"), new Arguments(), List.of(), name);
+    return operator(format.signature("CONST_SHAPE"), new Arguments(), List.of(), name, origin);
   }
 
   private String tensor(String name, TensorType type, Optional<Tensor> value) {
@@ -192,15 +208,20 @@ public final class TosaWriter {
   }
 
   private String operator(
-      Signature signature, Arguments arguments, List<String> inputs, String output) {
-    operators.add(
+      Signature signature, Arguments arguments, List<String> inputs, String output, Origin origin) {
+    TableWriter operator =
         table(Layout.OPERATOR)
             .integer("code", signature.code())
             .octet("attribute_code", signature.attributeCode())
             .reference("attributes", attributes(signature, arguments))
             .texts("inputs", inputs)
-            .texts("outputs", List.of(output))
-            .finish());
+            .texts("outputs", List.of(output));
+    locator
+        .locate(signature.name(), output, origin)
+        .ifPresent(
+            text ->
+                operator.reference("location", table(Layout.LOCATION).text("text", text).finish()));
+    operators.add(operator.finish());
     return output;
   }
 
