@@ -40,5 +40,9 @@
       <groupId>dev.tosail</groupId>
       <artifactId>pte-serializer</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+    </dependency>
   </dependencies>
 </project>

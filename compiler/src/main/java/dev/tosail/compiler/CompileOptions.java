@@ -23,6 +23,16 @@ public final class CompileOptions {
     CHANNELS_LAST
   }
 
+  /** Where to record which layer of the model each TOSA operator comes from. */
+  public enum TosaDebug {
+    /** Nowhere. */
+    OFF,
+    /** In a JSON file beside each TOSA file, which stays as it is. */
+    JSON,
+    /** In the TOSA file, as each operator's location. */
+    EMBEDDED
+  }
+
   /** Which passes' results to write, and where. */
   record Dumps(Set<String> passIds, Path folder) {}
 
@@ -31,6 +41,7 @@ public final class CompileOptions {
   private Optional<Path> pipeline = Optional.empty();
   private Io io = Io.FLOAT;
   private InputLayout inputLayout = InputLayout.MODEL;
+  private TosaDebug tosaDebug = TosaDebug.OFF;
   private boolean verify;
   private Optional<Dumps> dumps = Optional.empty();
   private CompileListener listener = new CompileListener() {};
@@ -67,6 +78,11 @@ public final class CompileOptions {
     return copy(options -> options.inputLayout = layout);
   }
 
+  /** Records each TOSA operator's origin. */
+  public CompileOptions withTosaDebug(TosaDebug mode) {
+    return copy(options -> options.tosaDebug = mode);
+  }
+
   /** Verifies the graph and the contracts' properties after each pass. */
   public CompileOptions withVerification(boolean enabled) {
     return copy(options -> options.verify = enabled);
@@ -91,6 +107,7 @@ public final class CompileOptions {
     copy.pipeline = pipeline;
     copy.io = io;
     copy.inputLayout = inputLayout;
+    copy.tosaDebug = tosaDebug;
     copy.verify = verify;
     copy.dumps = dumps;
     copy.listener = listener;
@@ -116,6 +133,10 @@ public final class CompileOptions {
 
   InputLayout inputLayout() {
     return inputLayout;
+  }
+
+  TosaDebug tosaDebug() {
+    return tosaDebug;
   }
 
   boolean verify() {

@@ -1,13 +1,15 @@
 package dev.tosail.compiler;
 
+import dev.tosail.internal.compiler.Compiled;
+import dev.tosail.internal.compiler.CompiledRegion;
+import dev.tosail.internal.compiler.ProgramFiles;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.spi.Diagnostic;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A program for the ExecuTorch runtime, which has passed the self-check, and its figures. */
 public final class CompiledProgram {
@@ -16,35 +18,34 @@ public final class CompiledProgram {
 
   private final String stem;
   private final Program program;
-  private final List<RegionCompiler.Output> regions;
+  private final List<CompiledRegion> regions;
   private final List<OutputAccuracy> accuracy;
   private final List<Diagnostic> diagnostics;
 
-  CompiledProgram(
-      String stem,
-      Program program,
-      List<RegionCompiler.Output> regions,
-      List<OutputAccuracy> accuracy,
-      List<Diagnostic> diagnostics) {
+  CompiledProgram(String stem, Program program, Compiled compiled, List<Diagnostic> reported) {
     this.stem = stem;
     this.program = program;
-    this.regions = List.copyOf(regions);
-    this.accuracy = accuracy;
-    this.diagnostics = diagnostics;
+    this.regions = compiled.regions();
+    this.accuracy =
+        compiled.outputs().stream()
+            .map(
+                output -> OutputAccuracy.measure(output.name(), output.expected(), output.actual()))
+            .toList();
+    this.diagnostics =
+        Stream.concat(
+                reported.stream(), accuracy.stream().flatMap(output -> output.warning().stream()))
+            .toList();
   }
 
   /**
    * Writes {@code NAME.pte}, named after the model, and {@code NAME.0.tosa} and so on for the
-   * delegates. The files of an earlier compile of that name are replaced, and only once the new
-   * ones are complete.
+   * delegates, each with a {@code NAME.0.origins.json} if that was asked for. The files of an
+   * earlier compile of that name are replaced, and only once the new ones are complete.
    *
    * @return the path of the program
    */
   public Path writeTo(Path folder) {
-    Map<String, byte[]> files = new LinkedHashMap<>();
-    regions.forEach(region -> files.put(stem + "." + files.size() + ".tosa", region.tosa()));
-    files.put(stem + ".pte", program.bytes());
-    OutputFolder.replace(folder, files, Pattern.quote(stem) + "\\.\\d+\\.tosa");
+    ProgramFiles.write(folder, stem, program, regions);
     return folder.resolve(stem + ".pte");
   }
 

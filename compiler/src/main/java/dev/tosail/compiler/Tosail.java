@@ -1,5 +1,8 @@
 package dev.tosail.compiler;
 
+import dev.tosail.internal.compiler.Inspection;
+import dev.tosail.internal.compiler.Pipelines;
+import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.TosailException;
@@ -52,7 +55,7 @@ public final class Tosail {
    * CompiledProgram#writeTo}, apart from dumps.
    */
   public CompiledProgram compile(Path model, CompileOptions options) {
-    return new Compilation(registry, Pipelines.resolve(registry, options), options).run(model);
+    return new ArchiveCompilation(registry, pipeline(options), options).run(model);
   }
 
   /** Every plugin that was found. */
@@ -64,7 +67,11 @@ public final class Tosail {
 
   /** The passes, quantizers and checks that a compile would run, in order. */
   public String describePipeline(CompileOptions options) {
-    return Pipelines.resolve(registry, options).describe();
+    return pipeline(options).describe();
+  }
+
+  private Pipeline pipeline(CompileOptions options) {
+    return Pipelines.resolve(registry, options.target(), options.pipeline());
   }
 
   /** What is in a {@code .pt2}, {@code .tosa} or {@code .pte} file. */

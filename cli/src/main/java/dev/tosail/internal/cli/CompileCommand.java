@@ -74,6 +74,12 @@ final class CompileCommand extends Subcommand {
       description = "Writes the graph after a pass into DIR/ir, as IR text.")
   Set<String> dumpAfter = new LinkedHashSet<>();
 
+  @Option(
+      names = "--tosa-debug",
+      paramLabel = "json|embedded",
+      description = "Records each TOSA operator's origin, beside the .tosa or in it.")
+  String tosaDebug = "off";
+
   @Option(names = "--verify", description = "Verifies the graph and the contracts after each pass.")
   boolean verify;
 
@@ -87,6 +93,7 @@ final class CompileCommand extends Subcommand {
         pipeline
             .toOptions()
             .withVerification(verify)
+            .withTosaDebug(choose("--tosa-debug", tosaDebug, CompileOptions.TosaDebug.values()))
             .withIo(choose("--io", io, CompileOptions.Io.values()))
             .withInputLayout(
                 choose("--input-layout", inputLayout, CompileOptions.InputLayout.values()));

@@ -1,4 +1,4 @@
-package dev.tosail.compiler;
+package dev.tosail.internal.compiler;
 
 import static java.util.Objects.requireNonNull;
 

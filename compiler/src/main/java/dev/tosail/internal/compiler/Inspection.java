@@ -1,4 +1,4 @@
-package dev.tosail.compiler;
+package dev.tosail.internal.compiler;
 
 import dev.tosail.internal.pte.PteFile;
 import dev.tosail.internal.pte.PteReader;
@@ -14,10 +14,11 @@ import java.util.List;
 import java.util.Locale;
 
 /** Describes the files that a compile reads and writes. */
-final class Inspection {
+public final class Inspection {
   private Inspection() {}
 
-  static String describe(Path file, List<Backend> backends) {
+  /** A listing of a file, whose kind its extension tells. */
+  public static String describe(Path file, List<Backend> backends) {
     String name = file.toString();
     return switch (name.substring(name.lastIndexOf('.') + 1).toLowerCase(Locale.ROOT)) {
       case "pt2" -> Pt2Reader.describe(file);

@@ -1,4 +1,4 @@
-package dev.tosail.compiler;
+package dev.tosail.internal.compiler;
 
 import dev.tosail.internal.core.IrText;
 import dev.tosail.internal.core.NearMatches;
@@ -7,31 +7,37 @@ import dev.tosail.ir.Graph;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.TosailException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
  * Writes the graph after chosen passes, at once, so that the files are there even if the compile
  * then fails.
  */
-final class DumpWriter {
-  private static final String EVERY_PASS = "all";
+public final class DumpWriter {
+  /** The id that stands for every pass. */
+  public static final String EVERY_PASS = "all";
 
-  private final CompileOptions.Dumps request;
+  private final Set<String> passIds;
+  private final Path folder;
   private int passesSeen;
 
-  DumpWriter(CompileOptions.Dumps request, Pipeline pipeline) {
-    this.request = request;
+  /** A writer into a folder, for some of a pipeline's passes. */
+  public DumpWriter(Set<String> passIds, Path folder, Pipeline pipeline) {
+    this.passIds = passIds;
+    this.folder = folder;
     List<String> known =
         Stream.concat(
                 Stream.of(EVERY_PASS),
                 Arrays.stream(Phase.values()).flatMap(phase -> pipeline.passIds(phase).stream()))
             .distinct()
             .toList();
-    for (String id : request.passIds()) {
+    for (String id : passIds) {
       if (!known.contains(id)) {
         throw new TosailException(
             id, "the pipeline has no such pass to dump after", NearMatches.remedy(id, known));
@@ -39,14 +45,15 @@ final class DumpWriter {
     }
   }
 
-  synchronized void write(String passId, Graph graph) {
+  /** Call this after every pass, since the files are numbered by them. */
+  public synchronized void write(String passId, Graph graph) {
     if (passesSeen++ == 0) {
-      OutputFolder.replace(request.folder(), Map.of(), "\\d{3,}-.*\\.ir");
+      OutputFolder.replace(folder, Map.of(), "\\d{3,}-.*\\.ir");
     }
-    if (request.passIds().contains(passId) || request.passIds().contains(EVERY_PASS)) {
+    if (passIds.contains(passId) || passIds.contains(EVERY_PASS)) {
       String name = String.format(Locale.ROOT, "%03d-%s.ir", passesSeen, passId);
       OutputFolder.replace(
-          request.folder(), Map.of(name, IrText.print(graph).getBytes(StandardCharsets.UTF_8)), "");
+          folder, Map.of(name, IrText.print(graph).getBytes(StandardCharsets.UTF_8)), "");
     }
   }
 }

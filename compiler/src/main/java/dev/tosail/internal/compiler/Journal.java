@@ -1,4 +1,4 @@
-package dev.tosail.compiler;
+package dev.tosail.internal.compiler;
 
 import dev.tosail.internal.core.PassRunner;
 import dev.tosail.ir.Graph;
@@ -7,26 +7,37 @@ import dev.tosail.spi.Phase;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Collects what the passes of one compile have to say, and passes on its progress. */
-final class Journal implements PassRunner.Listener {
+public final class Journal implements PassRunner.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
 
-  private final CompileListener listener;
-  private final Optional<DumpWriter> dumps;
+  private final Follower follower;
   private final Set<Diagnostic> diagnostics = new LinkedHashSet<>();
 
-  Journal(CompileListener listener, Optional<DumpWriter> dumps) {
-    this.listener = listener;
-    this.dumps = dumps;
+  /** Follows a compile as it runs. Any thread may call it. */
+  public interface Follower {
+    /** Some of the calibration samples have run. */
+    default void calibrating(int done, int total) {}
+
+    /** A pass or another step has ended. */
+    default void finished(String step, Duration took) {}
+
+    /** A pass has made a graph, which has not been verified yet. */
+    default void afterPass(Phase phase, String passId, Graph result) {}
   }
 
-  <T> T timed(String step, Supplier<T> work) {
+  /** An empty journal. */
+  public Journal(Follower follower) {
+    this.follower = follower;
+  }
+
+  /** Does a step, and tells how long it took. */
+  public <T> T timed(String step, Supplier<T> work) {
     long start = System.nanoTime();
     T result = work.get();
     finished(step, Duration.ofNanos(System.nanoTime() - start));
@@ -36,12 +47,12 @@ final class Journal implements PassRunner.Listener {
   @Override
   public void afterPass(Phase phase, String passId, Graph result, Duration took) {
     finished(passId, took);
-    dumps.ifPresent(writer -> writer.write(passId, result));
+    follower.afterPass(phase, passId, result);
   }
 
   private void finished(String step, Duration took) {
     LOG.debug("{} took {} ms", step, took.toMillis());
-    listener.finished(step, took);
+    follower.finished(step, took);
   }
 
   @Override
@@ -51,10 +62,11 @@ final class Journal implements PassRunner.Listener {
 
   @Override
   public void calibrating(int done, int total) {
-    listener.calibrating(done, total);
+    follower.calibrating(done, total);
   }
 
-  synchronized List<Diagnostic> diagnostics() {
+  /** What has been reported so far, each thing once. */
+  public synchronized List<Diagnostic> diagnostics() {
     return List.copyOf(diagnostics);
   }
 }

@@ -1,4 +1,4 @@
-package dev.tosail.compiler;
+package dev.tosail.internal.compiler;
 
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
@@ -11,14 +11,14 @@ import java.util.Map;
 import java.util.UUID;
 
 /** Writes sets of files so that a failure leaves the previous set whole. */
-final class OutputFolder {
+public final class OutputFolder {
   private OutputFolder() {}
 
   /**
    * Writes files under temporary names, then moves them into place in order, and removes older
    * files whose names match a pattern.
    */
-  static void replace(Path folder, Map<String, byte[]> files, String stalePattern) {
+  public static void replace(Path folder, Map<String, byte[]> files, String stalePattern) {
     Map<Path, Path> staged = new LinkedHashMap<>();
     try {
       Files.createDirectories(folder);

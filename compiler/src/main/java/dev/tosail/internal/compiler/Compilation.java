@@ -1,0 +1,177 @@
+package dev.tosail.internal.compiler;
+
+import com.google.common.collect.Maps;
+import dev.tosail.internal.core.PassRunner;
+import dev.tosail.internal.core.Pipeline;
+import dev.tosail.internal.core.Transformation;
+import dev.tosail.internal.pte.Program;
+import dev.tosail.internal.pte.PteWriter;
+import dev.tosail.internal.torch.ExportedModel;
+import dev.tosail.internal.torch.Pt2Reader;
+import dev.tosail.ir.Delegate;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.spi.Backend;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.Extension;
+import dev.tosail.spi.OperatorLibrary;
+import dev.tosail.spi.Phase;
+import dev.tosail.spi.Tools;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The steps of a compile for one target. Each takes what the one before it gave:
+ *
+ * <pre>
+ * read, prepare, quantize, partition, lower, compile, assemble
+ * </pre>
+ */
+public final class Compilation {
+  private final Pipeline pipeline;
+  private final Extension<Backend> backend;
+  private final Settings settings;
+  private final Tools tools;
+  private final Journal journal;
+
+  /**
+   * What the user asks for, besides the pipeline.
+   *
+   * @param channelsLast whether inputs of rank 4 arrive with their channels innermost
+   * @param quantizedIo whether inputs and outputs are held as codes
+   * @param verify whether the graph is verified after each pass
+   * @param origins where the origins of TOSA operators go
+   */
+  public record Settings(
+      boolean channelsLast, boolean quantizedIo, boolean verify, TosaFile.Origins origins) {}
+
+  /** The steps of a pipeline, with the back end that has its target. */
+  public Compilation(
+      Pipeline pipeline, Backend backend, Settings settings, Tools tools, Journal journal) {
+    this.pipeline = pipeline;
+    this.backend =
+        pipeline.plugins(Backend.class).stream()
+            .filter(enabled -> enabled.id().equals(backend.id()))
+            .findFirst()
+            .orElseThrow();
+    this.settings = settings;
+    this.tools = tools;
+    this.journal = journal;
+  }
+
+  /** The operator libraries that the pipeline enables. */
+  public List<OperatorLibrary> libraries() {
+    return pipeline.plugins(OperatorLibrary.class).stream()
+        .map(library -> library.call((plugin, context) -> plugin))
+        .toList();
+  }
+
+  /** Imports an archive. */
+  public ExportedModel read(Path file) {
+    ExportedModel model = journal.timed("import", () -> Pt2Reader.read(file, libraries()));
+    model.notices().forEach(journal::report);
+    return settings.channelsLast() ? Borders.channelsLast(model) : model;
+  }
+
+  /** Runs the passes on the float graph. */
+  public WholeGraph prepare(WholeGraph whole) {
+    return whole.then(passes(whole).run(List.of(Phase.PREPARE), whole.graph()));
+  }
+
+  /** Calibrates and quantizes. */
+  public WholeGraph quantize(WholeGraph whole) {
+    return whole.then(passes(whole).run(List.of(Phase.QUANTIZE), whole.graph()));
+  }
+
+  /** Settles how inputs and outputs are held, and which nodes the accelerator takes. */
+  public Partitioned partition(WholeGraph whole) {
+    Graph graph =
+        settings.quantizedIo() ? Borders.quantized(whole.graph(), journal::report) : whole.graph();
+    return new Partitioned(
+        whole,
+        graph,
+        journal.timed(
+            "support", () -> RegionLowering.support(pipeline, whole.samples()).refusals(graph)));
+  }
+
+  /** Takes each region through its passes. */
+  public Lowered lower(Partitioned partitioned) {
+    return lowering(partitioned).lowerAll(region -> {});
+  }
+
+  /**
+   * Serializes the regions, and runs the back end and the self-check. A node that the back end
+   * refuses moves to the CPU, and the graph is cut and lowered again.
+   */
+  public Compiled compile(Lowered lowered) {
+    try (RegionCompiler compiler = regionCompiler()) {
+      return compileUntilAccepted(lowered, compiler);
+    }
+  }
+
+  /**
+   * Both {@link #lower} and {@link #compile}, with the back end on each region while the next is
+   * lowered.
+   */
+  public Compiled lowerAndCompile(Partitioned partitioned) {
+    try (RegionCompiler compiler = regionCompiler()) {
+      return compileUntilAccepted(lowering(partitioned).lowerAll(compiler::start), compiler);
+    }
+  }
+
+  private Compiled compileUntilAccepted(Lowered first, RegionCompiler compiler) {
+    WholeGraph whole = first.partitioned().whole();
+    SelfCheck selfCheck = new SelfCheck(whole);
+    Lowered attempt = first;
+    while (true) {
+      Lowered lowered = attempt;
+      lowered.regions().forEach(compiler::start);
+      // The back end is at work meanwhile.
+      Transformation fallback =
+          passes(whole).run(List.of(Phase.FALLBACK), lowered.assembly().graph());
+      List<Compiled.Output> outputs =
+          journal.timed("self-check", () -> selfCheck.run(lowered, fallback));
+      List<LoweredRegion> refused =
+          lowered.regions().stream()
+              .filter(region -> compiler.refusal(region).isPresent())
+              .toList();
+      if (refused.isEmpty()) {
+        lowered.partitioned().layersOnCpu().values().forEach(journal::report);
+        return new Compiled(
+            lowered, fallback.result(), compiler.results(fallback.result()), outputs);
+      }
+      Map<Node, Diagnostic> refusals = new LinkedHashMap<>(lowered.partitioned().refusals());
+      refused.forEach(
+          region -> compiler.blame(region, lowering(lowered.partitioned()), refusals::put));
+      attempt =
+          lowering(new Partitioned(whole, lowered.partitioned().graph(), refusals))
+              .lowerAll(compiler::start);
+    }
+  }
+
+  /** Plans the memory and makes the {@code .pte}. */
+  public Program assemble(Compiled compiled) {
+    Map<Node, Delegate> delegates =
+        Maps.transformValues(compiled.calls(), region -> region.compiled().delegate());
+    return journal.timed(
+        "write",
+        () ->
+            PteWriter.write(
+                compiled.graph(), delegates, Borders.scalesAndZeroPoints(compiled.graph())));
+  }
+
+  private PassRunner passes(WholeGraph whole) {
+    return new PassRunner(
+        pipeline, new PassRunner.Settings(whole.samples(), settings.verify(), journal));
+  }
+
+  private RegionLowering lowering(Partitioned partitioned) {
+    return new RegionLowering(passes(partitioned.whole()), partitioned);
+  }
+
+  private RegionCompiler regionCompiler() {
+    return new RegionCompiler(pipeline.target(), backend, settings.origins(), tools, journal);
+  }
+}

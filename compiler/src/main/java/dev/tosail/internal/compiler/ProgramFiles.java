@@ -1,0 +1,30 @@
+package dev.tosail.internal.compiler;
+
+import dev.tosail.internal.pte.Program;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** The files that a compile leaves. */
+public final class ProgramFiles {
+  private ProgramFiles() {}
+
+  /** Writes a program and its regions, in place of the files of an earlier compile of that name. */
+  public static void write(
+      Path folder, String stem, Program program, List<CompiledRegion> regions) {
+    Map<String, byte[]> files = new LinkedHashMap<>();
+    for (int i = 0; i < regions.size(); i++) {
+      String name = stem + "." + i;
+      TosaFile tosa = regions.get(i).tosa();
+      files.put(name + ".tosa", tosa.bytes());
+      tosa.origins()
+          .ifPresent(
+              json -> files.put(name + ".origins.json", json.getBytes(StandardCharsets.UTF_8)));
+    }
+    files.put(stem + ".pte", program.bytes());
+    OutputFolder.replace(folder, files, Pattern.quote(stem) + "\\.\\d+\\.(tosa|origins\\.json)");
+  }
+}

@@ -1,0 +1,88 @@
+package dev.tosail.internal.compiler;
+
+import dev.tosail.internal.core.PassRunner;
+import dev.tosail.internal.core.Pipeline;
+import dev.tosail.internal.core.Samples;
+import dev.tosail.internal.core.Transformation;
+import dev.tosail.internal.partition.Cutout;
+import dev.tosail.internal.partition.Partition;
+import dev.tosail.internal.partition.RegionCall;
+import dev.tosail.internal.partition.Support;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.GraphProperties;
+import dev.tosail.ops.tosa.TosaOp;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.OperatorSupportCheck;
+import dev.tosail.spi.Phase;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Takes the regions of a partitioned graph through their passes. */
+final class RegionLowering {
+  private static final List<Phase> PHASES =
+      Arrays.stream(Phase.values()).filter(Phase::isPerRegion).toList();
+  private static final List<Phase> DRY_RUN = List.of(Phase.LOWER, Phase.LEGALIZE);
+
+  private final PassRunner passes;
+  private final Partitioned partitioned;
+
+  RegionLowering(PassRunner passes, Partitioned partitioned) {
+    this.passes = passes;
+    this.partitioned = partitioned;
+  }
+
+  /** Decides on nodes by a dry run of these same passes. */
+  static Support support(Pipeline pipeline, Supplier<Samples> samples) {
+    Support.Lowering dryRun =
+        (graph, reports) ->
+            new PassRunner(
+                    pipeline,
+                    new PassRunner.Settings(
+                        samples,
+                        false,
+                        new PassRunner.Listener() {
+                          @Override
+                          public void report(Diagnostic diagnostic) {
+                            reports.accept(diagnostic);
+                          }
+                        }))
+                .run(DRY_RUN, graph)
+                .result();
+    return new Support(
+        pipeline.plugins(OperatorSupportCheck.class), dryRun, op -> op instanceof TosaOp);
+  }
+
+  /** Lowers every region, and hands on each as soon as it is done. */
+  Lowered lowerAll(Consumer<LoweredRegion> done) {
+    Partition cut = partitioned.cut();
+    List<LoweredRegion> regions = new ArrayList<>();
+    for (List<Node> members : cut.regions()) {
+      LoweredRegion region = lower(members);
+      regions.add(region);
+      done.accept(region);
+    }
+    return new Lowered(
+        partitioned,
+        List.copyOf(regions),
+        cut.assemble(regions.stream().map(LoweredRegion::call).toList()));
+  }
+
+  LoweredRegion lower(List<Node> members) {
+    Cutout cutout = Cutout.of(members, partitioned.graph());
+    Transformation lowering = passes.run(PHASES, cutout.body());
+    GraphProperties.TOSA_ONLY.violations(lowering.result()).stream()
+        .findFirst()
+        .ifPresent(
+            left -> {
+              throw new TosailException(
+                  left.origin(),
+                  left.reason() + ", yet is in a region after its passes",
+                  "Compile with --verify to find the pass at fault");
+            });
+    return new LoweredRegion(members, cutout, lowering, new RegionCall(cutout, lowering.result()));
+  }
+}

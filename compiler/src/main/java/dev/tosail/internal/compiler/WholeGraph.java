@@ -1,0 +1,37 @@
+package dev.tosail.internal.compiler;
+
+import com.google.common.collect.Iterables;
+import dev.tosail.internal.core.Samples;
+import dev.tosail.internal.core.Transformation;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * A model before the partitioner.
+ *
+ * @param imported the graph that the compile began with
+ * @param sample the inputs of the self-check
+ * @param samples the calibration data, which is asked for only if a pass observes the graph
+ * @param history what passes have made of the graph since, in order
+ */
+public record WholeGraph(
+    Graph imported, List<Tensor> sample, Supplier<Samples> samples, List<Transformation> history) {
+  /** A graph that no pass has seen. */
+  public WholeGraph(Graph imported, List<Tensor> sample, Supplier<Samples> samples) {
+    this(imported, sample, samples, List.of());
+  }
+
+  /** The graph after the last pass. */
+  public Graph graph() {
+    return history.isEmpty() ? imported : Iterables.getLast(history).result();
+  }
+
+  /** The model after further passes. */
+  public WholeGraph then(Transformation next) {
+    return new WholeGraph(
+        imported, sample, samples, Stream.concat(history.stream(), Stream.of(next)).toList());
+  }
+}
