@@ -10,6 +10,7 @@
   <description>Compiles PyTorch models for Arm's NPUs.</description>
 
   <modules>
+    <module>tosail-bom</module>
     <module>framework-api</module>
     <module>framework-core</module>
     <module>kernels</module>
@@ -32,10 +33,11 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>17</maven.compiler.release>
     <auto-service.version>1.1.1</auto-service.version>
-    <!-- Tests with these tags need more than a JDK and Python. .ci/run runs them. -->
-    <excludedGroups>torch</excludedGroups>
+    <!-- Tests with these tags need PyTorch, or run whole Maven builds. .ci/run runs them. -->
+    <excludedGroups>torch,maven</excludedGroups>
   </properties>
 
+  <!-- tosail-bom publishes this list. -->
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -152,6 +154,21 @@
         <version>1.9.3</version>
       </dependency>
       <dependency>
+        <groupId>org.assertj</groupId>
+        <artifactId>assertj-core</artifactId>
+        <version>3.27.7</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.auto.service</groupId>
+        <artifactId>auto-service</artifactId>
+        <version>${auto-service.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.auto.service</groupId>
+        <artifactId>auto-service-annotations</artifactId>
+        <version>${auto-service.version}</version>
+      </dependency>
+      <dependency>
         <groupId>com.google.guava</groupId>
         <artifactId>guava</artifactId>
         <version>33.8.0-jre</version>
@@ -192,11 +209,6 @@
         <version>1.5</version>
       </dependency>
       <dependency>
-        <groupId>org.apache.commons</groupId>
-        <artifactId>commons-compress</artifactId>
-        <version>1.28.0</version>
-      </dependency>
-      <dependency>
         <groupId>me.tongfei</groupId>
         <artifactId>progressbar</artifactId>
         <version>0.10.2</version>
@@ -218,7 +230,6 @@
     <dependency>
       <groupId>com.google.auto.service</groupId>
       <artifactId>auto-service-annotations</artifactId>
-      <version>${auto-service.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
@@ -234,7 +245,6 @@
     <dependency>
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -365,6 +375,44 @@
                     <arg>${lint.errorprone} -Xep:NullAway:OFF</arg>
                   </compilerArgs>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Adds a sources jar to each module, and a Javadoc jar to those that have a public API. -->
+    <profile>
+      <id>publish</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <excludePackageNames>dev.tosail.internal.*</excludePackageNames>
+              <!-- "missing" wants a tag for every parameter. PublishedApiTest looks for missing comments. -->
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>
