@@ -3,7 +3,9 @@ package dev.tosail.internal.fallback;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import dev.tosail.internal.core.IrText;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.pte.PteWriter;
 import dev.tosail.ir.Builder;
@@ -40,6 +42,7 @@ import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
+import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
@@ -47,6 +50,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Random;
+import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -275,6 +279,19 @@ class CpuFallbackTest {
             Graph.of(inputs, List.of(b.dequantize(b.results(results).get(0)))),
             TARGET);
     assertThat(program.nodes()).extracting(Node::op).hasSize(5).contains(region);
+  }
+
+  @Test
+  void leavesAProgramWhoseTextParsesBack() {
+    Node looked = b.add(Unary.SILU, input(CODES, 3, 4));
+    Node linear = b.add(new Linear(), looked, constant(FLOATS, 2, 4), constant(FLOATS, 2));
+    Graph graph = Graph.of(inputs, List.of(b.add(Unary.HARD_SIGMOID, linear)));
+    String text = IrText.print(Passes.run(new CpuFallback(), graph, TARGET));
+    List<OperatorLibrary> libraries =
+        ImmutableList.copyOf(ServiceLoader.load(OperatorLibrary.class));
+
+    assertThat(text).contains("unsigned_codes", "matrix_product", "affine");
+    assertThat(IrText.print(IrText.parse("dump", text, libraries))).isEqualTo(text);
   }
 
   @Test
