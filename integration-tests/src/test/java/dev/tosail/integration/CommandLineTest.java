@@ -1,0 +1,144 @@
+package dev.tosail.integration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.IrText;
+import dev.tosail.internal.core.PluginRegistry;
+import dev.tosail.spi.OperatorLibrary;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CommandLineTest {
+  private static final String TOSA = "tosa-1.0+int";
+
+  @TempDir Path folder;
+
+  private static void assertFails(Script.Outcome outcome, int status, String... parts) {
+    assertThat(outcome.status()).isEqualTo(status);
+    assertThat(outcome.out()).isEmpty();
+    assertThat(outcome.err())
+        .startsWith("error: ")
+        .contains(parts)
+        .doesNotContain("\tat ", "Exception");
+  }
+
+  @Test
+  void endsWithASummary() {
+    Script.Outcome outcome = Command.compile("cnn", "ethos-u55-128", folder, "--timings");
+    assertThat(outcome.out())
+        .containsSubsequence(
+            "ms  import",
+            "ms  quantize",
+            "ms  permute-removal",
+            "Wrote",
+            "delegates",
+            "CPU operators",
+            "NPU cycles",
+            "RAM",
+            "flash",
+            "SQNR");
+  }
+
+  @Test
+  void listsPluginsWithTheirKindAndJar() {
+    assertThat(Command.run("plugins").out())
+        .containsPattern("argmax-check +OperatorSupportCheck +.*argmax")
+        .containsPattern("permute-removal +Pass ");
+  }
+
+  @Test
+  void thePipelineDependsOnTheTarget() {
+    assertThat(Command.run("pipeline", "--target", "ethos-u85-256").out())
+        .containsSubsequence(
+            "quantize", "lower-to-tosa", "permute-removal", "npu-tuning", "cpu-fallback");
+    assertThat(Command.run("pipeline", "--target", TOSA).out())
+        .contains("permute-removal")
+        .doesNotContain("npu-tuning");
+  }
+
+  @Test
+  void dumpsParseBack() throws IOException {
+    Command.compile("cnn", TOSA, folder, "--dump-after", "all");
+    List<String> dumps = Command.filesIn(folder.resolve("ir"));
+    assertThat(dumps).hasSizeGreaterThan(10);
+    List<OperatorLibrary> libraries =
+        PluginRegistry.load(getClass().getClassLoader(), List.of()).all(OperatorLibrary.class);
+    for (String dump : dumps) {
+      String text = Files.readString(folder.resolve("ir").resolve(dump));
+      assertThat(IrText.print(IrText.parse(dump, text, libraries))).isEqualTo(text);
+    }
+    Command.compile("cnn", TOSA, folder, "--dump-after", "quantize");
+    assertThat(Command.filesIn(folder.resolve("ir")))
+        .singleElement()
+        .asString()
+        .endsWith("-quantize.ir");
+  }
+
+  @Test
+  void inspectsEachKindOfFile() {
+    Command.compile("cnn", TOSA, folder);
+    assertThat(Command.run("inspect", Command.example("cnn", "model.pt2")).out())
+        .contains("aten.conv2d");
+    assertThat(Command.run("inspect", folder.resolve("model.0.tosa")).out())
+        .contains("DEPTHWISE_CONV2D");
+    assertThat(Command.run("inspect", folder.resolve("model.pte")).out())
+        .contains("TOSABackend", "DEPTHWISE_CONV2D");
+    assertFails(
+        Command.run("inspect", folder.resolve("absent.pte")), 1, "absent.pte", "no such file");
+    assertFails(Command.run("inspect", "notes.txt"), 1, "notes.txt", ".pt2, .tosa or .pte");
+  }
+
+  @Test
+  void suggestsWhatWasMeant() throws IOException {
+    assertFails(
+        Command.compile("cnn", "ethos-u85-265", folder), 1, "ethos-u85-265", "ethos-u85-256");
+    assertFails(
+        Command.compile("cnn", TOSA, folder, "--dump-after", "quantise"),
+        1,
+        "quantise",
+        "quantize");
+    assertFails(Command.compile("cnn", TOSA, folder, "--io", "int8"), 2, "float or quantized");
+    assertFails(Command.compile("cnn", TOSA, folder, "--verfy"), 2, "--verify");
+    assertThat(Command.filesIn(folder)).isEmpty();
+  }
+
+  @Test
+  void explainsHowToMakeCalibrationData() {
+    assertFails(
+        Command.run(
+            "compile", Command.example("cnn", "model.pt2"), "--target", TOSA, "--output", folder),
+        1,
+        "model.pt2",
+        "numpy.savez(\"calibration.npz\", x=...)");
+  }
+
+  @Test
+  void refusesAnotherModelsCalibrationData() {
+    assertFails(
+        Command.run(
+            "compile",
+            Command.example("cnn", "model.pt2"),
+            "--calibration",
+            Command.example("argmax", "calibration.npz"),
+            "--target",
+            TOSA,
+            "--output",
+            folder),
+        1,
+        "calibration.npz",
+        "has the shape");
+  }
+
+  @Test
+  void namesAnOutputFolderThatIsAFile() throws IOException {
+    assertFails(
+        Command.compile("argmax", TOSA, Files.createFile(folder.resolve("taken"))),
+        1,
+        "taken",
+        "in the way");
+  }
+}

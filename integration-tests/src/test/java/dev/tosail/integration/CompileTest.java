@@ -1,0 +1,104 @@
+package dev.tosail.integration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.compiler.CompileOptions;
+import dev.tosail.compiler.CompiledProgram;
+import dev.tosail.compiler.Tosail;
+import dev.tosail.internal.pte.PteReader;
+import dev.tosail.internal.tosa.TosaReader;
+import dev.tosail.ops.Transpose;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CompileTest {
+  private static final Tosail TOSAIL = Tosail.create();
+  private static final String TOSA = "tosa-1.0+int";
+
+  @TempDir Path folder;
+
+  private static CompiledProgram compile(String example, CompileOptions options) {
+    return TOSAIL.compile(
+        Command.example(example, "model.pt2"),
+        options
+            .withCalibration(Command.example(example, "calibration.npz"))
+            .withVerification(true));
+  }
+
+  private long transposes(CompileOptions options) throws IOException {
+    compile("cnn", options).writeTo(folder);
+    return TosaReader.read("region", Files.readAllBytes(folder.resolve("model.0.tosa")))
+        .nodes()
+        .stream()
+        .filter(node -> node.op() instanceof Transpose)
+        .count();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "cnn, ethos-u55-128",
+    "cnn, ethos-u85-256",
+    "cnn, tosa-1.0+int",
+    "unet, ethos-u55-32",
+    "unet, ethos-u85-2048"
+  })
+  void aCnnRunsWhollyOnTheAccelerator(String example, String target) {
+    CompiledProgram program = compile(example, CompileOptions.forTarget(target));
+    assertThat(program.delegates()).isEqualTo(1);
+    assertThat(program.cpuOperators()).isEmpty();
+    assertThat(program.diagnostics()).isEmpty();
+    assertThat(program.cycles().isPresent()).isEqualTo(target.startsWith("ethos"));
+    assertThat(program.accuracy().get(0).sqnr().orElseThrow()).isGreaterThan(35);
+  }
+
+  @Test
+  void aCnnIsTransposedOnlyAtItsInputAndNotAtAllFromChannelsLast() throws IOException {
+    assertThat(transposes(CompileOptions.forTarget(TOSA))).isEqualTo(1);
+    assertThat(
+            transposes(
+                CompileOptions.forTarget(TOSA)
+                    .withInputLayout(CompileOptions.InputLayout.CHANNELS_LAST)))
+        .isZero();
+  }
+
+  @Test
+  void firmwareBordersChangeNoValue() {
+    CompiledProgram plain = compile("unet", CompileOptions.forTarget(TOSA));
+    CompiledProgram firmware =
+        compile(
+            "unet",
+            CompileOptions.forTarget(TOSA)
+                .withIo(CompileOptions.Io.QUANTIZED)
+                .withInputLayout(CompileOptions.InputLayout.CHANNELS_LAST));
+    assertThat(firmware.accuracy().get(0).sqnr()).isEqualTo(plain.accuracy().get(0).sqnr());
+    assertThat(PteReader.read("program", firmware.bytes()).describe())
+        .contains("input0_scale", "input0_zp", "output0_scale", "output0_zp")
+        .doesNotContain("quantize");
+    assertThat(PteReader.read("program", plain.bytes()).describe())
+        .contains("quantize_per_tensor")
+        .doesNotContain("input0_scale");
+  }
+
+  @Test
+  void theSameInputGivesTheSameBytes() {
+    assertThat(compile("cnn", CompileOptions.forTarget(TOSA)).bytes())
+        .isEqualTo(compile("cnn", CompileOptions.forTarget(TOSA)).bytes());
+  }
+
+  @Test
+  void anEarlierCompilesFilesAreReplacedAndOthersKept() throws IOException {
+    for (String name : List.of("model.0.tosa", "model.1.tosa", "other.1.tosa")) {
+      Files.writeString(folder.resolve(name), "old");
+    }
+    compile("argmax", CompileOptions.forTarget(TOSA)).writeTo(folder);
+    assertThat(Command.filesIn(folder))
+        .containsExactly("model.0.tosa", "model.pte", "other.1.tosa");
+    assertThat(Files.size(folder.resolve("model.0.tosa"))).isGreaterThan(1000);
+  }
+}

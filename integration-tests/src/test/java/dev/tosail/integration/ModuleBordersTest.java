@@ -1,0 +1,127 @@
+package dev.tosail.integration;
+
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The table of modules in docs/architecture.md, as rules. */
+class ModuleBordersTest {
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("dev.tosail");
+
+  private static final String API = "ir spi";
+  private static final String PLUGIN = API + " ops";
+  private static final String COMPILER =
+      PLUGIN + " internal.core internal.torch internal.partition internal.tosa internal.pte";
+
+  /** The packages of each module, and those that it may use. */
+  private static final Map<String, String> MAY_USE =
+      ImmutableMap.<String, String>builder()
+          .put("ir", "")
+          .put("spi", "ir")
+          .put("internal.kernels", "")
+          .put("internal.core", API)
+          .put("ops internal.ops", API + " internal.kernels")
+          .put("internal.partition", API)
+          .put("internal.pte", API)
+          .put("internal.torch", PLUGIN)
+          .put("internal.tosa", PLUGIN)
+          .put("internal.ethosu", PLUGIN)
+          .put("internal.prepare", PLUGIN)
+          .put("internal.quantizer", PLUGIN)
+          .put("internal.argmax", PLUGIN)
+          .put("internal.lowering", PLUGIN)
+          .put("internal.permuteremoval", PLUGIN)
+          .put("internal.tuning", PLUGIN)
+          .put("internal.fallback", PLUGIN)
+          .put("compiler internal.compiler", COMPILER)
+          .put("testkit internal.testkit", COMPILER + " compiler internal.compiler")
+          .put("internal.cli", API + " compiler")
+          .buildOrThrow();
+
+  private static String[] packages(String names) {
+    return Splitter.on(' ')
+        .omitEmptyStrings()
+        .splitToStream(names)
+        .map(name -> "dev.tosail." + name + "..")
+        .toArray(String[]::new);
+  }
+
+  static Set<String> modules() {
+    return MAY_USE.keySet();
+  }
+
+  @ParameterizedTest
+  @MethodSource("modules")
+  void aModuleUsesOnlyWhatItMay(String module) {
+    noClasses()
+        .that()
+        .resideInAnyPackage(packages(module))
+        .should()
+        .dependOnClassesThat(
+            resideInAnyPackage("dev.tosail..")
+                .and(not(resideInAnyPackage(packages(module + " " + MAY_USE.get(module))))))
+        .check(PRODUCT);
+  }
+
+  @Test
+  void everyClassIsInAModuleOfTheTable() {
+    classes().should().resideInAnyPackage(packages(String.join(" ", modules()))).check(PRODUCT);
+  }
+
+  @Test
+  void noPublicSignatureShowsAnInternalType() {
+    Stream<JavaClass> shown =
+        PRODUCT.stream()
+            .filter(type -> isPublic(type) && !isInternal(type))
+            .flatMap(
+                type ->
+                    Stream.concat(
+                        type.getAllRawInterfaces().stream(),
+                        type.getMembers().stream()
+                            .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC))
+                            .flatMap(member -> member.getAllInvolvedRawTypes().stream())));
+    assertThat(shown).isNotEmpty().noneMatch(ModuleBordersTest::isInternal);
+  }
+
+  private static boolean isPublic(JavaClass type) {
+    return type.getModifiers().contains(JavaModifier.PUBLIC)
+        && type.getEnclosingClass().map(ModuleBordersTest::isPublic).orElse(true);
+  }
+
+  private static boolean isInternal(JavaClass type) {
+    return type.getPackageName().startsWith("dev.tosail.internal.");
+  }
+
+  @Test
+  void onlyTheCommandPrintsOrExits() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(packages("internal.cli testkit internal.testkit"))
+        .should()
+        .accessField(System.class, "out")
+        .orShould()
+        .accessField(System.class, "err")
+        .orShould()
+        .callMethod(System.class, "exit", int.class)
+        .check(PRODUCT);
+  }
+}

@@ -1,0 +1,175 @@
+package dev.tosail.integration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.compiler.Compiled;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Delegate;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Quantization;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.tosa.ClampCodes;
+import dev.tosail.ops.tosa.DepthwiseConv2d;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.Backend;
+import dev.tosail.spi.Contract;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Phase;
+import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.QuantizationContext;
+import dev.tosail.spi.QuantizationSpec;
+import dev.tosail.spi.Quantizer;
+import dev.tosail.spi.Target;
+import dev.tosail.spi.Tools;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What stands between a faulty pass or back end and a wrong program. */
+public class SafetyNetTest {
+  private static final String TOSA = "tosa-1.0+int";
+
+  @TempDir Path folder;
+
+  /** Does what a compiler does when it trusts a shared range to cut off negative values. */
+  public static final class DropClamps implements Pass {
+    @Override
+    public String id() {
+      return "drop-clamps";
+    }
+
+    @Override
+    public Contract contract() {
+      return Contract.in(Phase.TUNE);
+    }
+
+    @Override
+    public Graph run(Graph graph, PassContext context) {
+      return context.rewrite(
+          graph,
+          List.of(
+              (node, b) ->
+                  node.op() instanceof ClampCodes ? Optional.of(node.input(0)) : Optional.empty()));
+    }
+  }
+
+  /** The same fault, before quantization. */
+  public static final class DropRelus implements Pass {
+    @Override
+    public String id() {
+      return "drop-relus";
+    }
+
+    @Override
+    public Graph run(Graph graph, PassContext context) {
+      return context.rewrite(
+          graph,
+          List.of(
+              (node, b) ->
+                  node.op() instanceof Clamp ? Optional.of(node.input(0)) : Optional.empty()));
+    }
+  }
+
+  /** Right in every layer, and useless. */
+  public static final class Coarse implements Quantizer {
+    @Override
+    public String id() {
+      return "coarse";
+    }
+
+    @Override
+    public Optional<Annotation> annotate(Node node, QuantizationContext context) {
+      QuantizationSpec halves = new QuantizationSpec.Fixed(DType.INT8, Quantization.of(2, 0));
+      return node.op() instanceof Clamp
+          ? Optional.of(Annotation.of(node, halves, halves))
+          : Optional.empty();
+    }
+  }
+
+  /** Refuses regions with a depthwise convolution, or every region. */
+  public static final class Picky implements Backend {
+    @Override
+    public String id() {
+      return "picky";
+    }
+
+    @Override
+    public List<String> targetNames() {
+      return List.of("picky", "broken");
+    }
+
+    @Override
+    public Optional<Target> target(String name) {
+      return targetNames().contains(name)
+          ? Optional.of(new Target(name, "1.0", Set.of("int")))
+          : Optional.empty();
+    }
+
+    @Override
+    public Outcome compile(byte[] tosa, Graph region, PluginContext context, Tools tools) {
+      boolean refuses =
+          context.target().name().equals("broken")
+              || region.nodes().stream().anyMatch(node -> node.op() instanceof DepthwiseConv2d);
+      return refuses
+          ? new Refused("it crashed")
+          : new Compiled(
+              new Delegate("Picky", ByteBuffer.wrap(tosa), Map.of()), OptionalLong.empty(), 0);
+    }
+  }
+
+  private Script.Outcome compile(String example, String target, Class<?> kind, Class<?> plugin)
+      throws IOException {
+    return Command.compile(
+        example,
+        target,
+        folder.resolve("out"),
+        "--plugins",
+        Command.registering(folder, kind, plugin));
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {DropClamps.class, DropRelus.class})
+  void aDroppedReluFailsTheCompileAndNamesItsLayer(Class<?> pass) throws IOException {
+    Script.Outcome outcome = compile("unet", TOSA, Pass.class, pass);
+    assertThat(outcome.status()).isEqualTo(1);
+    assertThat(outcome.err()).containsPattern("error: .*aten.relu.*fails the self-check");
+    assertThat(folder.resolve("out")).doesNotExist();
+  }
+
+  @Test
+  void poorAccuracyIsAWarning() throws IOException {
+    Script.Outcome outcome = compile("unet", TOSA, Quantizer.class, Coarse.class);
+    assertThat(outcome.status()).isZero();
+    assertThat(outcome.err())
+        .contains("warning: output0: this output is far from the float model's");
+  }
+
+  @Test
+  void aNodeThatTheBackEndRefusesMovesToTheCpuAlone() throws IOException {
+    Script.Outcome outcome = compile("cnn", "picky", Backend.class, Picky.class);
+    assertThat(outcome.err().lines())
+        .singleElement()
+        .asString()
+        .contains("on the CPU: ", "aten.conv2d", "the back end refused it: it crashed");
+    assertThat(outcome.out())
+        .containsPattern("delegates +2\\R +CPU operators +1 \\(aten::convolution.out\\)");
+  }
+
+  @Test
+  void aBackEndThatRefusesEverythingIsAnError() throws IOException {
+    Script.Outcome outcome = compile("cnn", "broken", Backend.class, Picky.class);
+    assertThat(outcome.status()).isEqualTo(1);
+    assertThat(outcome.err()).contains("refuses even a single pool: it crashed");
+  }
+}
