@@ -63,9 +63,7 @@ public final class Compilation {
 
   /** The operator libraries that the pipeline enables. */
   public List<OperatorLibrary> libraries() {
-    return pipeline.plugins(OperatorLibrary.class).stream()
-        .map(library -> library.call((plugin, context) -> plugin))
-        .toList();
+    return pipeline.libraries();
   }
 
   /** Imports an archive. */

@@ -78,10 +78,14 @@ final class RegionLowering {
         .findFirst()
         .ifPresent(
             left -> {
+              // This throws, and names the pass, if one has broken its contract.
+              passes.verifying().run(PHASES, cutout.body());
               throw new TosailException(
                   left.origin(),
                   left.reason() + ", yet is in a region after its passes",
-                  "Compile with --verify to find the pass at fault");
+                  "Enable a pass that gives "
+                      + GraphProperties.TOSA_ONLY.id()
+                      + " after those that break it");
             });
     return new LoweredRegion(members, cutout, lowering, new RegionCall(cutout, lowering.result()));
   }

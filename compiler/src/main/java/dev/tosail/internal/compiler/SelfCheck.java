@@ -87,8 +87,10 @@ final class SelfCheck {
                         wrong.error(),
                         wrong.unit(),
                         wrong.allowed()),
-                    "A pass is at fault: take away any plugins of your own, or report it with the"
-                        + " files of --dump-after all");
+                    "Report this to the authors of "
+                        + stretch.culprit(
+                            start -> !ValueCheck.compare(start, sources, TOLERANCE).isEmpty())
+                        + ", with the files of --dump-after all");
               });
     }
   }

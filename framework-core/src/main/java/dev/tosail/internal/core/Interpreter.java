@@ -98,13 +98,15 @@ public final class Interpreter {
       return code.get();
     } catch (TosailException e) {
       throw e;
-    } catch (RuntimeException | LinkageError e) {
+    } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
       throw new TosailException(
           node.origin(),
           node.op().mnemonic()
               + " cannot be evaluated: "
               + (e instanceof IllegalArgumentException ? e.getMessage() : e),
-          "Check that the model runs on these inputs in PyTorch, and report this if it does",
+          "Check that the model runs on these inputs in PyTorch. If it does, report this to the"
+              + " authors of "
+              + Provider.jarOf(node.op().getClass()),
           e);
     }
   }

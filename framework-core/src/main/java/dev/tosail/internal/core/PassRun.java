@@ -24,6 +24,9 @@ import java.util.function.BiConsumer;
 final class PassRun implements PassContext {
   private static final int FINDINGS_NAMED = 5;
 
+  /** Beyond one for each node. It stops a pass that loops over rewrites which undo each other. */
+  private static final int SPARE_SWEEPS = 1000;
+
   private final Configured pass;
   private final List<Configured> plugins;
   private final PassRunner.Settings settings;
@@ -45,16 +48,16 @@ final class PassRun implements PassContext {
                     .orElseThrow(() -> new PluginFault("it returned no graph")));
   }
 
-  /** Blames the pass if it changed the signature, or, when verifying, if its result is unsound. */
+  /** Blames the pass if its result is unsound, or, when verifying, lacks a property. */
   void check(Graph before, Graph result, Collection<Property> promised) {
     pass.provider()
         .blaming(
             () -> {
               if (result != before) {
                 refuse("it changed the signature", Verifier.signatureChanges(before, result));
+                refuse("it returned an invalid graph", Verifier.flaws(result));
               }
               if (settings.verify()) {
-                refuse("it returned an invalid graph", Verifier.flaws(result));
                 for (Property property : promised) {
                   refuse(
                       "its result lacks the property " + property.id(),
@@ -86,12 +89,20 @@ final class PassRun implements PassContext {
 
   @Override
   public Graph rewrite(Graph graph, List<Rule> rules) {
-    return Rewriter.rewrite(graph, List.copyOf(rules), sweeps::add);
+    return Rewriter.rewrite(graph, List.copyOf(rules), this::count);
   }
 
   @Override
   public Graph rebuild(Graph graph, Mapper mapper) {
-    return Rewriter.rebuild(graph, mapper, sweeps::add);
+    return Rewriter.rebuild(graph, mapper, this::count);
+  }
+
+  private void count(Sweep sweep) {
+    sweeps.add(sweep);
+    if (sweeps.size() > SPARE_SWEEPS + sweeps.get(0).from().nodes().size()) {
+      throw new PluginFault(
+          "it never comes to rest: it has rewritten the graph " + sweeps.size() + " times");
+    }
   }
 
   @Override

@@ -25,7 +25,7 @@ public final class PassRunner {
    * How passes run.
    *
    * @param samples asked whenever a pass observes a graph
-   * @param verify whether the graph and its properties are checked after each pass
+   * @param verify whether the properties are checked after each pass
    * @param listener called on the threads that do the work
    */
   public record Settings(Supplier<Samples> samples, boolean verify, Listener listener) {}
@@ -46,6 +46,11 @@ public final class PassRunner {
   public PassRunner(Pipeline pipeline, Settings settings) {
     this.pipeline = pipeline;
     this.settings = settings;
+  }
+
+  /** The same runner, which checks the properties after each pass. */
+  public PassRunner verifying() {
+    return new PassRunner(pipeline, new Settings(settings.samples(), true, settings.listener()));
   }
 
   /**
@@ -72,7 +77,9 @@ public final class PassRunner {
           stretches.add(stretch);
           stretch = Stretch.at(result);
         } else {
-          stretch = stretch.followedBy(Lineage.between(before, result, run.sweeps()));
+          stretch =
+              stretch.followedBy(
+                  step.pass().provider(), Lineage.between(before, result, run.sweeps()));
         }
       }
     }

@@ -115,7 +115,8 @@ public final class Passes {
             new PassRunner.Settings(() -> samples, true, listener));
     Graph result = run.run(graph);
     run.check(graph, result, List.of());
-    return Stretch.at(graph).followedBy(Lineage.between(graph, result, run.sweeps()));
+    return Stretch.at(graph)
+        .followedBy(Provider.of(pass), Lineage.between(graph, result, run.sweeps()));
   }
 
   private Configured configure(Plugin plugin) {

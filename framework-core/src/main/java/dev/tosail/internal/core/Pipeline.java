@@ -157,6 +157,13 @@ public final class Pipeline {
     return Configured.extensions(plugins, kind);
   }
 
+  /** The enabled operator libraries, each of which is blamed if its code fails. */
+  public List<OperatorLibrary> libraries() {
+    return inRole(OperatorLibrary.class).stream()
+        .<OperatorLibrary>map(library -> new GuardedLibrary(library.provider()))
+        .toList();
+  }
+
   /** A plugin's options. A pass that runs twice gets those of its first run. */
   public PluginContext contextOf(Plugin plugin) {
     return plugins.stream()

@@ -1,5 +1,7 @@
 package dev.tosail.internal.core;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.base.Throwables;
 import dev.tosail.spi.Plugin;
 import dev.tosail.spi.TosailException;
@@ -21,9 +23,7 @@ import java.util.Optional;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.jar.JarFile;
-import java.util.jar.Manifest;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Runs {@link ServiceLoader}, and names the jar at fault, which its own errors do not. */
 final class PluginLoader {
@@ -100,7 +100,18 @@ final class PluginLoader {
         URLConnection connection = file.openConnection();
         connection.setUseCaches(false);
         Path jar = jarOf(connection);
-        for (String name : classNames(connection, jar)) {
+        List<String> names = classNames(connection);
+        String version = apiVersion(jar);
+        if (!version.equals(API_VERSION)) {
+          throw new TosailException(
+              names.stream()
+                  .map(name -> idOf(name, loader))
+                  .collect(joining(", ", "plugin ", " (" + jar + ")")),
+              "it was built for version %s of the plugin API, and this is version %s"
+                  .formatted(version, API_VERSION),
+              "Rebuild it for this version of Tosail, or remove it");
+        }
+        for (String name : names) {
           Path other = jars.putIfAbsent(name, jar);
           if (other != null && !other.equals(jar) && !Files.isSameFile(other, jar)) {
             throw new TosailException(
@@ -122,11 +133,8 @@ final class PluginLoader {
     return root.getProtocol().equals("file") ? Path.of(root.toURI()) : Path.of(root.getPath());
   }
 
-  private static List<String> classNames(URLConnection serviceFile, Path jar) throws IOException {
+  private static List<String> classNames(URLConnection serviceFile) throws IOException {
     try (InputStream in = serviceFile.getInputStream()) {
-      if (serviceFile instanceof JarURLConnection inJar) {
-        checkVersion(inJar.getManifest(), jar);
-      }
       return new String(in.readAllBytes(), StandardCharsets.UTF_8)
           .lines()
           .map(line -> line.replaceFirst("#.*", "").strip())
@@ -135,15 +143,30 @@ final class PluginLoader {
     }
   }
 
-  private static void checkVersion(@Nullable Manifest manifest, Path jar) {
-    String version =
-        manifest == null ? null : manifest.getMainAttributes().getValue(VERSION_ATTRIBUTE);
-    if (version != null && !version.strip().equals(API_VERSION)) {
-      throw new TosailException(
-          jar,
-          "it was built for version %s of the plugin API, and this is version %s"
-              .formatted(version, API_VERSION),
-          "Rebuild it for this version of Tosail, or remove it");
+  /** A folder of classes, and a jar that names no version, are taken to fit. */
+  private static String apiVersion(Path place) throws IOException {
+    if (!Files.isRegularFile(place)) {
+      return API_VERSION;
+    }
+    try (JarFile jar = new JarFile(place.toFile())) {
+      return Optional.ofNullable(jar.getManifest())
+          .map(manifest -> manifest.getMainAttributes().getValue(VERSION_ATTRIBUTE))
+          .orElse(API_VERSION)
+          .strip();
+    }
+  }
+
+  /** The id of a plugin for another API if it runs far enough to tell, or else its class. */
+  private static String idOf(String className, ClassLoader loader) {
+    try {
+      return loader
+          .loadClass(className)
+          .asSubclass(Plugin.class)
+          .getConstructor()
+          .newInstance()
+          .id();
+    } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+      return className;
     }
   }
 

@@ -36,7 +36,7 @@ record Provider(Plugin plugin, String id, String jar) {
   <R> R blaming(Supplier<R> code) {
     try {
       return code.get();
-    } catch (TosailException e) {
+    } catch (TosailException | OutOfMemoryError e) {
       throw e;
     } catch (PluginFault e) {
       throw fault(requireNonNull(e.getMessage()), e);
@@ -46,7 +46,7 @@ record Provider(Plugin plugin, String id, String jar) {
           "it does not link: " + e,
           "Rebuild it for this version of Tosail, and add the jars that it depends on",
           e);
-    } catch (Exception | StackOverflowError e) {
+    } catch (Exception | Error e) {
       throw fault("it threw " + e, e);
     }
   }

@@ -2,24 +2,42 @@ package dev.tosail.internal.core;
 
 import dev.tosail.ir.Graph;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** A run of passes that must keep all values, and what became of each node on the way. */
 public final class Stretch {
   private final Graph before;
   private final List<Sweep> lineage;
+  private final List<Mark> marks;
 
-  private Stretch(Graph before, List<Sweep> lineage) {
+  /** A pass, and the length of the lineage once it has run. */
+  private record Mark(Provider pass, int sweeps) {}
+
+  private Stretch(Graph before, List<Sweep> lineage, List<Mark> marks) {
+    this.marks = marks;
     this.before = before;
     this.lineage = lineage;
   }
 
   static Stretch at(Graph graph) {
-    return new Stretch(graph, List.of());
+    return new Stretch(graph, List.of(), List.of());
   }
 
-  Stretch followedBy(List<Sweep> sweeps) {
-    return new Stretch(before, Stream.concat(lineage.stream(), sweeps.stream()).toList());
+  Stretch followedBy(Provider pass, List<Sweep> sweeps) {
+    List<Sweep> longer = Stream.concat(lineage.stream(), sweeps.stream()).toList();
+    Mark mark = new Mark(pass, longer.size());
+    return new Stretch(before, longer, Stream.concat(marks.stream(), Stream.of(mark)).toList());
+  }
+
+  /** The id and jar of the first pass after which the stretch has a fault that the whole has. */
+  public String culprit(Predicate<Stretch> isFaulty) {
+    return marks.stream()
+        .filter(m -> isFaulty.test(new Stretch(before, lineage.subList(0, m.sweeps), List.of())))
+        .findFirst()
+        .orElseThrow()
+        .pass()
+        .toString();
   }
 
   /** The graph before the first pass. */

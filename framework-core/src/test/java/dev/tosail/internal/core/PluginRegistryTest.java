@@ -142,7 +142,13 @@ class PluginRegistryTest {
   @Test
   void namesAJarForAnotherApi() throws IOException {
     jar("future.jar", "2", "Acme");
-    assertRefused("future.jar: it was built for version 2");
+    assertRefused("plugin acme (", "future.jar): it was built for version 2");
+  }
+
+  @Test
+  void namesTheClassOfAPluginForAnotherApiThatDoesNotLink() throws IOException {
+    jar("future.jar", "2", "Acme$Twin");
+    assertRefused("plugin Acme$Twin (", "future.jar): it was built for version 2");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.tosail.internal.torch.Program.Step;
@@ -21,6 +22,7 @@ final class Bindings {
   private static final String COPY_SUFFIX = "_copy";
 
   private final Map<String, Binding> byName = new HashMap<>();
+  private final Map<String, OperatorLibrary> owners = new HashMap<>();
 
   /** What a call does with the memory of its first argument. */
   enum Effect {
@@ -35,19 +37,23 @@ final class Bindings {
   record Match(Binding binding, Effect effect) {}
 
   Bindings(List<OperatorLibrary> libraries) {
-    Map<String, String> owners = new HashMap<>();
     for (OperatorLibrary library : libraries) {
       for (Binding binding : library.bindings()) {
-        String earlier = owners.put(binding.name(), library.id());
+        OperatorLibrary earlier = owners.put(binding.name(), library);
         if (earlier != null) {
           throw new TosailException(
               binding.name(),
-              "the operator libraries " + earlier + " and " + library.id() + " both bind it",
+              "the operator libraries " + earlier.id() + " and " + library.id() + " both bind it",
               "Remove one of the bindings");
         }
         byName.put(binding.name(), binding);
       }
     }
+  }
+
+  /** The library that a binding comes from. */
+  OperatorLibrary owner(Binding binding) {
+    return requireNonNull(owners.get(binding.name()));
   }
 
   /** Looks up a name such as {@code aten.add_.Tensor} or {@code aten.view_copy.default}. */

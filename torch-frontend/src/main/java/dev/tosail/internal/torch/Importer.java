@@ -128,7 +128,7 @@ final class Importer {
   private void execute(Step step) {
     Match match = bindings.find(step.operator()).orElseThrow();
     Invocation call = new Invocation(step, body, name -> tensor(name).read());
-    List<Node> results = call.bind(match.binding());
+    List<Node> results = call.bind(match.binding(), bindings.owner(match.binding()));
     List<String> names = call.resultNames();
     names.subList(results.size(), names.size()).forEach(name -> leftOut.put(name, step.origin()));
     for (int i = 0; i < results.size(); i++) {

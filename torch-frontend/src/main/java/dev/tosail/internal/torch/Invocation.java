@@ -10,6 +10,7 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Binding;
 import dev.tosail.spi.Call;
+import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.TosailException;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -51,7 +52,7 @@ final class Invocation implements Call {
   }
 
   /** Runs a binding, and holds it to the arguments and to the recorded types. */
-  List<Node> bind(Binding binding) {
+  List<Node> bind(Binding binding, OperatorLibrary owner) {
     List<Node> results;
     try {
       results = binding.results().apply(this);
@@ -71,7 +72,7 @@ final class Invocation implements Call {
     if (types.size() > resultTypes.size() || !types.equals(resultTypes.subList(0, types.size()))) {
       throw unsupported(
           "its binding gives " + types + ", where PyTorch recorded " + resultTypes,
-          "Report this to the author of the binding");
+          "Report this to the authors of " + owner);
     }
     return results;
   }
