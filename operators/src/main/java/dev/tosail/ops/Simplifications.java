@@ -7,11 +7,12 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Rule;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Rules that are right in every phase, for passes to tidy up with. */
 public final class Simplifications {
   /**
-   * Merges chains of reshapes and of transposes, drops movements that move nothing, and moves
+   * Merges chains of reshapes, slices and transposes, drops movements that move nothing, and moves
    * constants at compile time.
    */
   public static final List<Rule> MOVEMENTS =
@@ -39,6 +40,14 @@ public final class Simplifications {
   private static Optional<Node> mergeMovements(Node node, Builder b) {
     if (node.op() instanceof Reshape && node.input(0).op() instanceof Reshape) {
       return Optional.of(b.addLike(node.type(), node.op(), node.input(0).input(0)));
+    }
+    if (node.op() instanceof Slice outer && node.input(0).op() instanceof Slice inner) {
+      List<Integer> start =
+          IntStream.range(0, outer.start().size())
+              .mapToObj(axis -> inner.start().get(axis) + outer.start().get(axis))
+              .toList();
+      return Optional.of(
+          b.addLike(node.type(), new Slice(start, outer.shape()), node.input(0).input(0)));
     }
     if (node.op() instanceof Transpose outer && node.input(0).op() instanceof Transpose inner) {
       return Optional.of(

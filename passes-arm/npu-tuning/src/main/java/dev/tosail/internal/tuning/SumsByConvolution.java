@@ -28,8 +28,8 @@ final class SumsByConvolution {
   private static final int TALLEST_KERNEL = 64;
   private static final int LARGEST_KERNEL = 4096;
 
-  /** Above this area, two thin kernels are faster than one, and their weights are far smaller. */
-  private static final int LARGEST_SINGLE_STEP = 64;
+  /** Above this area, two thin kernels are faster than one: threefold at 7x7. */
+  private static final int LARGEST_SINGLE_STEP = 16;
 
   private SumsByConvolution() {}
 

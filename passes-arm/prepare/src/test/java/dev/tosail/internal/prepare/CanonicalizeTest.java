@@ -66,6 +66,10 @@ class CanonicalizeTest {
           %n = cast{to=int32}(%i) %l = cast{to=int64}(%n) %y = gather(%table, %l) | cast gather
           %l = cast{to=int64}(%x) %y = cast{to=float32}(%l)           | cast cast
           %y = cast{to=float32}(%x)                                   | ''
+          %s = slice{start=[0, 1, 1, 0], shape=[1, 1, 3, 4]}(%x) %y = slice{start=[0, 0, 1, 1], shape=[1, 1, 2, 2]}(%s) | slice
+          %s = slice{start=[0, 1, 1, 0], shape=[1, 1, 3, 4]}(%x) %y = reshape{shape=[12]}(%s) | slice reshape
+          %r = reshape{shape=[32]}(%x) %y = reshape{shape=[1, 2, 4, 4]}(%r) | ''
+          %t = transpose{order=[0, 1, 3, 2]}(%x) %y = transpose{order=[0, 2, 1, 3]}(%t) | transpose
           %e = exp(%two) %y = add(%x, %e)                             | add
           """)
   void rewrites(String body, String operators) {
