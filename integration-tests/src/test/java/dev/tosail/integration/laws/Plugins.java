@@ -6,6 +6,7 @@ import dev.tosail.spi.Plugin;
 /** Finds stock plugins, and names the targets that the laws are tried for. */
 final class Plugins {
   static final String TOSA = "tosa-1.0+int";
+  static final String TOSA_INT16 = "tosa-1.0+int+int16";
   static final String U55 = "ethos-u55-128";
   static final String U85 = "ethos-u85-256";
 

@@ -4,7 +4,6 @@ import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Composite;
-import dev.tosail.ops.Concat;
 import dev.tosail.ops.Unary;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.Phase;
@@ -35,6 +34,17 @@ class StockPassesTest {
     @Override
     public String target() {
       return target;
+    }
+  }
+
+  abstract static class Lowering extends Stock {
+    Lowering(String target) {
+      super("lower-to-tosa", target);
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.quantized().with(d -> d.oneIn(4) ? Extremes.longSoftmax(d) : d.operand());
     }
   }
 
@@ -119,23 +129,23 @@ class StockPassesTest {
   }
 
   @Group
-  class LowerForTosa extends Stock {
+  class LowerForTosa extends Lowering {
     LowerForTosa() {
-      super("lower-to-tosa", Plugins.TOSA);
+      super(Plugins.TOSA);
     }
   }
 
   @Group
-  class LowerForU55 extends Stock {
+  class LowerForU55 extends Lowering {
     LowerForU55() {
-      super("lower-to-tosa", Plugins.U55);
+      super(Plugins.U55);
     }
   }
 
   @Group
-  class LowerForU85 extends Stock {
+  class LowerForU85 extends Lowering {
     LowerForU85() {
-      super("lower-to-tosa", Plugins.U85);
+      super(Plugins.U85);
     }
   }
 
@@ -161,15 +171,7 @@ class StockPassesTest {
 
     @Override
     public Graphs graphs() {
-      return Graphs.tosa()
-          .with(
-              d -> {
-                Node x = d.operand(1);
-                return d.builder()
-                    .add(
-                        new Concat(0),
-                        Stream.generate(() -> d.like(x)).limit(d.between(60, 140)).toList());
-              });
+      return Graphs.tosa().with(Extremes::longConcat);
     }
   }
 
@@ -191,6 +193,55 @@ class StockPassesTest {
   class CpuFallback extends Stock {
     CpuFallback() {
       super("cpu-fallback", Plugins.TOSA);
+    }
+  }
+
+  abstract static class AtTheLimits extends Stock {
+    AtTheLimits(String id, String target) {
+      super(id, target);
+    }
+
+    @Override
+    public int tries() {
+      return super.tries() / 8;
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.tosa()
+          .only(Extremes::widelyPadded, Extremes::alongLongAxis, Extremes::largeSum);
+    }
+  }
+
+  @Group
+  class LimitsOfU55 extends AtTheLimits {
+    LimitsOfU55() {
+      super("ethos-u-legalize", Plugins.U55);
+    }
+  }
+
+  @Group
+  class LimitsOfU85 extends AtTheLimits {
+    LimitsOfU85() {
+      super("ethos-u-legalize", Plugins.U85);
+    }
+  }
+
+  @Group
+  class LargeSums extends AtTheLimits {
+    LargeSums() {
+      super("npu-tuning", Plugins.U85);
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.tosa().only(Extremes::largeSum);
+    }
+
+    /** Sums in two steps are int48, whose rescale has a multiplier of only 16 bits. */
+    @Override
+    public int stepsAllowed() {
+      return 1;
     }
   }
 

@@ -44,9 +44,12 @@ final class FloatSteps {
           .add(d -> clamp(d, d.operand()), d -> clamp(d, convolution(d)))
           .add(FloatSteps::unary, FloatSteps::unary, FloatSteps::gate)
           .add(d -> d.add(new LeakyRelu(d.between(-2, 12) / 8.0), d.operand()))
-          .add(FloatSteps::binary, FloatSteps::binary, FloatSteps::withNumber)
+          .add(
+              d -> binary(d, d.operand()),
+              d -> binary(d, MovementSteps.transpose(d)),
+              FloatSteps::withNumber)
           .add(FloatSteps::reduce, FloatSteps::softmax, FloatSteps::search, FloatSteps::lookUp)
-          .add(FloatSteps::fromConstants)
+          .add(FloatSteps::fromConstants, FloatSteps::withPositions)
           .build();
 
   private static final Set<Unary> NEED_POSITIVES =
@@ -159,9 +162,8 @@ final class FloatSteps {
     return d.oneIn(3) ? d.add(op, y, x) : d.add(op, x, y);
   }
 
-  private static Node binary(Draft d) {
+  private static Node binary(Draft d, Node x) {
     Binary op = d.oneOf(List.of(Binary.values()));
-    Node x = d.operand();
     Node y = MovementSteps.partner(d, x);
     return op == Binary.DIVIDE ? d.add(op, x, positive(d, y)) : eitherWay(d, op, x, y);
   }
@@ -212,6 +214,12 @@ final class FloatSteps {
             .map(i -> d.between(0, table.shape().dim(0) - 1))
             .toArray();
     return d.add(new Gather(), table, d.builder().constant(Tensor.ofInts(type, rows)));
+  }
+
+  /** As when a sequence gets its position embedding. */
+  private static Node withPositions(Draft d) {
+    Node x = MovementSteps.transpose(d);
+    return d.add(Binary.ADD, x, constant(d, d.oneIn(2) ? x.shape() : x.shape().with(0, 1)));
   }
 
   private static Node fromConstants(Draft d) {

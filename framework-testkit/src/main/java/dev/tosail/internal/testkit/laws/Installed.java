@@ -3,8 +3,10 @@ package dev.tosail.internal.testkit.laws;
 import com.google.common.base.Suppliers;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.core.PluginRegistry;
+import dev.tosail.spi.Pass;
 import dev.tosail.spi.Plugin;
 import dev.tosail.spi.Target;
+import dev.tosail.spi.TosailException;
 import dev.tosail.testkit.laws.Laws;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +25,19 @@ public final class Installed {
 
   public static <P extends Plugin> List<P> all(Class<P> kind) {
     return registry().all(kind);
+  }
+
+  /** A stock pass. */
+  public static Pass pass(String id) {
+    return all(Pass.class).stream()
+        .filter(pass -> pass.id().equals(id))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new TosailException(
+                    "the laws",
+                    "they need the pass " + id,
+                    "Add dev.tosail:stock-plugins to the test's class path"));
   }
 
   public static Target target(String name) {

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The steps that only move elements, which float and TOSA graphs share. */
 final class MovementSteps {
@@ -29,7 +30,8 @@ final class MovementSteps {
           MovementSteps::transpose,
           MovementSteps::reshape,
           MovementSteps::slice,
-          MovementSteps::concat,
+          d -> concat(d, d.operand()),
+          d -> concat(d, transpose(d)),
           MovementSteps::pad,
           MovementSteps::reverse,
           MovementSteps::tile);
@@ -37,11 +39,20 @@ final class MovementSteps {
   private MovementSteps() {}
 
   static Node transpose(Draft d) {
-    return transposed(d, d.operand());
+    Node x = d.operand();
+    return transposed(d, x.shape().rank() > 1 ? x : d.operand(d.between(1, 4)));
   }
 
+  /** Most orders of small shapes leave the bytes as they lie, so it draws a few. */
   static Node transposed(Draft d, Node x) {
-    return d.add(new Transpose(d.permutation(x.shape().rank())), x);
+    List<Permutation> orders =
+        Stream.generate(() -> d.permutation(x.shape().rank())).limit(3).toList();
+    Permutation order =
+        orders.stream()
+            .filter(one -> !one.keepsMemoryOrder(x.shape()))
+            .findFirst()
+            .orElse(orders.get(0));
+    return d.add(new Transpose(order), x);
   }
 
   private static Node reshape(Draft d) {
@@ -75,6 +86,7 @@ final class MovementSteps {
     return switch (d.between(0, 5)) {
       case 0 -> d.constant(narrow);
       case 1 -> d.input(narrow);
+      case 3 -> d.constant(x.type());
       case 2 -> {
         Permutation order = d.permutation(x.shape().rank());
         yield d.add(
@@ -96,8 +108,7 @@ final class MovementSteps {
     return d.add(new Slice(start, Shape.of(sizes)), x);
   }
 
-  private static Node concat(Draft d) {
-    Node x = d.operand();
+  private static Node concat(Draft d, Node x) {
     int axis = d.axisOf(x);
     List<Node> parts = new ArrayList<>(List.of(x));
     for (int more = d.between(0, 2); more > 0; more--) {

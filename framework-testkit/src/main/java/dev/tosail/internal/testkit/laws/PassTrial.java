@@ -8,6 +8,7 @@ import dev.tosail.internal.core.Stretch;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
+import dev.tosail.ir.Result;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.GraphProperties;
 import dev.tosail.spi.Contract;
@@ -119,7 +120,7 @@ public final class PassTrial {
   private boolean passesDryRun(Property property) {
     Map<Node, Tensor> values = specimen.values();
     return specimen.operators().stream()
-        .filter(values::containsKey)
+        .filter(node -> !(node.op() instanceof Result))
         .map(node -> Rebuilding.alone(node, values))
         .allMatch(part -> holds(property, new PassTrial(laws, part).stretch.after()));
   }

@@ -14,17 +14,14 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Clamp;
-import dev.tosail.ops.Composite;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Weighted;
-import dev.tosail.spi.Rule;
 import dev.tosail.testkit.laws.Specimen;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -46,13 +43,9 @@ final class Quantizing {
   }
 
   Specimen apply(Specimen floats) {
-    Rule expand =
-        (node, b) ->
-            node.op() instanceof Composite formula
-                ? Optional.of(formula.expand(node.inputs(), b))
-                : Optional.empty();
-    Graph graph = Rebuilding.rewritten(floats.graph(), List.of(expand));
-    Map<Node, Tensor> values = new Specimen(graph, floats.inputs()).values();
+    Specimen expanded = Rebuilding.expanded(floats);
+    Graph graph = expanded.graph();
+    Map<Node, Tensor> values = expanded.values();
     Map<Node, Node> codes =
         Rebuilding.mapped(graph, (node, operands) -> quantized(node, operands, values));
     return Rebuilding.reading(

@@ -5,10 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Maps;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.partition.Cutout;
+import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
-import dev.tosail.ir.Result;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Composite;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Rule;
@@ -17,8 +18,10 @@ import dev.tosail.testkit.laws.Specimen;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /** Makes graphs from other graphs. */
 final class Rebuilding {
@@ -61,11 +64,24 @@ final class Rebuilding {
 
   /** One node as a graph, with the values that its operands have. */
   static Specimen alone(Node node, Map<Node, Tensor> values) {
-    List<Node> members = node.op() instanceof Result ? List.of(node.input(0), node) : List.of(node);
-    Cutout cutout = Cutout.of(members, node::equals);
+    List<Node> results = new Builder(node.origin()).results(node);
+    Cutout cutout =
+        Cutout.of(
+            Stream.concat(Stream.of(node), results.stream()).distinct().toList(),
+            results::contains);
     return new Specimen(
         cutout.body(),
         cutout.operands().stream().map(in -> requireNonNull(values.get(in))).toList());
+  }
+
+  /** With each formula in place of its operator, as quantizers see a graph. */
+  static Specimen expanded(Specimen specimen) {
+    Rule expand =
+        (node, b) ->
+            node.op() instanceof Composite formula
+                ? Optional.of(formula.expand(node.inputs(), b))
+                : Optional.empty();
+    return new Specimen(rewritten(specimen.graph(), List.of(expand)), specimen.inputs());
   }
 
   /** The graph of some outputs, with those of some inputs that it reads. */

@@ -71,18 +71,25 @@ public final class Search {
                         }));
   }
 
-  /** Prints on how many graphs something happens, and fails if that is none. */
-  public void requireSome(String subject, String verb, Predicate<Specimen> happens) {
+  /** Prints and returns on how many graphs something happens. Nothing may throw meanwhile. */
+  public int count(String subject, String verb, Predicate<Specimen> happens) {
     List<Boolean> outcomes = new ArrayList<>();
-    check(subject, "run", specimen -> outcomes.add(happens.test(specimen)));
+    check(subject, "not fail", specimen -> outcomes.add(happens.test(specimen)));
     int count = Collections.frequency(outcomes, true);
-    String summary = "%s %s %d of %d graphs".formatted(subject, verb, count, outcomes.size());
+    System.out.printf(
+        Locale.ROOT, "%s %s %d of %d graphs%n", subject, verb, count, outcomes.size());
+    return count;
+  }
+
+  /** Like {@link #count}, and fails if it never happens. */
+  public void requireSome(String subject, String verb, Predicate<Specimen> happens) {
     require(
-        count > 0,
-        "%s, so its laws say nothing. Override graphs(), and add a step that builds what it looks"
-            + " for with Graphs.with, or override target().",
-        summary);
-    System.out.println(summary);
+        count(subject, verb, happens) > 0,
+        "%s %s no graph for %s, so its laws say nothing. Override graphs() to add a step that"
+            + " builds what it looks for, or override target().",
+        subject,
+        verb,
+        laws.target());
   }
 
   private record Failure(Shrinkable<Specimen> candidate, Throwable cause) {}

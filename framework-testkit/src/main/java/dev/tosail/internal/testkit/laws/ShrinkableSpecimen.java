@@ -1,5 +1,8 @@
 package dev.tosail.internal.testkit.laws;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import dev.tosail.testkit.laws.Specimen;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -8,6 +11,10 @@ import net.jqwik.api.ShrinkingDistance;
 
 /** Shrinks a graph by simplifying its recipe and, once that no longer helps, by cutting it. */
 public final class ShrinkableSpecimen implements Shrinkable<Specimen> {
+  /** The laws of a plugin draw the same recipes, and building one costs more than most laws. */
+  private static final LoadingCache<Recipe, Specimen> BUILT =
+      CacheBuilder.newBuilder().maximumSize(1000).build(CacheLoader.from(Recipe::build));
+
   private final Specimen specimen;
   private final Optional<Recipe> recipe;
 
@@ -17,7 +24,7 @@ public final class ShrinkableSpecimen implements Shrinkable<Specimen> {
   }
 
   public static Shrinkable<Specimen> of(Recipe recipe) {
-    return new ShrinkableSpecimen(recipe.build(), Optional.of(recipe));
+    return new ShrinkableSpecimen(BUILT.getUnchecked(recipe), Optional.of(recipe));
   }
 
   static Shrinkable<Specimen> of(Specimen specimen) {

@@ -45,9 +45,13 @@ final class TosaSteps {
               TosaSteps::channelsFirstConvolution,
               TosaSteps::flattenedLinear)
           .add(d -> pool(d, d.operand(4)), d -> clamp(d, d.operand()))
-          .add(d -> table(d, d.operand()), d -> table(d, d.operand()))
+          .add(d -> table(d, d.operand()), d -> table(d, MovementSteps.transpose(d)))
           .add(d -> narrowed(d, d.operand()), d -> d.add(new Identity(), d.operand()))
-          .add(TosaSteps::arithmetic, TosaSteps::arithmetic, TosaSteps::product, TosaSteps::bits)
+          .add(
+              d -> arithmetic(d, d.operand()),
+              d -> arithmetic(d, MovementSteps.transpose(d)),
+              TosaSteps::product,
+              TosaSteps::bits)
           .add(
               TosaSteps::sums,
               TosaSteps::extreme,
@@ -160,8 +164,7 @@ final class TosaSteps {
     return d.add(new Table(), x, d.constant(TensorType.of(DType.INT8, 256)));
   }
 
-  private static Node arithmetic(Draft d) {
-    Node x = d.operand();
+  private static Node arithmetic(Draft d, Node x) {
     List<Double> factors = List.of(1.0, 0x1p19, 0x1p19 * d.between(1, 99) / 100);
     IntegerBinary op =
         d.oneOf(

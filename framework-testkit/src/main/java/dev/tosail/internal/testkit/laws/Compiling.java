@@ -1,0 +1,51 @@
+package dev.tosail.internal.testkit.laws;
+
+import dev.tosail.internal.compiler.Compilation;
+import dev.tosail.internal.compiler.Compiled;
+import dev.tosail.internal.compiler.Journal;
+import dev.tosail.internal.compiler.Pipelines;
+import dev.tosail.internal.compiler.TosaFile;
+import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.internal.core.ExternalTools;
+import dev.tosail.internal.core.Pipeline;
+import dev.tosail.internal.core.Samples;
+import dev.tosail.testkit.laws.Specimen;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Takes generated graphs through the whole compiler, with verification and the self-check. Regions
+ * stay TOSA whatever the target, since starting Vela for each graph would take minutes.
+ */
+public final class Compiling {
+  private static final String PLAIN_TOSA = "tosa-1.0+int";
+
+  private final Pipeline pipeline;
+
+  /** With the stock pipeline for a target. */
+  public Compiling(String target) {
+    this(Pipelines.resolve(Installed.registry(), target, Optional.empty()));
+  }
+
+  public Compiling(Pipeline pipeline) {
+    this.pipeline = pipeline;
+  }
+
+  /** Calibrates a graph on its own inputs, and compiles it. */
+  public Compiled compile(Specimen specimen) {
+    Compilation steps =
+        new Compilation(
+            pipeline,
+            Installed.registry().backendFor(PLAIN_TOSA),
+            new Compilation.Settings(false, false, true, TosaFile.Origins.OFF),
+            new ExternalTools(notice -> {}),
+            new Journal(new Journal.Follower() {}));
+    WholeGraph whole =
+        new WholeGraph(
+            specimen.graph(), specimen.inputs(), () -> Samples.of(List.of(specimen.inputs())));
+    Compiled compiled =
+        steps.lowerAndCompile(steps.partition(steps.quantize(steps.prepare(whole))));
+    steps.assemble(compiled);
+    return compiled;
+  }
+}

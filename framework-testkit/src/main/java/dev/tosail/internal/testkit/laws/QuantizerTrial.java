@@ -1,0 +1,146 @@
+package dev.tosail.internal.testkit.laws;
+
+import static dev.tosail.internal.testkit.laws.Search.require;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Floats;
+import dev.tosail.internal.core.Interpreter;
+import dev.tosail.internal.core.Passes;
+import dev.tosail.ir.Conversion;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Result;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Clamp;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.Option;
+import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.QuantizationContext;
+import dev.tosail.spi.QuantizationSpec;
+import dev.tosail.spi.Quantizer;
+import dev.tosail.spi.Target;
+import dev.tosail.testkit.laws.QuantizerLaws;
+import dev.tosail.testkit.laws.Specimen;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** What the laws ask of a quantizer. */
+public final class QuantizerTrial {
+  private static final double STEPS_OF_INT8 = 255;
+
+  private final Quantizer quantizer;
+  private final Passes setup;
+  private final QuantizationContext context;
+
+  public QuantizerTrial(QuantizerLaws laws) {
+    this.quantizer = laws.quantizer();
+    this.setup = Installed.setup(laws, quantizer).with(quantizer);
+    this.context = new Int8(setup.contextOf(quantizer));
+  }
+
+  /** The stock pipeline's defaults. */
+  private record Int8(PluginContext own) implements QuantizationContext {
+    @Override
+    public Target target() {
+      return own.target();
+    }
+
+    @Override
+    public <T> T option(Option<T> option) {
+      return own.option(option);
+    }
+
+    @Override
+    public QuantizationSpec.Observed activation() {
+      return new QuantizationSpec.Observed(DType.INT8, false, true);
+    }
+
+    @Override
+    public QuantizationSpec.Weights weights(int channelAxis) {
+      return new QuantizationSpec.Weights(DType.INT8, OptionalInt.of(channelAxis));
+    }
+  }
+
+  private Optional<Annotation> annotation(Node node) {
+    boolean isAsked =
+        node.types().size() == 1
+            && !(node.op() instanceof Result || node.op() instanceof Conversion)
+            && node.inputs().stream().anyMatch(input -> input.type().dtype().isFloat());
+    return isAsked ? quantizer.annotate(node, context) : Optional.empty();
+  }
+
+  public boolean claimsSome(Specimen specimen) {
+    return Rebuilding.expanded(specimen).operators().stream()
+        .anyMatch(node -> annotation(node).isPresent());
+  }
+
+  public void requireSameAnswers(Specimen specimen) {
+    Answers.requireRepeated(Rebuilding.expanded(specimen), this::annotation);
+  }
+
+  public void requireFit(Specimen specimen) {
+    Graph quantized =
+        setup
+            .samples(List.of(specimen.inputs()))
+            .run(Installed.pass("quantize"), Rebuilding.expanded(specimen).graph());
+    Graph folded = Passes.run(Installed.pass("fold-quantization"), quantized, context.target());
+    new Interpreter(folded).run(specimen.inputs(), (node, value) -> {});
+  }
+
+  public void requireRanges(Specimen specimen) {
+    Specimen expanded = Rebuilding.expanded(specimen);
+    Map<Node, Tensor> values = expanded.values();
+    for (Node node : expanded.operators()) {
+      annotation(node).ifPresent(annotation -> requireRanges(node, annotation, values));
+    }
+  }
+
+  private static void requireRanges(Node node, Annotation annotation, Map<Node, Tensor> values) {
+    Tensor expected = requireNonNull(values.get(node));
+    Clamp range = fixedRange(annotation.result()).orElseGet(() -> observedRange(expected));
+    List<Tensor> operands = new ArrayList<>();
+    for (QuantizationSpec spec : annotation.operands()) {
+      Tensor value = requireNonNull(values.get(node.input(operands.size())));
+      boolean isLimitedLikeResult =
+          spec instanceof QuantizationSpec.Shared shared
+              && (shared.saturating() || annotation.result() instanceof QuantizationSpec.Fixed);
+      Optional<Clamp> limit = isLimitedLikeResult ? Optional.of(range) : fixedRange(spec);
+      operands.add(limit.map(clamp -> clamp.eval(List.of(value))).orElse(value));
+    }
+    float[] wanted = expected.borrowFloats();
+    float[] got = node.evaluate(operands).get(0).borrowFloats();
+    double step = (range.high() - range.low()) / STEPS_OF_INT8;
+    for (int i = 0; i < wanted.length; i++) {
+      // A range such as a sigmoid's, 0 to 255/256, ends a step short.
+      require(
+          Math.abs(range.at(got[i]) - wanted[i]) <= 2 * step,
+          "within the ranges of %s, element %d of %s is %.6g and should be %.6g",
+          annotation,
+          i,
+          node,
+          range.at(got[i]),
+          wanted[i]);
+    }
+  }
+
+  private static Optional<Clamp> fixedRange(QuantizationSpec spec) {
+    if (!(spec instanceof QuantizationSpec.Fixed fixed)) {
+      return Optional.empty();
+    }
+    Quantization q = fixed.quantization();
+    return Optional.of(
+        new Clamp(
+            (double) (fixed.dtype().min() - q.zeroPoint()) * q.scale(),
+            (double) (fixed.dtype().max() - q.zeroPoint()) * q.scale()));
+  }
+
+  private static Clamp observedRange(Tensor value) {
+    float[] elements = value.borrowFloats();
+    return new Clamp(Math.min(0, Floats.min(elements)), Math.max(0, Floats.max(elements)));
+  }
+}

@@ -1,0 +1,131 @@
+package dev.tosail.integration.laws;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.Passes;
+import dev.tosail.internal.testkit.laws.Installed;
+import dev.tosail.internal.testkit.laws.OperatorTrial;
+import dev.tosail.internal.testkit.laws.Search;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.KernelCall;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Unary;
+import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.spi.OperatorLibrary;
+import dev.tosail.spi.Phase;
+import dev.tosail.testkit.laws.Draft;
+import dev.tosail.testkit.laws.Graphs;
+import dev.tosail.testkit.laws.Laws;
+import dev.tosail.testkit.laws.OperatorLaws;
+import dev.tosail.testkit.laws.Specimen;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import net.jqwik.api.Example;
+import net.jqwik.api.Group;
+
+/**
+ * Holds each stock operator to the laws, within whole graphs. So those graphs also go through the
+ * whole compiler and its self-check.
+ */
+class StockOperatorsTest {
+  @Group
+  class OnFloats implements OperatorLaws {
+    /** The stock steps draw these too seldom to meet each one. */
+    @Override
+    public Node build(Draft d) {
+      return d.add(d.oneOf(List.of(Unary.values())), d.add(new Clamp(0.25, 4), d.operand()));
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats().with(this::build);
+    }
+
+    @Override
+    public int tries() {
+      return 2 * OperatorLaws.super.tries();
+    }
+  }
+
+  @Group
+  class OnCodes implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      Node x = d.add(new IntegerCast(DType.INT32), d.operand());
+      return d.add(
+          d.oneOf(List.of(IntegerBinary.values())),
+          x,
+          Formulas.scalar(d.builder(), x, d.between(1, 9)));
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.tosa().with(this::build);
+    }
+
+    @Override
+    public String target() {
+      return Plugins.TOSA_INT16;
+    }
+  }
+
+  /** The operators that only say what a CPU kernel computes, as the fallback builds them. */
+  @Group
+  class InKernels implements Laws {
+    @Override
+    public Graphs graphs() {
+      return Graphs.before(Phase.FALLBACK);
+    }
+
+    Specimen fallenBack(Specimen specimen) {
+      return new Specimen(
+          Passes.run(Installed.pass("cpu-fallback"), specimen.graph(), Installed.target(target())),
+          specimen.inputs());
+    }
+
+    @Example
+    void obeyTheLaws() {
+      Search.of(this)
+          .check(
+              "a kernel's operator",
+              "obey the laws",
+              specimen -> {
+                for (OperatorTrial trial : OperatorTrial.of(fallenBack(specimen))) {
+                  trial.requireInferredTypes();
+                  trial.requireReorder();
+                  trial.requirePrepare();
+                  trial.requireRoundTrip();
+                }
+              });
+    }
+  }
+
+  @Example
+  void everyOperatorIsMet() {
+    Set<Object> met = new HashSet<>();
+    Consumer<Specimen> note =
+        specimen ->
+            specimen.operators().stream()
+                .map(node -> node.op() instanceof KernelCall call ? call.meaning() : node.op())
+                .forEach(op -> met.add(op instanceof Enum<?> ? op : op.getClass()));
+    InKernels kernels = new InKernels();
+    Search.of(new OnFloats()).check("floats", "be drawn", note);
+    Search.of(new OnCodes()).check("codes", "be drawn", note);
+    Search.of(kernels)
+        .check("kernels", "be drawn", specimen -> note.accept(kernels.fallenBack(specimen)));
+
+    assertThat(met)
+        .containsAll(
+            Installed.all(OperatorLibrary.class).stream()
+                .flatMap(library -> library.operators().stream())
+                .<Object>flatMap(
+                    type -> type.isEnum() ? Stream.of(type.getEnumConstants()) : Stream.of(type))
+                .toList());
+  }
+}

@@ -1,0 +1,58 @@
+package dev.tosail.integration.laws;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.Passes;
+import dev.tosail.internal.testkit.laws.Installed;
+import dev.tosail.internal.testkit.laws.Search;
+import dev.tosail.ir.Graph;
+import dev.tosail.ops.Transpose;
+import dev.tosail.spi.Target;
+import dev.tosail.testkit.laws.Graphs;
+import dev.tosail.testkit.laws.Laws;
+import dev.tosail.testkit.laws.Specimen;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+
+/** The promise of permute-removal. */
+class TransposedBytesTest {
+  private static final Target TARGET = Installed.target(Plugins.TOSA);
+
+  @Test
+  void neverGrowInGeneratedTosa() {
+    assertNeverGrow(Graphs::tosa, Specimen::graph);
+  }
+
+  @Test
+  void neverGrowInWhatLoweringMakes() {
+    assertNeverGrow(
+        Graphs::quantized,
+        specimen -> Passes.run(Installed.pass("lower-to-tosa"), specimen.graph(), TARGET));
+  }
+
+  private static void assertNeverGrow(Laws laws, Function<Specimen, Graph> toTosa) {
+    Search.of(laws)
+        .requireSome(
+            "permute-removal",
+            "saved bytes in",
+            specimen -> {
+              Graph graph = toTosa.apply(specimen);
+              long before = transposedBytes(graph);
+              long after =
+                  transposedBytes(Passes.run(Installed.pass("permute-removal"), graph, TARGET));
+              assertThat(after).as("the bytes that transposes move").isLessThanOrEqualTo(before);
+              return after < before;
+            });
+  }
+
+  /** A transpose that leaves the bytes as they lie moves none. */
+  private static long transposedBytes(Graph graph) {
+    return graph.nodes().stream()
+        .filter(
+            node ->
+                node.op() instanceof Transpose transpose
+                    && !transpose.order().keepsMemoryOrder(node.input(0).shape()))
+        .mapToLong(node -> node.type().bytes())
+        .sum();
+  }
+}
