@@ -14,6 +14,14 @@ import java.util.UUID;
 public final class OutputFolder {
   private OutputFolder() {}
 
+  /** Writes one file, and the folders that it needs. */
+  public static void write(Path file, byte[] contents) {
+    replace(
+        file.toAbsolutePath().resolveSibling(""),
+        Map.of(String.valueOf(file.getFileName()), contents),
+        "");
+  }
+
   /**
    * Writes files under temporary names, then moves them into place in order, and removes older
    * files whose names match a pattern.

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
@@ -42,11 +43,27 @@ public final class ExternalTools implements Tools {
 
   @Override
   public Run run(Tool tool, List<String> arguments, Map<String, byte[]> files) {
-    ToolInstaller.Launch launch = installer.locate(tool);
-    List<String> command =
-        Stream.concat(Stream.of(launch.executable().toString()), arguments.stream()).toList();
+    return run(installer.locate(tool), folder -> arguments, files);
+  }
+
+  /** Runs a program of the user's likewise. Its arguments may name the folder that it runs in. */
+  public Run run(
+      Path executable, Function<Path, List<String>> arguments, Map<String, byte[]> files) {
+    return run(
+        new ToolInstaller.Launch(executable.toAbsolutePath(), System.getenv()), arguments, files);
+  }
+
+  private Run run(
+      ToolInstaller.Launch launch,
+      Function<Path, List<String>> arguments,
+      Map<String, byte[]> files) {
     try (ChildProcess child = new ChildProcess()) {
       write(child.folder(), files);
+      List<String> command =
+          Stream.concat(
+                  Stream.of(launch.executable().toString()),
+                  arguments.apply(child.folder()).stream())
+              .toList();
       ChildProcess.Exit exit = child.run(command, launch.environment(), patience);
       return new Run(exit.code(), exit.output(), written(child.folder(), files));
     } catch (IOException e) {

@@ -67,6 +67,13 @@ public final class PluginRegistry {
     return new PluginRegistry(List.of(plugins));
   }
 
+  /** This registry with more plugins, each in place of the one that has its id, if there is one. */
+  public PluginRegistry with(List<Plugin> more) {
+    Map<String, Provider> all = new TreeMap<>(providers);
+    all.putAll(new PluginRegistry(more).providers);
+    return new PluginRegistry(all.values().stream().map(Provider::plugin).toList());
+  }
+
   /** The plugins of a kind, by id. */
   public <P extends Plugin> List<P> all(Class<P> kind) {
     return providers(kind).stream().map(provider -> kind.cast(provider.plugin())).toList();

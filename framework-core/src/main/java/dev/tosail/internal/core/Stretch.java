@@ -20,7 +20,8 @@ public final class Stretch {
     this.lineage = lineage;
   }
 
-  static Stretch at(Graph graph) {
+  /** No passes yet. */
+  public static Stretch at(Graph graph) {
     return new Stretch(graph, List.of(), List.of());
   }
 
