@@ -53,6 +53,9 @@ public final class FoldQuantization implements Pass {
     if (node.op() == Conversion.DEQUANTIZE) {
       return Optional.of(requantized(node.input(0), type, b));
     }
+    if (node.constant().isPresent()) {
+      return Optional.of(requantized(node, type, b));
+    }
     if (node.type().isQuantized()
         || !readsOnlyCodes(node)
         || (node.op().onCodes() && !(node.op() instanceof Movement))) {

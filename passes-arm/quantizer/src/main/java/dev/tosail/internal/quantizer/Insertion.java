@@ -17,15 +17,23 @@ import java.util.stream.IntStream;
 
 /**
  * Puts each annotated operand and result through a quantize and a dequantize. Constants are rounded
- * on the spot.
+ * on the spot, unless weights are to keep their quantize nodes.
  */
 final class Insertion implements PassContext.Mapper {
   private final Map<Node, Annotation> annotations;
   private final Sharing sharing;
+  private final double smallestScale;
+  private final boolean foldsWeights;
 
-  Insertion(Map<Node, Annotation> annotations, Sharing sharing) {
+  Insertion(
+      Map<Node, Annotation> annotations,
+      Sharing sharing,
+      double smallestScale,
+      boolean foldsWeights) {
     this.annotations = annotations;
     this.sharing = sharing;
+    this.smallestScale = smallestScale;
+    this.foldsWeights = foldsWeights;
   }
 
   @Override
@@ -40,14 +48,17 @@ final class Insertion implements PassContext.Mapper {
       if (Sharing.isActivation(specs.get(i))) {
         operands.set(
             i,
-            rounded(operands.get(i), sharing.ofOperand(original, i).typeOf(original.input(i)), b));
+            rounded(
+                operands.get(i),
+                sharing.ofOperand(original, i).typeOf(original.input(i), smallestScale),
+                b));
       } else if (specs.get(i) instanceof QuantizationSpec.Weights spec) {
         roundWeights(original, specs, i, spec, operands, b);
       }
     }
     Node node = rebuilt.withInputs(operands);
     return Sharing.isActivation(annotation.result())
-        ? rounded(node, sharing.ofResult(original).typeOf(original), b)
+        ? rounded(node, sharing.ofResult(original).typeOf(original, smallestScale), b)
         : node;
   }
 
@@ -68,13 +79,18 @@ final class Insertion implements PassContext.Mapper {
     float[] bias = {};
     if (biasIndex.isPresent()) {
       int input = ((QuantizationSpec.Bias) specs.get(biasIndex.getAsInt())).input();
-      inputScale = sharing.ofOperand(layer, input).typeOf(layer.input(input)).scale();
+      inputScale =
+          sharing.ofOperand(layer, input).typeOf(layer.input(input), smallestScale).scale();
       bias = layer.input(biasIndex.getAsInt()).constant().orElseThrow().borrowFloats();
     }
     Node weights = layer.input(index);
     Quantization scales =
-        WeightScales.ofWeights(layer, weights.constant().orElseThrow(), spec, bias, inputScale);
-    operands.set(index, rounded(weights, weights.type().quantized(spec.dtype(), scales), b));
+        WeightScales.ofWeights(
+            layer, weights.constant().orElseThrow(), spec, bias, inputScale, smallestScale);
+    TensorType codes = weights.type().quantized(spec.dtype(), scales);
+    operands.set(
+        index,
+        foldsWeights ? rounded(weights, codes, b) : b.dequantize(b.quantize(weights, codes)));
     if (biasIndex.isPresent()) {
       Node node = layer.input(biasIndex.getAsInt());
       operands.set(

@@ -40,6 +40,9 @@ public final class Quantize implements Pass {
   static final Option<Granularity> WEIGHTS = Option.choice("weights", Granularity.PER_CHANNEL);
   static final Option<RangeMethod> RANGES = Option.choice("ranges", RangeMethod.LEAST_ERROR);
   static final Option<Boolean> SYMMETRIC = Option.flag("symmetric", false);
+  static final Option<Boolean> SYMMETRIC_IO = Option.flag("symmetric-io", false);
+  static final Option<Double> SMALLEST_SCALE = Option.number("smallest-scale", 0);
+  static final Option<Boolean> FOLD_WEIGHTS = Option.flag("fold-weights", true);
 
   @Override
   public String id() {
@@ -48,7 +51,7 @@ public final class Quantize implements Pass {
 
   @Override
   public List<Option<?>> options() {
-    return List.of(WEIGHTS, RANGES, SYMMETRIC);
+    return List.of(WEIGHTS, RANGES, SYMMETRIC, SYMMETRIC_IO, SMALLEST_SCALE, FOLD_WEIGHTS);
   }
 
   @Override
@@ -63,7 +66,13 @@ public final class Quantize implements Pass {
   public Graph run(Graph graph, PassContext context) {
     Map<Node, Annotation> annotations = new Annotator(context).annotate(graph);
     Sharing sharing = new Sharing(graph, annotations);
+    if (context.option(SYMMETRIC_IO)) {
+      sharing.makeBordersSymmetric(graph);
+    }
     Calibration.observe(graph, sharing, context);
-    return context.rebuild(graph, new Insertion(annotations, sharing));
+    return context.rebuild(
+        graph,
+        new Insertion(
+            annotations, sharing, context.option(SMALLEST_SCALE), context.option(FOLD_WEIGHTS)));
   }
 }

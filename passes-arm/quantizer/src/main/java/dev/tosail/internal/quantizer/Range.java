@@ -67,6 +67,10 @@ final class Range {
     return root().mayClip;
   }
 
+  void makeSymmetric() {
+    root().symmetric = true;
+  }
+
   void forbidClipping() {
     root().mayClip = false;
   }
@@ -77,13 +81,18 @@ final class Range {
   }
 
   /** The type of a tensor in this range. Call this once all values are covered. */
-  TensorType typeOf(Node node) {
+  TensorType typeOf(Node node, double smallestScale) {
     Range root = root();
     if (root.chosen == null) {
-      root.chosen =
-          fixed.orElseGet(() -> RangeSearch.choose(root.seen, dtype, root.symmetric, root.mayClip));
+      root.chosen = fixed.orElseGet(() -> root.search(smallestScale));
     }
     return node.type().quantized(dtype, root.chosen);
+  }
+
+  /** A coarser scale around the same zero point still covers the range. */
+  private Quantization search(double smallestScale) {
+    Quantization best = RangeSearch.choose(seen, dtype, symmetric, mayClip);
+    return Quantization.of((float) Math.max(best.scale(), smallestScale), best.zeroPoint());
   }
 
   private Range root() {

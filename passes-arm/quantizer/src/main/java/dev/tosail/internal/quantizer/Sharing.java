@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
@@ -46,6 +47,14 @@ final class Sharing {
 
   Range ofOperand(Node node, int index) {
     return requireNonNull(edges.get(new Edge(node, index)));
+  }
+
+  /** Gives the graph's inputs and outputs the zero point 0, unless a quantizer has fixed theirs. */
+  void makeBordersSymmetric(Graph graph) {
+    Set<Node> borders = new HashSet<>();
+    graph.inputs().forEach(port -> borders.add(port.node()));
+    graph.outputs().forEach(port -> borders.add(port.node()));
+    Maps.filterKeys(homes, borders::contains).values().forEach(Range::makeSymmetric);
   }
 
   /** For each node whose values matter, the ranges that must cover them. */

@@ -22,7 +22,12 @@ final class WeightScales {
    * In that case the weights are negligible beside it, and get a coarser scale.
    */
   static Quantization ofWeights(
-      Node layer, Tensor weights, QuantizationSpec.Weights spec, float[] bias, double inputScale) {
+      Node layer,
+      Tensor weights,
+      QuantizationSpec.Weights spec,
+      float[] bias,
+      double inputScale,
+      double smallestScale) {
     int channels = spec.axis().isPresent() ? weights.shape().dim(spec.axis().getAsInt()) : 1;
     int run = weights.shape().size(spec.axis().orElse(-1) + 1, weights.shape().rank());
     float[] values = weights.borrowFloats();
@@ -57,7 +62,9 @@ final class WeightScales {
           "Export the model from a checkpoint whose training had not diverged");
     }
     return new Quantization(
-        Arrays.stream(scales).map(scale -> (float) scale).boxed().toList(), 0, spec.axis());
+        Arrays.stream(scales).map(scale -> (float) Math.max(scale, smallestScale)).boxed().toList(),
+        0,
+        spec.axis());
   }
 
   static Quantization ofBias(Quantization weights, double inputScale) {
