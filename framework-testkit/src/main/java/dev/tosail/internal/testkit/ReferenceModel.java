@@ -57,7 +57,11 @@ public final class ReferenceModel {
    *     unpredictable
    */
   public static List<Tensor> run(Graph graph, Target target, List<Tensor> inputs) {
-    return run(TosaWriter.write(graph, target), Node.typesOf(graph.results()), inputs);
+    return run(
+        TosaWriter.write(graph, target),
+        Node.typesOf(graph.results()),
+        inputs,
+        new ExternalTools(LOG::info));
   }
 
   /**
@@ -99,7 +103,8 @@ public final class ReferenceModel {
   }
 
   /** The results of a TOSA file, in types that may add quantization to the file's. */
-  public static List<Tensor> run(byte[] tosa, List<TensorType> resultTypes, List<Tensor> inputs) {
+  public static List<Tensor> run(
+      byte[] tosa, List<TensorType> resultTypes, List<Tensor> inputs, Tools tools) {
     // The reader's origins are the tensors' names.
     Graph graph = TosaReader.read(GRAPH, tosa);
     checkArgument(
@@ -115,8 +120,7 @@ public final class ReferenceModel {
       files.put(fileName("ifm", i), Npy.write(inputs.get(i)));
     }
     Tools.Run run =
-        new ExternalTools(LOG::info)
-            .run(TOOL, List.of("--test_desc", "./" + DESCRIPTOR, "--tosa_level", "EIGHTK"), files);
+        tools.run(TOOL, List.of("--test_desc", "./" + DESCRIPTOR, "--tosa_level", "EIGHTK"), files);
     if (run.exitCode() != 0) {
       throw failure("it ended with status " + run.exitCode(), run);
     }

@@ -1,0 +1,77 @@
+package dev.tosail.internal.testkit;
+
+import dev.tosail.internal.compiler.Examples;
+import dev.tosail.internal.compiler.Lowered;
+import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.internal.core.Interpreter;
+import dev.tosail.internal.core.Transformation;
+import dev.tosail.internal.core.ValueCheck;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/** Finds the first layer whose value passes have changed, by the self-check's own means. */
+record Divergence(WholeGraph whole, Optional<Lowered> lowered) {
+  private record Leg(Transformation passes, List<Tensor> sources) {}
+
+  /**
+   * A sentence on the first layer that is itself beyond a tolerance. If there is none, roundings
+   * have added up, and it is on the first that differs at all.
+   */
+  String since(WholeGraph baseline, double steps, double relative) {
+    List<Leg> legs = legs(baseline);
+    return first(legs, new ValueCheck.Tolerance(node -> Math.max(1, steps), relative))
+        .or(() -> first(legs, new ValueCheck.Tolerance(node -> 0, 0)))
+        .map(
+            wrong ->
+                String.format(
+                    Locale.ROOT,
+                    "The first layer to diverge is %s: on the same operands, element %d of its %s"
+                        + " is %.6g and should be %.6g, off by %.3g %s.",
+                    wrong.node().origin(),
+                    wrong.index(),
+                    wrong.node().op().mnemonic(),
+                    wrong.actual(),
+                    wrong.expected(),
+                    wrong.error(),
+                    wrong.unit()))
+        .orElse("No layer diverges in the passes that promise to keep values.");
+  }
+
+  private List<Leg> legs(WholeGraph baseline) {
+    List<Leg> legs = new ArrayList<>();
+    List<Tensor> sources = Examples.sources(whole.imported(), whole.sample());
+    whole.history().stream()
+        .skip(baseline.history().size())
+        .forEach(passes -> legs.add(new Leg(passes, sources)));
+    if (lowered.isPresent()) {
+      Graph program = lowered.get().assembly().graph();
+      Map<Node, Tensor> values = new HashMap<>();
+      new Interpreter(program).run(Examples.sources(program, whole.sample()), values::put);
+      lowered
+          .get()
+          .regions()
+          .forEach(
+              region ->
+                  legs.add(new Leg(region.lowering(), lowered.get().operands(region, values))));
+    }
+    return legs;
+  }
+
+  private static Optional<ValueCheck.Mismatch> first(
+      List<Leg> legs, ValueCheck.Tolerance tolerance) {
+    return legs.stream()
+        .flatMap(
+            leg ->
+                leg.passes.stretches().stream()
+                    .flatMap(
+                        stretch -> ValueCheck.compare(stretch, leg.sources, tolerance).stream()))
+        .findFirst();
+  }
+}

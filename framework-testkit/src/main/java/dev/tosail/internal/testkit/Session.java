@@ -1,0 +1,292 @@
+package dev.tosail.internal.testkit;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Table;
+import com.google.common.collect.TreeBasedTable;
+import dev.tosail.internal.compiler.Compilation;
+import dev.tosail.internal.compiler.Compiled;
+import dev.tosail.internal.compiler.CompiledRegion;
+import dev.tosail.internal.compiler.DumpWriter;
+import dev.tosail.internal.compiler.Examples;
+import dev.tosail.internal.compiler.Journal;
+import dev.tosail.internal.compiler.Lowered;
+import dev.tosail.internal.compiler.Partitioned;
+import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.internal.core.Passes;
+import dev.tosail.internal.core.Pipeline;
+import dev.tosail.internal.core.PluginRegistry;
+import dev.tosail.internal.core.Samples;
+import dev.tosail.internal.core.Stretch;
+import dev.tosail.internal.core.Transformation;
+import dev.tosail.internal.partition.Cutout;
+import dev.tosail.internal.partition.Partition;
+import dev.tosail.internal.partition.RegionCall;
+import dev.tosail.internal.pte.Program;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.Phase;
+import dev.tosail.spi.Plugin;
+import dev.tosail.spi.Property;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Drives the compiler's own steps, one at a time, and holds what they have made so far. */
+public final class Session {
+  private static final String QUANTIZING_PASS = "quantize";
+
+  private final Setup setup;
+  private final PluginRegistry registry;
+  private final Table<String, String, String> configured = TreeBasedTable.create();
+  private final PassLog log;
+  private final Journal journal;
+  private final KeptTools tools;
+  private Pipeline pipeline;
+
+  private @Nullable WholeGraph whole;
+  private @Nullable WholeGraph baseline;
+  private @Nullable Partitioned partitioned;
+  private @Nullable Lowered lowered;
+  private @Nullable Compiled compiled;
+  private @Nullable Snapshot snapshot;
+  private @Nullable Trial lastTrial;
+  private int snapshots;
+
+  /**
+   * A session in which nothing has run.
+   *
+   * @param lonePasses the passes that will run outside the compiler's pipeline, which need not be
+   *     installed
+   */
+  public Session(Setup setup, List<Pass> lonePasses) {
+    this.setup = setup;
+    registry = setup.registry();
+    configured.putAll(setup.options());
+    List<String> installed = Lists.transform(registry.all(Plugin.class), Plugin::id);
+    lonePasses.stream()
+        .map(Pass::id)
+        .filter(id -> !installed.contains(id))
+        .forEach(configured.rowMap()::remove);
+    pipeline = setup.pipeline(registry, configured);
+    log =
+        new PassLog(
+            setup
+                .folder()
+                .map(
+                    folder ->
+                        new DumpWriter(
+                            Set.of(DumpWriter.EVERY_PASS), folder.resolve("passes"), pipeline)));
+    journal = new Journal(log);
+    tools = new KeptTools(setup.folder().map(folder -> folder.resolve("tools")));
+  }
+
+  private Compilation steps() {
+    return new Compilation(
+        pipeline, registry.backendFor(setup.target()), setup.settings(), tools, journal);
+  }
+
+  /** Imports a model. */
+  public void load(Function<Compilation, Subject> model) {
+    Subject subject = model.apply(steps());
+    whole =
+        new WholeGraph(subject.graph(), subject.inputs(), () -> Samples.of(subject.calibration()));
+    baseline = whole;
+    record("import", subject.graph());
+  }
+
+  /** Runs the passes on the float graph. */
+  public void prepare() {
+    whole = steps().prepare(unpartitioned());
+    record("prepare", whole.graph());
+  }
+
+  /**
+   * Quantizes, with options for the pass that does it. Later results are compared with this one's.
+   */
+  public void quantize(Map<String, String> options) {
+    configured.row(QUANTIZING_PASS).putAll(options);
+    pipeline = setup.pipeline(registry, configured);
+    whole = steps().quantize(unpartitioned());
+    baseline = whole;
+    record("quantize", whole.graph());
+  }
+
+  /** Runs passes as they are given, whatever their phases. */
+  public void runPasses(List<Pass> passes) {
+    WholeGraph model = unpartitioned();
+    for (Pass pass : passes) {
+      Stretch stretch = runner(pass, model).trace(pass, model.graph());
+      log.afterPass(Phase.PREPARE, pass.id(), stretch.after());
+      for (Property promised : pass.contract().gives()) {
+        List<Diagnostic> violations = promised.violations(stretch.after());
+        checkState(
+            violations.isEmpty(),
+            "the result of %s lacks the property %s: %s",
+            pass.id(),
+            promised.id(),
+            violations);
+      }
+      model =
+          model.then(
+              new Transformation(
+                  pass.contract().changesValues()
+                      ? List.of(Stretch.at(stretch.before()), Stretch.at(stretch.after()))
+                      : List.of(stretch)));
+    }
+    whole = model;
+    record("passes", model.graph());
+  }
+
+  private Passes runner(Pass pass, WholeGraph model) {
+    List<Plugin> others =
+        pipeline.plugins(Plugin.class).stream()
+            .<Plugin>map(other -> other.call((plugin, context) -> plugin))
+            .filter(other -> !(other instanceof Pass))
+            .distinct()
+            .toList();
+    Samples samples = model.samples().get();
+    Passes runner =
+        Passes.on(pipeline.target())
+            .with(others.toArray(Plugin[]::new))
+            .samples(IntStream.range(0, samples.count()).mapToObj(samples::get).toList())
+            .reporting(journal::report);
+    for (Plugin plugin : Iterables.concat(List.of(pass), others)) {
+      for (Map.Entry<String, String> option : setup.options().row(plugin.id()).entrySet()) {
+        runner = runner.option(plugin.id(), option.getKey(), option.getValue());
+      }
+    }
+    return runner;
+  }
+
+  /** Cuts the graph. */
+  public void partition() {
+    partitioned = steps().partition(unpartitioned());
+    Graph graph = partitioned.graph();
+    Partition cut = partitioned.cut();
+    List<RegionCall> calls =
+        cut.regions().stream()
+            .map(members -> Cutout.of(members, graph))
+            .map(cutout -> new RegionCall(cutout, cutout.body()))
+            .toList();
+    record("partition", cut.assemble(calls).graph());
+  }
+
+  /** Lowers the regions. */
+  public void lower() {
+    lowered = steps().lower(after("partition", partitioned));
+    log.assemble(lowered);
+    record("lower", lowered.assembly().graph());
+  }
+
+  /** Runs the back end and the self-check, and makes the program. A refusal changes the cut. */
+  public void serialize() {
+    Compilation steps = steps();
+    compiled = steps.compile(after("lower", lowered));
+    lowered = compiled.lowered();
+    partitioned = lowered.partitioned();
+    record(
+        "serialize",
+        compiled.graph(),
+        Optional.of(new Snapshot.Serialized(steps.assemble(compiled), compiled.regions())));
+  }
+
+  /**
+   * Runs the model as it is now: TOSA regions on the reference model, and all else on the
+   * interpreter.
+   */
+  public Trial run() {
+    Graph graph = snapshot().graph();
+    List<Tensor> sources = Examples.sources(graph, after("import", whole).sample());
+    if (lowered == null) {
+      return trial(graph.evaluate(sources), Optional::empty);
+    }
+    Map<Node, CompiledRegion> files = compiled == null ? Map.of() : compiled.calls();
+    ReferenceRun run = new ReferenceRun(graph, files, pipeline.target(), tools);
+    return trial(run.results(sources), () -> run.firstDisagreement(sources));
+  }
+
+  /** Runs the program on a simulator. */
+  public Trial runOn(Corstone simulator) {
+    Snapshot now = snapshot();
+    Program program = after("serialize", now.files().orElse(null)).program();
+    List<Tensor> sources = Examples.sources(now.graph(), after("import", whole).sample());
+    List<Tensor> outputs =
+        simulator.run(program.bytes(), now.graph(), sources, pipeline.target(), tools);
+    List<Tensor> interpreted = now.graph().evaluate(sources);
+    boolean agrees =
+        IntStream.range(0, outputs.size()).allMatch(i -> outputs.get(i).sameAs(interpreted.get(i)));
+    return trial(
+        outputs,
+        () ->
+            agrees
+                ? Optional.empty()
+                : Optional.of(
+                    "The TOSA that Vela was given computes other values, so they diverge in Vela,"
+                        + " the runtime or the FVP."));
+  }
+
+  /** The latest run of the model as it is now, or else a new one. */
+  public Trial lastRun() {
+    return lastTrial != null ? lastTrial : run();
+  }
+
+  private Trial trial(List<Tensor> results, Supplier<Optional<String>> runnerFault) {
+    lastTrial =
+        new Trial(
+            after("import", baseline),
+            new Divergence(after("import", whole), Optional.ofNullable(lowered)),
+            results,
+            runnerFault);
+    return lastTrial;
+  }
+
+  /** What the latest step has made. */
+  public Snapshot snapshot() {
+    return after("import", snapshot);
+  }
+
+  /** The results of the latest run of the model as it is now, if there was one. */
+  public Optional<List<Tensor>> results() {
+    return Optional.ofNullable(lastTrial).map(Trial::results);
+  }
+
+  private void record(String stage, Graph graph) {
+    record(stage, graph, Optional.empty());
+  }
+
+  private void record(String stage, Graph graph, Optional<Snapshot.Serialized> files) {
+    Snapshot made =
+        new Snapshot(
+            stage,
+            graph,
+            Optional.ofNullable(partitioned).map(Partitioned::layersOnCpu),
+            files,
+            journal.diagnostics(),
+            log.graphs());
+    snapshot = made;
+    lastTrial = null;
+    snapshots++;
+    setup.folder().ifPresent(folder -> made.dump(folder, snapshots + "-" + stage));
+  }
+
+  private WholeGraph unpartitioned() {
+    checkState(partitioned == null, "it must come before the stage partition");
+    return after("import", whole);
+  }
+
+  private static <T> T after(String stage, @Nullable T result) {
+    checkState(result != null, "it needs the stage %s before it", stage);
+    return result;
+  }
+}

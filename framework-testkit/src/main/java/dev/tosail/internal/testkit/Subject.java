@@ -1,0 +1,59 @@
+package dev.tosail.internal.testkit;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import java.util.List;
+import java.util.Random;
+
+/**
+ * A model under test.
+ *
+ * @param graph as it was imported
+ * @param inputs what it is run on
+ * @param calibration what it is calibrated on
+ */
+public record Subject(Graph graph, List<Tensor> inputs, List<List<Tensor>> calibration) {
+  private static final int NARROW_BITS = 16;
+
+  /** Checks that the values fit the graph. */
+  public Subject {
+    List<TensorType> expected = graph.inputs().stream().map(port -> port.node().type()).toList();
+    for (List<Tensor> values : Iterables.concat(List.of(inputs), calibration)) {
+      checkArgument(
+          Lists.transform(values, Tensor::type).equals(expected),
+          "the model takes %s, not %s",
+          expected,
+          values);
+    }
+  }
+
+  /**
+   * Seeded inputs: normal floats, any narrow integers, and 0 or 1 for wide ones, which may be
+   * indices.
+   */
+  public static List<Tensor> randomInputs(Graph graph) {
+    Random random = new Random(0);
+    return graph.inputs().stream().map(port -> random(port.node().type(), random)).toList();
+  }
+
+  private static Tensor random(TensorType type, Random random) {
+    DType dtype = type.dtype();
+    int size = type.shape().size();
+    if (dtype.isFloat()) {
+      float[] values = new float[size];
+      for (int i = 0; i < size; i++) {
+        values[i] = (float) random.nextGaussian();
+      }
+      return Tensor.ofFloats(type, values);
+    }
+    boolean narrow = dtype.bits() <= NARROW_BITS;
+    return Tensor.ofLongs(
+        type, random.longs(size, narrow ? dtype.min() : 0, narrow ? dtype.max() + 1 : 2).toArray());
+  }
+}

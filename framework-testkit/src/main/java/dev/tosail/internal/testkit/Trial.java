@@ -1,0 +1,86 @@
+package dev.tosail.internal.testkit;
+
+import dev.tosail.internal.compiler.Examples;
+import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** The results of one run of a model, and the comparisons of them. */
+public final class Trial {
+  private final WholeGraph baseline;
+  private final Divergence divergence;
+  private final List<Tensor> results;
+  private final Supplier<Optional<String>> runnerFault;
+
+  Trial(
+      WholeGraph baseline,
+      Divergence divergence,
+      List<Tensor> results,
+      Supplier<Optional<String>> runnerFault) {
+    this.baseline = baseline;
+    this.divergence = divergence;
+    this.results = results;
+    this.runnerFault = runnerFault;
+  }
+
+  /** The outputs, then the states' next values if the runner tells them. */
+  public List<Tensor> results() {
+    return results;
+  }
+
+  /**
+   * Fails unless each element is close to that of the model after quantizing, or else as imported.
+   */
+  public void requireClose(double atol, double rtol, double qtol) {
+    Graph graph = baseline.graph();
+    List<Tensor> expected = graph.evaluate(Examples.sources(graph, baseline.sample()));
+    for (int i = 0; i < results.size(); i++) {
+      Graph.Port port = port(graph, i);
+      Optional<String> mismatch =
+          new Closeness(atol, rtol, qtol).mismatch(port, expected.get(i), results.get(i));
+      if (mismatch.isPresent()) {
+        throw new AssertionError(
+            mismatch.get()
+                + " "
+                + runnerFault.get().orElseGet(() -> divergence.since(baseline, qtol, rtol)));
+      }
+    }
+  }
+
+  private static Graph.Port port(Graph graph, int result) {
+    Node node = graph.results().get(result);
+    return result < graph.outputs().size()
+        ? graph.outputs().get(result)
+        : new Graph.Port("state " + (result - graph.outputs().size()), node);
+  }
+
+  /** Fails unless each output of real values resembles that of the model as imported. */
+  public void requireSimilar(double largestError, double leastCosine) {
+    Graph graph = baseline.imported();
+    List<Tensor> expected = graph.evaluate(Examples.sources(graph, baseline.sample()));
+    Predicate<Resemblance> tooFar =
+        measured -> !(measured.error() <= largestError && measured.cosine() >= leastCosine);
+    for (int i = 0; i < graph.outputs().size(); i++) {
+      Optional<Resemblance> poor = Resemblance.of(expected.get(i), results.get(i)).filter(tooFar);
+      if (poor.isPresent()) {
+        throw new AssertionError(
+            String.format(
+                Locale.ROOT,
+                "%s is far from the float model's: it has %s, where the limits are %s and %s. %s",
+                graph.outputs().get(i).name(),
+                poor.get(),
+                largestError,
+                leastCosine,
+                Drift.firstLayer(baseline, tooFar)
+                    .or(runnerFault)
+                    .orElseGet(() -> divergence.since(baseline, 1, 0))));
+      }
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package dev.tosail.testkit;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.tosail.internal.compiler.Compilation;
+import dev.tosail.internal.core.IrText;
+import dev.tosail.internal.core.NpzSamples;
+import dev.tosail.internal.testkit.Subject;
+import dev.tosail.internal.torch.ExportedModel;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/**
+ * A model to test, with its data. Immutable: each method returns a copy.
+ *
+ * <p>It is run on the inputs of {@link #testedOn}, or else on the first calibration sample, or else
+ * on the example that it was exported with, or else on seeded random values. Without calibration
+ * data, it is calibrated on the inputs that it is run on.
+ */
+public final class Model {
+  private final Function<Compilation, ExportedModel> source;
+  private final Function<Graph, List<List<Tensor>>> calibration;
+  private final Optional<List<Tensor>> inputs;
+
+  private Model(
+      Function<Compilation, ExportedModel> source,
+      Function<Graph, List<List<Tensor>>> calibration,
+      Optional<List<Tensor>> inputs) {
+    this.source = source;
+    this.calibration = calibration;
+    this.inputs = inputs;
+  }
+
+  private static Model from(Function<Compilation, ExportedModel> source) {
+    return new Model(source, graph -> List.of(), Optional.empty());
+  }
+
+  /** The model in a {@code .pt2} file that {@code torch.export.save} wrote. */
+  public static Model exported(Path archive) {
+    return from(steps -> steps.read(archive));
+  }
+
+  /** The model in some IR text, which may name the operators of any plugin of the pipeline. */
+  public static Model parse(String irText) {
+    return from(steps -> bare(IrText.parse("the IR text", irText, steps.libraries())));
+  }
+
+  /** The model that is a graph, as a {@link Builder} makes it. */
+  public static Model of(Graph graph) {
+    return from(steps -> bare(graph));
+  }
+
+  private static ExportedModel bare(Graph graph) {
+    return new ExportedModel(graph, Optional.empty(), List.of());
+  }
+
+  /**
+   * Calibrates on an {@code .npz} file with an array for each input, under its name, with a leading
+   * sample axis.
+   */
+  public Model calibratedOn(Path npz) {
+    return new Model(source, graph -> read(npz, graph), inputs);
+  }
+
+  /** Calibrates on samples, each of which has a value for each input. */
+  public Model calibratedOn(List<List<Tensor>> samples) {
+    checkArgument(!samples.isEmpty(), "calibration needs a sample");
+    List<List<Tensor>> copy = samples.stream().map(List::copyOf).toList();
+    return new Model(source, graph -> copy, inputs);
+  }
+
+  /**
+   * Runs the model on a value for each input, with its axes in the order in which they lie in
+   * memory.
+   */
+  public Model testedOn(Tensor... values) {
+    return new Model(source, calibration, Optional.of(List.of(values)));
+  }
+
+  private static List<List<Tensor>> read(Path npz, Graph graph) {
+    try (NpzSamples samples = NpzSamples.open(npz, graph.inputs())) {
+      return IntStream.range(0, samples.count()).mapToObj(samples::get).toList();
+    }
+  }
+
+  Subject load(Compilation steps) {
+    ExportedModel model = source.apply(steps);
+    List<List<Tensor>> samples = calibration.apply(model.graph());
+    List<Tensor> tested =
+        inputs
+            .or(() -> samples.stream().findFirst())
+            .or(model::example)
+            .orElseGet(() -> Subject.randomInputs(model.graph()));
+    return new Subject(model.graph(), tested, samples.isEmpty() ? List.of(tested) : samples);
+  }
+}
