@@ -1,16 +1,26 @@
 package dev.tosail.internal.lowering;
 
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.AvgPool2d;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.MaxPool2d;
+import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.TosaFormulas;
 
 /** Lowers pools and reductions. */
 final class Pools {
+  private static final int RECIPROCAL_BITS = 30;
+
+  /** The fraction bits of a mean, which leave int32 room for a difference of two int8 codes. */
+  private static final int MEAN_BITS = 22;
+
   private Pools() {}
 
   static Node max(Node node, Window window, Builder b) {
@@ -32,8 +42,8 @@ final class Pools {
 
   /**
    * Means lie closer together than their operands, so they deserve a finer scale than TOSA's pool
-   * gives them. A depthwise convolution of ones keeps the sums until the one rescale. Only where
-   * padding makes the divisor vary is the pool itself used.
+   * gives them. A depthwise convolution of ones keeps the sums until the one rescale. Where padding
+   * makes the divisor vary, the pool itself serves a result whose steps are no finer.
    */
   static Node average(Node node, Window window, Builder b) {
     Codes codes = new Codes(b);
@@ -43,6 +53,9 @@ final class Pools {
         b,
         (x, exact) -> {
           int zeroPoint = x.type().zeroPoint();
+          if (exact.isPadded() && node.type().scale() < x.type().scale()) {
+            return paddedAverage(x, exact, node.type(), b);
+          }
           if (exact.isPadded()) {
             return codes.requantize(
                 b.addLike(x.type(), new AvgPool2d(exact, zeroPoint, zeroPoint), x), node.type());
@@ -52,6 +65,37 @@ final class Pools {
               x.type().scale() / exact.area() / node.type().scale(),
               node.type());
         });
+  }
+
+  /** Multiplies each sum by the reciprocal of its own count, and keeps the fraction bits. */
+  private static Node paddedAverage(Node x, Window window, TensorType like, Builder b) {
+    Node sums = TosaFormulas.windowSums(b, x, window, x.type().zeroPoint());
+    if (sums.type().dtype() != DType.INT32) {
+      throw new Refusal(
+          "its padding does not count, and its int16 operand has a coarser scale than its result",
+          "Give both the same scale");
+    }
+    Shape positions = sums.shape().with(0, 1).with(3, 1);
+    int[] reciprocals = new int[positions.size()];
+    for (int i = 0; i < reciprocals.length; i++) {
+      int count =
+          covered(window, 0, i / positions.dim(2), x.shape().dim(1))
+              * covered(window, 1, i % positions.dim(2), x.shape().dim(2));
+      reciprocals[i] = (int) Math.round(Math.scalb(1.0 / count, RECIPROCAL_BITS));
+    }
+    Node means =
+        b.add(
+            new Mul(RECIPROCAL_BITS - MEAN_BITS),
+            sums,
+            b.constant(Tensor.ofInts(TensorType.of(DType.INT32, positions), reciprocals)));
+    return new Codes(b)
+        .rescale(means, Math.scalb(x.type().scale() / like.scale(), -MEAN_BITS), like);
+  }
+
+  /** How many elements of an axis lie under the kernel at one of its positions. */
+  private static int covered(Window window, int axis, int position, int size) {
+    int start = position * window.stride().get(axis) - window.padBefore().get(axis);
+    return Math.min(start + window.kernel().get(axis), size) - Math.max(start, 0);
   }
 
   /**

@@ -102,6 +102,14 @@ class LowerToTosaTest {
   }
 
   @Test
+  void aPaddedAverageWithFinerStepsRoundsOnce() {
+    String pool = X + "%y = average_pool{" + window("3, 2", "1, 2", "1, 1", "2, 0") + "}(%x)";
+    assertThat(lowered(pool, U85, 0.005, 5, 1))
+        .isEqualTo("transpose depthwise_conv2d mul rescale transpose");
+    assertThat(lowered(pool, U85, 0.05, -9, 1)).isEqualTo("transpose avg_pool2d transpose");
+  }
+
+  @Test
   void aGroupForEachChannelIsDepthwise() {
     assertThat(
             lowered(
