@@ -31,7 +31,7 @@ final class Layout {
   private final Map<Node, List<Read>> reads = new HashMap<>();
   private final ListMultimap<Node, Edge> readers = ArrayListMultimap.create();
 
-  /** The orders in which each node is read. Readers that want the same order share a transpose. */
+  /** The orders in which each node is read. Readers that want the same bytes share a transpose. */
   private final Map<Node, Multiset<Permutation>> wanted = new HashMap<>();
 
   private long bytesMoved;
@@ -108,8 +108,9 @@ final class Layout {
   private void count(Read read, int change) {
     Multiset<Permutation> ofSource =
         wanted.computeIfAbsent(read.source(), unused -> HashMultiset.create());
-    int before = ofSource.count(read.order());
-    ofSource.setCount(read.order(), before + change);
+    Permutation order = SharedTransposes.inMemory(read.order(), read.source().shape());
+    int before = ofSource.count(order);
+    ofSource.setCount(order, before + change);
     if ((before == 0 || before + change == 0) && costs(read)) {
       bytesMoved += change * read.source().type().bytes();
     }

@@ -51,8 +51,8 @@ public final class RemovePermutes implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
-    return context.rewrite(
-        Relayout.apply(graph, new RegionSearch(new Layout(graph)).run(), context), TIDYING);
+    Graph reordered = Relayout.apply(graph, new RegionSearch(new Layout(graph)).run(), context);
+    return context.rewrite(context.rebuild(reordered, new SharedTransposes()), TIDYING);
   }
 
   private static Optional<Node> toReshape(Node node, Builder b) {

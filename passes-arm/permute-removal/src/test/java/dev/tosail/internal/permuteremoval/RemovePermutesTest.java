@@ -51,6 +51,13 @@ class RemovePermutesTest {
   }
 
   @Test
+  void ordersThatDifferOnlyInAxesOfSizeOneShareATranspose() {
+    String first = "input %x : int8[1, 2, 3, 4] %a = transpose{order=[3, 2, 0, 1]}(%x) output %a ";
+    assertThat(transposes(first + "%y = transpose{order=[2, 0, 1, 3]}(%a) output %y")).isEqualTo(1);
+    assertThat(transposes(first + "%y = transpose{order=[2, 1, 0, 3]}(%a) output %y")).isEqualTo(2);
+  }
+
+  @Test
   void stopsAtAReshapeAndAtFactorsForEachChannel() {
     assertThat(transposes(INPUTS + "%r = reshape{shape=[1, 2, 5, 3]}(%a)" + BACK)).isEqualTo(2);
     assertThat(
