@@ -75,6 +75,19 @@ class Unet(nn.Module):
         return mask
 
 
+class Probe(nn.Module):
+    """A classifier trained on an encoder's embedding, so that two linear layers meet."""
+
+    def __init__(self, features: int = 16, embedding: int = 64, classes: int = 4) -> None:
+        super().__init__()
+        self.encoder = nn.Sequential(nn.Linear(features, 32), nn.ReLU(), nn.Linear(32, embedding))
+        self.classifier = nn.Linear(embedding, classes)
+
+    def forward(self, x: Tensor) -> Tensor:
+        scores: Tensor = self.classifier(self.encoder(x))
+        return scores.softmax(dim=-1)
+
+
 def keep_own_frames(program: torch.export.ExportedProgram) -> None:
     """Stack traces name this machine's folders. Keeps the lines of this file, by its bare name."""
     name = Path(__file__).name
@@ -104,3 +117,4 @@ if __name__ == "__main__":
     export("argmax", Argmax, (1, 16), count=128)
     export("cnn", Cnn, (1, 3, 16, 16), count=16)
     export("unet", Unet, (1, 3, 16, 16), count=16)
+    export("probe", Probe, (1, 16), count=64)
