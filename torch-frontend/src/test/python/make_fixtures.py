@@ -380,6 +380,20 @@ def refused(name: str, body: Callable[[Any, Tensor], Any], **members: nn.Module 
     save(name, torch.export.export(Model(body, **members), (torch.randn(2, 2, 3, 3),)))
 
 
+def save_resizable() -> None:
+    """Its expectation is for inputs of other sizes than the example's: 3x1x9x4 and 6, counting up."""
+
+    def body(_: Model, x: Tensor, y: Tensor) -> Results:
+        pooled = F.max_pool2d(x, 3, 2, 1)
+        return {"rows": pooled.view(x.shape[0] * pooled.shape[2], -1), "scaled": y[: x.shape[0]] * x.shape[2]}
+
+    model = Model(body)
+    batch = torch.export.Dim("batch", max=9)
+    shapes = [({0: batch, 2: torch.export.Dim.AUTO}, {0: 2 * batch})]
+    program = torch.export.export(model, (torch.randn(2, 1, 6, 4), torch.randn(4)), dynamic_shapes=shapes)
+    save("resizable", program, expectation(model, (torch.arange(108.0).view(3, 1, 9, 4), torch.arange(6.0)), 1))
+
+
 def main() -> None:
     torch.manual_seed(0)
     OUT.mkdir(parents=True, exist_ok=True)
@@ -418,6 +432,7 @@ def main() -> None:
     refused("strides", lambda _, x: x.as_strided(x.shape, (18, 9, 1, 3)))
     refused("expanded-write", lambda _, x: x[:1].clone().expand(2, 2, 3, 3).fill_(1))
     refused("shared-state", lambda m, x: x + m.a.add_(1) + m.b, a=shared[:3], b=shared[1:])
+    save_resizable()
 
 
 if __name__ == "__main__":

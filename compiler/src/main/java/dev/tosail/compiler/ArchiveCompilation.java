@@ -22,6 +22,7 @@ import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 
@@ -56,7 +57,7 @@ final class ArchiveCompilation {
   }
 
   CompiledProgram run(Path file) {
-    ExportedModel model = steps.read(file);
+    ExportedModel model = steps.read(file, Map.of());
     Graph graph = model.graph();
     if (options.calibration().isEmpty()) {
       List<Tensor> sample = model.example().orElseGet(() -> Examples.seeded(graph, new Random(0)));

@@ -2,6 +2,7 @@ package dev.tosail.testkit;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.collect.ImmutableSortedMap;
 import dev.tosail.internal.compiler.Compilation;
 import dev.tosail.internal.core.IrText;
 import dev.tosail.internal.core.NpzSamples;
@@ -9,9 +10,11 @@ import dev.tosail.internal.testkit.Subject;
 import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -43,7 +46,18 @@ public final class Model {
 
   /** The model in a {@code .pt2} file that {@code torch.export.save} wrote. */
   public static Model exported(Path archive) {
-    return from(steps -> steps.read(archive));
+    return exported(archive, Map.of());
+  }
+
+  /**
+   * The model in a {@code .pt2} file, with sizes for its dynamic axes. Those that no shape pins
+   * keep the example's.
+   *
+   * @param shapes for some inputs, by name, the whole shape
+   */
+  public static Model exported(Path archive, Map<String, Shape> shapes) {
+    Map<String, Shape> copy = ImmutableSortedMap.copyOf(shapes);
+    return from(steps -> steps.read(archive, copy));
   }
 
   /** The model in some IR text, which may name the operators of any plugin of the pipeline. */

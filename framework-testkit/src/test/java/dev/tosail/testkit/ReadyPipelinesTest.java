@@ -273,4 +273,14 @@ class ReadyPipelinesTest {
                 .regions())
         .hasSize(1);
   }
+
+  @Test
+  void pinsDynamicAxes() {
+    Path archive = Path.of("../torch-frontend/src/test/resources/archives/dynamic.pt2");
+    Artifact artifact =
+        TestPipeline.tosaInt(Model.exported(archive, Map.of("x_0", Shape.of(5, 4)))).run();
+    assertThat(artifact.results().orElseThrow())
+        .extracting(Tensor::shape)
+        .containsExactly(Shape.of(10, 2));
+  }
 }

@@ -11,6 +11,7 @@ import dev.tosail.internal.torch.Pt2Reader;
 import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Extension;
@@ -66,9 +67,9 @@ public final class Compilation {
     return pipeline.libraries();
   }
 
-  /** Imports an archive. */
-  public ExportedModel read(Path file) {
-    ExportedModel model = journal.timed("import", () -> Pt2Reader.read(file, libraries()));
+  /** Imports an archive, with its dynamic axes pinned by the shapes of some inputs. */
+  public ExportedModel read(Path file, Map<String, Shape> shapes) {
+    ExportedModel model = journal.timed("import", () -> Pt2Reader.read(file, libraries(), shapes));
     model.notices().forEach(journal::report);
     return settings.channelsLast() ? Borders.channelsLast(model) : model;
   }

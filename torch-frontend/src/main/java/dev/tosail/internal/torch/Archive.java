@@ -1,7 +1,9 @@
 package dev.tosail.internal.torch;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,23 +33,32 @@ final class Archive {
   private final MappedZip zip;
   private final String root;
   private final Program program;
+  private final List<Diagnostic> notices = new ArrayList<>();
   private final Map<String, Optional<StoredTensor>> weights = new HashMap<>();
   private final Map<String, ByteBuffer> storages = new HashMap<>();
 
-  private Archive(Path path, MappedZip zip) throws IOException {
+  private Archive(Path path, MappedZip zip, Map<String, Shape> shapes) throws IOException {
     this.path = path;
     this.zip = zip;
     this.root = findRoot(path, zip);
-    this.program = Json.parse(bytes(zip.read(root + PROGRAM)), ProgramParser::program);
-    if (program.schemaMajor() != SCHEMA_MAJOR) {
+    byte[] text = bytes(zip.read(root + PROGRAM));
+    Program exported = Json.parse(text, ProgramParser::program);
+    if (exported.schemaMajor() != SCHEMA_MAJOR) {
       throw new TosailException(
           path,
           "its schema has version "
-              + program.schemaMajor()
+              + exported.schemaMajor()
               + ", and only "
               + SCHEMA_MAJOR
               + " is supported",
           "Export the model with PyTorch 2.9 to 2.15");
+    }
+    if (shapes.isEmpty()) {
+      program = exported;
+    } else {
+      DynamicSizes.Pinned pinned = DynamicSizes.pin(path, text, exported, shapes);
+      program = Json.parse(pinned.json(), ProgramParser::program);
+      notices.addAll(pinned.notices());
     }
     if (zip.has(root + "byteorder")
         && !new String(bytes(zip.read(root + "byteorder")), StandardCharsets.UTF_8)
@@ -64,8 +75,11 @@ final class Archive {
     }
   }
 
-  /** Opens an archive for one use. The tensors that it hands out stay valid afterwards. */
-  static <T> T with(Path path, Function<Archive, T> use) {
+  /**
+   * Opens an archive for one use, with other shapes for some inputs. The tensors that it hands out
+   * stay valid afterwards.
+   */
+  static <T> T with(Path path, Map<String, Shape> shapes, Function<Archive, T> use) {
     if (!Files.isRegularFile(path)) {
       throw new TosailException(
           path,
@@ -77,7 +91,7 @@ final class Archive {
       if (file.read(magic) != 2 || magic.get(0) != 'P' || magic.get(1) != 'K') {
         throw new TosailException(path, "this is not a .pt2 archive", SAVE_REMEDY);
       }
-      return use.apply(new Archive(path, MappedZip.of(file)));
+      return use.apply(new Archive(path, MappedZip.of(file), shapes));
     } catch (IOException e) {
       throw unreadable(path, e);
     }
@@ -116,6 +130,10 @@ final class Archive {
 
   Path path() {
     return path;
+  }
+
+  List<Diagnostic> notices() {
+    return notices;
   }
 
   Program program() {

@@ -47,6 +47,7 @@ final class Importer {
     this.archive = archive;
     this.body = archive.program().body();
     this.bindings = bindings;
+    notices.addAll(archive.notices());
     this.weights = new Weights(archive, stateful);
   }
 

@@ -1,8 +1,10 @@
 package dev.tosail.internal.torch;
 
+import dev.tosail.ir.Shape;
 import dev.tosail.spi.OperatorLibrary;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /** Reads the {@code .pt2} archives of {@code torch.export.save}. */
 public final class Pt2Reader {
@@ -15,8 +17,17 @@ public final class Pt2Reader {
    * @throws TosailException if the file is no such archive, or the model cannot be imported
    */
   public static ExportedModel read(Path path, List<OperatorLibrary> libraries) {
+    return read(path, libraries, Map.of());
+  }
+
+  /**
+   * Imports a model with its dynamic axes pinned by the shapes of some inputs, which are given by
+   * name.
+   */
+  public static ExportedModel read(
+      Path path, List<OperatorLibrary> libraries, Map<String, Shape> shapes) {
     Bindings bindings = new Bindings(libraries);
-    return Archive.with(path, archive -> Importer.run(archive, bindings));
+    return Archive.with(path, shapes, archive -> Importer.run(archive, bindings));
   }
 
   /**
@@ -25,6 +36,6 @@ public final class Pt2Reader {
    * @throws TosailException if the file is no such archive
    */
   public static String describe(Path path) {
-    return Archive.with(path, archive -> Description.of(archive.program()));
+    return Archive.with(path, Map.of(), archive -> Description.of(archive.program()));
   }
 }

@@ -6,16 +6,20 @@ import static org.assertj.core.api.Assertions.within;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Floats;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -42,8 +46,28 @@ class PyTorchAgreementTest {
   @MethodSource("archives")
   void computesWhatPyTorchDoes(String name) throws IOException {
     ExportedModel model = Fixtures.read(name);
-    Graph graph = model.graph();
-    List<Tensor> given = new ArrayList<>(model.example().orElseThrow());
+    assertAgrees(name, model.graph(), model.example().orElseThrow());
+  }
+
+  @Test
+  void computesWhatPyTorchDoesAtOtherSizes() throws IOException {
+    Graph graph =
+        Pt2Reader.read(
+                Fixtures.path("resizable"), Fixtures.ATEN, Map.of("x_0", Shape.of(3, 1, 9, 4)))
+            .graph();
+    assertAgrees(
+        "resizable",
+        graph,
+        graph.sources().stream()
+            .map(
+                input ->
+                    Tensor.ofInts(input.type(), IntStream.range(0, input.shape().size()).toArray()))
+            .toList());
+  }
+
+  private static void assertAgrees(String name, Graph graph, List<Tensor> inputs)
+      throws IOException {
+    List<Tensor> given = new ArrayList<>(inputs);
     graph.states().forEach(state -> state.initial().ifPresent(given::add));
 
     SoftAssertions softly = new SoftAssertions();

@@ -1,0 +1,239 @@
+package dev.tosail.internal.torch;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.google.common.collect.Range;
+import com.google.common.collect.Sets;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Shape;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.TosailException;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Pins dynamic axes at chosen sizes. It rewrites the program's JSON as if the model had been
+ * exported with those sizes, so the importer need not know.
+ */
+final class DynamicSizes {
+  private static final JsonFactory FACTORY = new JsonFactory();
+  private static final String REMEDY =
+      "Give shapes that the export allows, or export with an example of these shapes";
+
+  private final Path archive;
+  private final Map<String, List<SizeExpression>> axes = new HashMap<>();
+  private final Map<String, Range<Long>> bounds = new HashMap<>();
+  private final Map<String, Long> examples = new HashMap<>();
+  private final Map<String, Long> pinned = new HashMap<>();
+  private boolean hasGuards;
+
+  /** The JSON with the sizes in it, and what the user should know about them. */
+  record Pinned(byte[] json, List<Diagnostic> notices) {}
+
+  private DynamicSizes(Path archive) {
+    this.archive = archive;
+  }
+
+  /** Gives some of a program's inputs other shapes. */
+  static Pinned pin(Path archive, byte[] json, Program program, Map<String, Shape> shapes)
+      throws IOException {
+    List<String> inputs =
+        program.inputs().stream()
+            .filter(slot -> !slot.isWeight())
+            .map(Program.Slot::value)
+            .filter(Argument.Named.class::isInstance)
+            .map(value -> ((Argument.Named) value).name())
+            .toList();
+    DynamicSizes sizes = Json.parse(json, new DynamicSizes(archive)::survey);
+    try {
+      shapes.forEach(
+          (input, shape) -> {
+            if (!inputs.contains(input)) {
+              throw new TosailException(
+                  archive, "it has no input " + input, "Choose from " + String.join(", ", inputs));
+            }
+            sizes.solve(input, shape);
+          });
+      return new Pinned(sizes.rewrite(json), sizes.notices());
+    } catch (IllegalArgumentException e) {
+      throw new TosailException(archive, String.valueOf(e.getMessage()), REMEDY, e);
+    }
+  }
+
+  private DynamicSizes survey(Json json) throws IOException {
+    while (json.nextField()) {
+      switch (json.key()) {
+        case "graph_module" ->
+            axes.putAll(
+                json.field(
+                    "graph",
+                    graph ->
+                        graph.field(
+                            "tensor_values",
+                            tensors ->
+                                tensors.map(
+                                    tensor ->
+                                        tensor.field("sizes", list -> list.list(this::size))))));
+        case "range_constraints" -> bounds.putAll(json.map(DynamicSizes::range));
+        case "guards_code" -> hasGuards = !json.list(Json::text).isEmpty();
+        default -> json.skip();
+      }
+    }
+    return this;
+  }
+
+  private SizeExpression size(Json json) throws IOException {
+    return json.union(
+        kind ->
+            kind.equals("as_expr")
+                ? formula(json)
+                : new SizeExpression(Long.toString(json.integer())));
+  }
+
+  private SizeExpression formula(Json json) throws IOException {
+    String text = "";
+    Long example = null;
+    while (json.nextField()) {
+      if (json.key().equals("expr_str")) {
+        text = json.text();
+      } else if (json.key().equals("hint") && !json.isNull()) {
+        example = json.union(kind -> json.integer());
+      } else {
+        json.skip();
+      }
+    }
+    SizeExpression formula = new SizeExpression(text);
+    if (text.startsWith("Symbol(") && example != null) {
+      for (String symbol : formula.symbols()) {
+        examples.put(symbol, example);
+      }
+    }
+    return formula;
+  }
+
+  private static Range<Long> range(Json json) throws IOException {
+    Map<String, Optional<Long>> ends =
+        json.map(end -> end.isNull() ? Optional.empty() : Optional.of(end.integer()));
+    return ends.getOrDefault("min_val", Optional.empty())
+        .map(Range::atLeast)
+        .orElse(Range.all())
+        .intersection(
+            ends.getOrDefault("max_val", Optional.empty()).map(Range::atMost).orElse(Range.all()));
+  }
+
+  /** PyTorch allows the size of an input's axis only the form {@code a * symbol + b}. */
+  private void solve(String input, Shape shape) {
+    List<SizeExpression> sizes = axes.getOrDefault(input, List.of());
+    checkArgument(
+        sizes.size() == shape.rank(),
+        "its input %s has %s axes, so it cannot be %s",
+        input,
+        sizes.size(),
+        shape);
+    for (int axis = 0; axis < shape.rank(); axis++) {
+      SizeExpression size = sizes.get(axis);
+      String refusal = "axis " + axis + " of its input " + input + " cannot be " + shape.dim(axis);
+      Set<String> free = Sets.difference(size.symbols(), pinned.keySet());
+      if (!free.isEmpty()) {
+        String symbol = free.iterator().next();
+        double offset = size.evaluate(Map.of(symbol, 0L));
+        double value = (shape.dim(axis) - offset) / (size.evaluate(Map.of(symbol, 1L)) - offset);
+        Range<Long> allowed = bounds.getOrDefault(symbol, Range.all());
+        checkArgument(value == Math.rint(value), "%s, since it is exported as a multiple", refusal);
+        checkArgument(
+            allowed.contains((long) value),
+            "%s, since that needs the dimension %s outside its bounds %s",
+            refusal,
+            (long) value,
+            allowed);
+        pinned.put(symbol, (long) value);
+      }
+      long actual = (long) size.evaluate(pinned);
+      checkArgument(
+          actual == shape.dim(axis),
+          size.symbols().isEmpty()
+              ? "%s, since it is fixed at %s"
+              : "%s, since another axis ties it to %s",
+          refusal,
+          actual);
+    }
+  }
+
+  private byte[] rewrite(byte[] json) throws IOException {
+    Map<String, Long> values = new HashMap<>(examples);
+    values.putAll(pinned);
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(json.length);
+    try (JsonParser in = FACTORY.createParser(json);
+        JsonGenerator out = FACTORY.createGenerator(bytes)) {
+      while (in.nextToken() != null) {
+        if (in.hasToken(JsonToken.FIELD_NAME) && in.currentName().equals("as_expr")) {
+          rewriteFormula(in, out, values);
+        } else {
+          out.copyCurrentEventExact(in);
+        }
+      }
+    }
+    return bytes.toByteArray();
+  }
+
+  /** A formula of pinned symbols becomes a plain value. One that has others too gets a new hint. */
+  private void rewriteFormula(JsonParser in, JsonGenerator out, Map<String, Long> values)
+      throws IOException {
+    String text = "";
+    String kind = "";
+    for (int depth = in.nextToken() == JsonToken.START_OBJECT ? 1 : 0; depth > 0; ) {
+      JsonToken token = in.nextToken();
+      depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+      if (token == JsonToken.VALUE_STRING && depth == 1) {
+        text = in.getText();
+      } else if (token == JsonToken.FIELD_NAME && depth == 2) {
+        kind = in.currentName();
+      }
+    }
+    SizeExpression formula = new SizeExpression(text);
+    if (!kind.isEmpty() && pinned.keySet().containsAll(formula.symbols())) {
+      write(out, kind, formula.evaluate(values));
+      return;
+    }
+    out.writeObjectFieldStart("as_expr");
+    out.writeStringField("expr_str", text);
+    if (kind.isEmpty()) {
+      out.writeNullField("hint");
+    } else {
+      out.writeObjectFieldStart("hint");
+      write(out, kind, formula.evaluate(values));
+      out.writeEndObject();
+    }
+    out.writeEndObject();
+  }
+
+  private static void write(JsonGenerator out, String kind, double value) throws IOException {
+    switch (kind) {
+      case "as_bool" -> out.writeBooleanField(kind, value != 0);
+      case "as_float" -> out.writeNumberField(kind, value);
+      default -> out.writeNumberField(kind, Math.round(value));
+    }
+  }
+
+  private List<Diagnostic> notices() {
+    return hasGuards
+        ? List.of(
+            new Diagnostic(
+                Diagnostic.Severity.WARNING,
+                Origin.named(archive.toString()),
+                "the export assumes more about its sizes than their bounds, which is not checked",
+                "If the model branches on a size, export it with an example of the shape that you"
+                    + " want"))
+        : List.of();
+  }
+}

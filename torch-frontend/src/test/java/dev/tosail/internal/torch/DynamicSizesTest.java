@@ -1,0 +1,89 @@
+package dev.tosail.internal.torch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.collect.ImmutableSortedMap;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.spi.TosailException;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class DynamicSizesTest {
+  private static ExportedModel read(String name, Map<String, Shape> shapes) {
+    return Pt2Reader.read(Fixtures.path(name), Fixtures.ATEN, ImmutableSortedMap.copyOf(shapes));
+  }
+
+  private static void assertRefused(Map<String, Shape> shapes, String cause) {
+    assertThatThrownBy(() -> read("resizable", shapes))
+        .isInstanceOf(TosailException.class)
+        .hasMessageContainingAll("resizable.pt2", cause);
+  }
+
+  @Test
+  void aPinnedAxisNeedsNoNoticeAndTheExampleNoLongerFits() {
+    ExportedModel model = read("dynamic", Map.of("x_0", Shape.of(1, 4)));
+    assertThat(model.graph().results().get(0).shape()).isEqualTo(Shape.of(2, 2));
+    assertThat(model.notices()).isEmpty();
+    assertThat(model.example()).isEmpty();
+  }
+
+  @Test
+  void aDerivedAxisPinsItsRootAndOthersKeepTheExamplesSize() {
+    ExportedModel model = read("resizable", Map.of("x_1", Shape.of(18)));
+    assertThat(model.graph().sources())
+        .extracting(Node::shape)
+        .containsExactly(Shape.of(9, 1, 6, 4), Shape.of(18));
+    assertThat(model.graph().results().get(0).shape()).isEqualTo(Shape.of(27, 2));
+    assertThat(model.notices().toString())
+        .contains("dynamic on axes [2]", "assumes more about its sizes");
+  }
+
+  @Test
+  void refusesShapesThatTheExportDoesNotAllow() {
+    assertRefused(Map.of("y", Shape.of(4)), "no input y. Choose from x_0, x_1");
+    assertRefused(Map.of("x_1", Shape.of(4, 1)), "has 1 axes");
+    assertRefused(Map.of("x_1", Shape.of(5)), "a multiple");
+    assertRefused(Map.of("x_1", Shape.of(20)), "10 outside its bounds [0..9]");
+    assertRefused(
+        Map.of("x_0", Shape.of(2, 1, 6, 5)),
+        "axis 3 of its input x_0 cannot be 5, since it is fixed at 4");
+    assertRefused(Map.of("x_0", Shape.of(2, 1, 6, 4), "x_1", Shape.of(6)), "ties it to 4");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          FloorDiv(Add(Symbol('s0', positive=True, integer=True), Integer(-8)), Integer(2)) | -1
+          PythonMod(Mul(Integer(-1), Symbol('s0')), Integer(4))                             | 1
+          TruncToInt(Mul(Float('1.5', precision=53), ToFloat(Symbol('s0'))))                | 10
+          Max(Integer(1), Min(Symbol('s0'), Integer(5)), CeilDiv(Symbol('s0'), Integer(2))) | 5
+          And(LessThan(Symbol('s0'), Integer(7)), Not(Equality(Symbol('s0'), Integer(1))))  | 1
+          StrictLessThan(Symbol('s0'), Integer(7))                                          | 0
+          """)
+  void evaluatesFormulas(String text, double value) {
+    assertThat(new SizeExpression(text).evaluate(Map.of("s0", 7L))).isEqualTo(value);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "Gamma(Integer(1))",
+        "Add(Integer(1)",
+        "Add()",
+        "Integer(1))",
+        "FloorDiv(Integer(1), Integer(0))",
+        "Symbol('s1')"
+      })
+  void refusesFormulasWithoutAValue(String text) {
+    assertThatThrownBy(() -> new SizeExpression(text).evaluate(Map.of()))
+        .isInstanceOf(IllegalArgumentException.class);
+  }
+}
