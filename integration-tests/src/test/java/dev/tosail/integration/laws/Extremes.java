@@ -10,6 +10,7 @@ import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Window;
+import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.MaxPool2d;
@@ -32,6 +33,12 @@ final class Extremes {
 
   private static int aroundLongAxis(Draft d) {
     return LONG_AXIS + d.between(-2, 3);
+  }
+
+  /** TOSA's search on any operand and axis, which float graphs have only once they are prepared. */
+  static Node search(Draft d) {
+    Node x = d.operand();
+    return d.add(new ArgMax(d.axisOf(x)), x);
   }
 
   static Node longConcat(Draft d) {

@@ -1,7 +1,11 @@
 package dev.tosail.integration.laws;
 
+import dev.tosail.internal.compiler.Pipelines;
 import dev.tosail.internal.testkit.laws.Installed;
 import dev.tosail.spi.Plugin;
+import dev.tosail.spi.Quantizer;
+import java.util.List;
+import java.util.Optional;
 
 /** Finds stock plugins, and names the targets that the laws are tried for. */
 final class Plugins {
@@ -11,6 +15,15 @@ final class Plugins {
   static final String U85 = "ethos-u85-256";
 
   private Plugins() {}
+
+  /** In the stock pipeline's order. */
+  static List<Plugin> quantizers() {
+    return Pipelines.resolve(Installed.registry(), TOSA, Optional.empty())
+        .plugins(Quantizer.class)
+        .stream()
+        .map(quantizer -> quantizer.<Plugin>call((plugin, context) -> plugin))
+        .toList();
+  }
 
   static <P extends Plugin> P byId(Class<P> kind, String id) {
     return Installed.all(kind).stream()

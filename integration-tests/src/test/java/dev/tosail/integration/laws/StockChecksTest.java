@@ -39,6 +39,11 @@ class StockChecksTest {
     Argmax() {
       super("argmax-check", Plugins.U55);
     }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.all().with(Extremes::search);
+    }
   }
 
   @Group

@@ -8,11 +8,9 @@ import dev.tosail.ops.Unary;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Plugin;
-import dev.tosail.spi.Quantizer;
 import dev.tosail.testkit.laws.Graphs;
 import dev.tosail.testkit.laws.PassLaws;
 import java.util.List;
-import java.util.stream.Stream;
 import net.jqwik.api.Group;
 
 /** Holds each stock pass to the laws, for each kind of graph and target on which it differs. */
@@ -115,9 +113,7 @@ class StockPassesTest {
 
     @Override
     public List<Plugin> plugins() {
-      return Stream.of("argmax", "weighted", "selection", "arithmetic")
-          .<Plugin>map(kind -> Plugins.byId(Quantizer.class, kind + "-quantizer"))
-          .toList();
+      return Plugins.quantizers();
     }
   }
 

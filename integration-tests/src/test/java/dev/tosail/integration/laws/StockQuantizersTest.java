@@ -1,6 +1,5 @@
 package dev.tosail.integration.laws;
 
-import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.spi.Quantizer;
 import dev.tosail.testkit.laws.Graphs;
 import dev.tosail.testkit.laws.QuantizerLaws;
@@ -50,7 +49,7 @@ class StockQuantizersTest {
 
     @Override
     public Graphs graphs() {
-      return Graphs.floats().with(d -> d.add(new ArgMax(0), d.operand()));
+      return Graphs.floats().with(Extremes::search);
     }
   }
 }

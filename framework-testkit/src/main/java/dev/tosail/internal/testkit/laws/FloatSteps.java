@@ -13,6 +13,7 @@ import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Gather;
@@ -20,12 +21,15 @@ import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Linear;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Softmax;
+import dev.tosail.ops.Tile;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.Window;
 import dev.tosail.testkit.laws.Draft;
 import dev.tosail.testkit.laws.Step;
+import java.util.Collections;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -50,6 +54,8 @@ final class FloatSteps {
               FloatSteps::withNumber)
           .add(FloatSteps::reduce, FloatSteps::softmax, FloatSteps::search, FloatSteps::lookUp)
           .add(FloatSteps::fromConstants, FloatSteps::withPositions)
+          .add(FloatSteps::onIndices, FloatSteps::oddity)
+          .add(d -> MovementSteps.withTwin(d, d.oneIn(2) ? convolution(d) : withPositions(d)))
           .build();
 
   private static final Set<Unary> NEED_POSITIVES =
@@ -170,7 +176,8 @@ final class FloatSteps {
 
   private static Node withNumber(Draft d) {
     Node x = d.operand();
-    Node number = Formulas.scalar(d.builder(), x, d.oneOf(List.of(0.0, 1.0, -1.0, 0.5, 6.0)));
+    Node number =
+        Formulas.scalar(d.builder(), x, d.oneOf(List.of(0.0, 1.0, -1.0, 0.5, 6.0, 1e-3, 255.0)));
     return eitherWay(d, d.oneOf(List.of(Binary.values())), x, number);
   }
 
@@ -214,6 +221,64 @@ final class FloatSteps {
             .map(i -> d.between(0, table.shape().dim(0) - 1))
             .toArray();
     return d.add(new Gather(), table, d.builder().constant(Tensor.ofInts(type, rows)));
+  }
+
+  /** Integer operators on the result of a search. */
+  private static Node onIndices(Draft d) {
+    Node x = d.operand();
+    int axis = d.axisOf(x);
+    Node wide = d.add(new ArgReduce(true, OptionalInt.of(axis), true), x);
+    Node indices =
+        d.oneIn(2)
+            ? wide
+            : d.add(new Cast(d.oneOf(List.of(DType.INT32, DType.UINT8, DType.INT8))), wide);
+    return switch (d.between(0, 5)) {
+      case 0 ->
+          Formulas.binary(d.builder(), d.oneOf(List.of(Binary.values())), indices, d.between(0, 3));
+      case 1 ->
+          d.add(new Reduce(d.oneOf(List.of(Reduce.Kind.values())), List.of(d.axisOf(x))), indices);
+      case 2 -> d.add(new Concat(axis), indices, d.add(new Reverse(d.axisOf(x)), indices));
+      case 3 -> d.add(new ArgReduce(d.oneIn(2), OptionalInt.empty(), false), indices);
+      case 4 ->
+          d.add(
+              Binary.MULTIPLY,
+              x,
+              d.add(new Cast(DType.FLOAT32), d.add(new Cast(DType.BOOL), indices)));
+      default -> MovementSteps.padded(d, indices, axis, 1, d.between(0, 2));
+    };
+  }
+
+  /** What models seldom do, and passes therefore forget. */
+  private static Node oddity(Draft d) {
+    Node x = d.operand();
+    Shape shape = x.shape();
+    return switch (d.between(0, 6)) {
+      case 0 -> {
+        Node all =
+            d.add(new Reduce(Reduce.Kind.MEAN, Permutation.identity(shape.rank()).axes()), x);
+        Node scalar = Formulas.reshape(d.builder(), all);
+        yield d.oneIn(2) ? clamp(d, scalar) : binary(d, scalar);
+      }
+      case 1 -> {
+        Node weights =
+            Formulas.reshape(d.builder(), d.like(x), shape.size() / shape.dim(-1), shape.dim(-1));
+        yield d.add(new Linear(), x, weights, constant(d, Shape.of(weights.shape().dim(0))));
+      }
+      case 2 -> d.add(new Tile(Collections.nCopies(shape.rank(), 2)), constant(d, shape));
+      case 3 -> d.add(Binary.SUBTRACT, x, x);
+      case 4 -> d.add(new Cast(DType.FLOAT32), x);
+      case 5 ->
+          d.add(
+              new Linear(),
+              x,
+              d.builder()
+                  .constant(Tensor.filled(TensorType.of(DType.FLOAT32, 2, shape.dim(-1)), 0)),
+              constant(d, Shape.of(2)));
+      default ->
+          d.add(
+              new Softmax(d.axisOf(x)),
+              Formulas.binary(d.builder(), Binary.MULTIPLY, x, d.oneOf(List.of(0.01, 30.0))));
+    };
   }
 
   /** As when a sequence gets its position embedding. */

@@ -87,13 +87,22 @@ final class MovementSteps {
       case 0 -> d.constant(narrow);
       case 1 -> d.input(narrow);
       case 3 -> d.constant(x.type());
-      case 2 -> {
-        Permutation order = d.permutation(x.shape().rank());
-        yield d.add(
-            new Transpose(order), d.input(x.type().withShape(order.inverse().apply(x.shape()))));
-      }
+      case 2 -> transposedInput(d, x.type());
       default -> d.like(x);
     };
+  }
+
+  private static Node transposedInput(Draft d, TensorType type) {
+    Permutation order = d.permutation(type.shape().rank());
+    return d.add(
+        new Transpose(order), d.input(type.withShape(order.inverse().apply(type.shape()))));
+  }
+
+  /** A node beside its twin on another first operand. The two share their constants. */
+  static Node withTwin(Draft d, Node node) {
+    List<Node> operands = new ArrayList<>(node.inputs());
+    operands.set(0, d.oneIn(2) ? d.like(node.input(0)) : transposedInput(d, node.input(0).type()));
+    return d.add(new Concat(d.axisOf(node)), node, node.withInputs(operands));
   }
 
   private static Node slice(Draft d) {

@@ -19,6 +19,7 @@ import dev.tosail.ops.Movement;
 import dev.tosail.ops.Weighted;
 import dev.tosail.testkit.laws.Specimen;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,10 @@ final class Quantizing {
   private final boolean explicit;
   private final Random random;
   private final Map<Node, Tensor> inputs = new LinkedHashMap<>();
+
+  // Readers that use a constant alike go on sharing it.
+  private final Map<Node, Node> weights = new HashMap<>();
+  private final Map<Node, Node> activations = new HashMap<>();
 
   Quantizing(boolean explicit, Random random) {
     this.explicit = explicit;
@@ -116,12 +121,21 @@ final class Quantizing {
         codes.add(operand);
       } else if (weighted && index > 0) {
         Tensor value = operand.constant().orElseThrow();
-        codes.add(held(operand, index == 1 ? weightsType(value) : biasType(value, codes), b));
+        codes.add(
+            index == 1
+                ? weights.computeIfAbsent(operand, unused -> held(operand, weightsType(value), b))
+                : held(operand, biasType(value, codes), b));
       } else if (node.op() instanceof Movement && index > 0) {
         codes.add(held(operand, codes.get(0).type(), b));
       } else {
         codes.add(
-            operand.constant().map(value -> held(operand, rangeOf(value), b)).orElse(operand));
+            operand
+                .constant()
+                .map(
+                    value ->
+                        activations.computeIfAbsent(
+                            operand, unused -> held(operand, rangeOf(value), b)))
+                .orElse(operand));
       }
     }
     return codes;

@@ -52,6 +52,7 @@ final class TosaSteps {
               d -> arithmetic(d, MovementSteps.transpose(d)),
               TosaSteps::product,
               TosaSteps::bits)
+          .add(TosaSteps::twins)
           .add(
               TosaSteps::sums,
               TosaSteps::extreme,
@@ -190,6 +191,13 @@ final class TosaSteps {
             ? d.add(new Mul(0), x, y)
             : d.add(
                 new Mul(d.oneIn(2) ? 0 : d.between(1, 12)), widened(d, x, 9), widened(d, y, 1)));
+  }
+
+  private static Node twins(Draft d) {
+    Node x = d.operand();
+    return d.oneIn(2)
+        ? MovementSteps.withTwin(d, table(d, x))
+        : narrowed(d, MovementSteps.withTwin(d, d.add(new Mul(0), x, d.constant(x.type()))));
   }
 
   private static Node bits(Draft d) {
