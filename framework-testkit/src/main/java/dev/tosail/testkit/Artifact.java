@@ -59,7 +59,8 @@ public final class Artifact {
   }
 
   /**
-   * The model as it was after the latest run of a pass, by its id.
+   * The model as it was after the latest run of a pass, by its id. Regions are cut as in {@link
+   * Stage#LOWER}, before any refusal by the back end.
    *
    * @throws IllegalArgumentException if no such pass has run
    */

@@ -21,6 +21,7 @@ import static dev.tosail.testkit.Stage.PREPARE;
 import static dev.tosail.testkit.Stage.RUN_AND_COMPARE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.primitives.Floats;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.Tosail;
 import dev.tosail.internal.compiler.Compiled;
@@ -282,5 +283,42 @@ class ReadyPipelinesTest {
     assertThat(artifact.results().orElseThrow())
         .extracting(Tensor::shape)
         .containsExactly(Shape.of(10, 2));
+  }
+
+  @Test
+  void runsOnSeededInputsWhenAModelHasNone() {
+    Model model = Model.parse("tosail-ir 1 input %x : float32[1, 16] %y = sigmoid(%x) output %y");
+    Artifact artifact =
+        TestPipeline.tosaInt(model)
+            .change(CHECK_TOSA, ops -> ops.count("TABLE", 1).absent("RESCALE"))
+            .change(RUN_AND_COMPARE, tolerance -> tolerance.withQtol(0))
+            .run();
+    assertThat(Floats.asList(artifact.results().orElseThrow().get(0).floats()))
+        .anyMatch(y -> y < 0.4)
+        .anyMatch(y -> y > 0.6);
+  }
+
+  @Test
+  void comparesWhatAModelWritesToItsState() {
+    Model model =
+        Model.parse(
+            """
+            tosail-ir 1
+            input %x : float32[4]
+            state %s : float32[4] = float32[4] [1]
+            %n = negate(%s) from {layer="flip"}
+            %y = add(%x, %s)
+            update %s = %n
+            output %y
+            """);
+    Pass wrong =
+        pass(
+            "wrong",
+            Phase.PREPARE,
+            (node, b) ->
+                node.op() == Unary.NEGATE
+                    ? Optional.of(b.add(Unary.ABS, node.inputs()))
+                    : Optional.empty());
+    failure(TestPipeline.passes(model, wrong), RUN_AND_COMPARE).contains("state 0 differs", "flip");
   }
 }

@@ -6,6 +6,7 @@ import dev.tosail.internal.core.IrText;
 import dev.tosail.internal.core.PluginRegistry;
 import dev.tosail.spi.OperatorLibrary;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -140,5 +141,25 @@ class CommandLineTest {
         1,
         "taken",
         "in the way");
+  }
+
+  @Test
+  void recordsTheOriginsOfTosaOperatorsBesideTheFileOrInIt() {
+    Path json = folder.resolve("model.0.origins.json");
+    String origin = "\"operator\":\"aten.linear.default\"";
+    assertThat(Command.compile("argmax", TOSA, folder, "--tosa-debug", "json").status()).isZero();
+    assertThat(json).content().contains(origin);
+    assertThat(folder.resolve("model.0.tosa"))
+        .content(StandardCharsets.ISO_8859_1)
+        .doesNotContain(origin);
+
+    assertThat(Command.compile("argmax", TOSA, folder, "--tosa-debug", "embedded").status())
+        .isZero();
+    assertThat(json).doesNotExist();
+    assertThat(folder.resolve("model.0.tosa"))
+        .content(StandardCharsets.ISO_8859_1)
+        .contains(origin);
+    assertFails(
+        Command.compile("argmax", TOSA, folder, "--tosa-debug", "xml"), 2, "json or embedded");
   }
 }

@@ -193,4 +193,34 @@ class QuantizeTest {
     quantized("input %x : float32[16] %y = log(%x) from {layer=\"head\"} output %y");
     assertThat(reports).singleElement().asString().contains("head", "NaN");
   }
+
+  @Test
+  void makesOnlyTheBordersSymmetricOnRequest() {
+    passes = passes.option("quantize", "symmetric-io", true);
+    Snippet result = quantized("input %x : float32[64] %a = abs(%x) %y = exp(%a) output %y");
+    assertThat(List.of("quantize", "abs", "exp"))
+        .map(mnemonic -> find(result, mnemonic).type().zeroPoint())
+        .containsExactly(0, -128, 0);
+  }
+
+  @Test
+  void raisesOnlyTheScalesBelowTheSmallest() {
+    passes = passes.option("quantize", "smallest-scale", 0x1p-10);
+    assertThat(
+            find(quantized(LINEAR + "output %l"), "linear")
+                .input(1)
+                .type()
+                .quantization()
+                .orElseThrow()
+                .scales())
+        .containsExactly((double) (float) (2.0 / 127), 0x1p-10);
+  }
+
+  @Test
+  void weightsThatKeepTheirQuantizeNodeAreFoldedToTheSameCodes() {
+    Node folded = find(quantized(LINEAR + "output %l"), "linear").input(1);
+    passes = passes.option("quantize", "fold-weights", false);
+    Node late = find(quantized(LINEAR + "output %l"), "linear").input(1);
+    assertThat(late.constant().orElseThrow().sameAs(folded.constant().orElseThrow())).isTrue();
+  }
 }
