@@ -3,7 +3,6 @@ package dev.tosail.internal.torch;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Iterables;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -64,7 +63,7 @@ record SizeExpression(String text) {
   private static double apply(Call call) {
     DoubleStream all = call.arguments.stream().mapToDouble(Double::doubleValue);
     double a = call.arguments.get(0);
-    double b = Iterables.getLast(call.arguments);
+    double b = call.arguments.get(call.arguments.size() - 1);
     return switch (call.function) {
       case "Symbol", "Integer", "Float", "ToFloat", "Identity" -> a;
       case "Add" -> all.reduce(0, Double::sum);
