@@ -30,14 +30,12 @@ class DocumentedCodeTest {
       assertThat(listing.file).hasContent(listing.code);
     }
     Path project = Script.REPOSITORY.resolve("examples/plugins/merge-linears");
-    try (Stream<Path> files = Files.walk(project)) {
+    try (Stream<Path> sources = Files.walk(project.resolve("src"))) {
       assertThat(listings)
           .map(Listing::file)
           .containsExactlyInAnyOrderElementsOf(
-              files
-                  .filter(
-                      file ->
-                          Files.isRegularFile(file) && !file.startsWith(project.resolve("target")))
+              Stream.concat(
+                      Stream.of(project.resolve("pom.xml")), sources.filter(Files::isRegularFile))
                   .toList());
     }
   }

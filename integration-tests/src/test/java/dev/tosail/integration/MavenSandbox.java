@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.StandardCopyOption;
@@ -95,7 +96,8 @@ final class MavenSandbox {
           @Override
           public FileVisitResult visitFile(Path file, BasicFileAttributes unused)
               throws IOException {
-            Files.copy(file, copyOf(file), StandardCopyOption.COPY_ATTRIBUTES);
+            Files.copy(
+                file, copyOf(file), StandardCopyOption.COPY_ATTRIBUTES, LinkOption.NOFOLLOW_LINKS);
             return FileVisitResult.CONTINUE;
           }
         });
