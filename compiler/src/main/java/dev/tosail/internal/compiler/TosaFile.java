@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import com.google.common.collect.Iterables;
 import dev.tosail.internal.tosa.TosaWriter;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Origin;
@@ -45,10 +44,9 @@ public final class TosaFile {
             region,
             target,
             (operator, output, origin) -> {
-              entries.add(entry(entries.size(), operator, output, origin));
-              return mode == Origins.EMBEDDED
-                  ? Optional.of(Iterables.getLast(entries))
-                  : Optional.empty();
+              String entry = entry(entries.size(), operator, output, origin);
+              entries.add(entry);
+              return mode == Origins.EMBEDDED ? Optional.of(entry) : Optional.empty();
             });
     return new TosaFile(
         bytes,

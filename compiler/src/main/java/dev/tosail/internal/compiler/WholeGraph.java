@@ -1,6 +1,5 @@
 package dev.tosail.internal.compiler;
 
-import com.google.common.collect.Iterables;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Transformation;
 import dev.tosail.ir.Graph;
@@ -26,7 +25,7 @@ public record WholeGraph(
 
   /** The graph after the last pass. */
   public Graph graph() {
-    return history.isEmpty() ? imported : Iterables.getLast(history).result();
+    return history.isEmpty() ? imported : history.get(history.size() - 1).result();
   }
 
   /** The model after further passes. */

@@ -2,7 +2,6 @@ package dev.tosail.internal.testkit;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import dev.tosail.internal.compiler.DumpWriter;
@@ -50,7 +49,7 @@ final class PassLog implements Journal.Follower {
       List<RegionCall> calls =
           IntStream.range(0, regions.size())
               .mapToObj(
-                  i -> new RegionCall(regions.get(i).cutout(), Iterables.getLast(runs.get(i))))
+                  i -> new RegionCall(regions.get(i).cutout(), Lists.reverse(runs.get(i)).get(0)))
               .toList();
       latest.put(id, lowered.partitioned().cut().assemble(calls).graph());
     }

@@ -7,7 +7,6 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
 import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.internal.core.Npy;
@@ -91,8 +90,9 @@ public final class ReferenceModel {
       UnaryOperator<Node> copy = node -> requireNonNull(copies.get(node));
       for (Node node : one.graph().nodes()) {
         if (node.op() instanceof Input) {
-          inputs.add(new Builder(node.origin()).input("input" + inputs.size(), node.type()));
-          copies.put(node, Iterables.getLast(inputs));
+          Node input = new Builder(node.origin()).input("input" + inputs.size(), node.type());
+          inputs.add(input);
+          copies.put(node, input);
         } else {
           copies.put(node, node.withInputs(node.inputs().stream().map(copy).toList()));
         }
