@@ -6,6 +6,7 @@ import dev.tosail.testkit.laws.SupportCheckLaws;
 import net.jqwik.api.Group;
 
 /** Holds each stock support check to the laws. */
+@SuppressWarnings("ClassCanBeStatic") // A jqwik group must be an inner class.
 class StockChecksTest {
   abstract static class Stock implements SupportCheckLaws {
     private final String id;

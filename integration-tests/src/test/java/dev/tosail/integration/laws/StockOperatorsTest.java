@@ -33,6 +33,7 @@ import net.jqwik.api.Group;
  * Holds each stock operator to the laws, within whole graphs. So those graphs also go through the
  * whole compiler and its self-check.
  */
+@SuppressWarnings("ClassCanBeStatic") // A jqwik group must be an inner class.
 class StockOperatorsTest {
   @Group
   class OnFloats implements OperatorLaws {

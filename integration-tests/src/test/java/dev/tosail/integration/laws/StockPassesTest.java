@@ -14,6 +14,7 @@ import java.util.List;
 import net.jqwik.api.Group;
 
 /** Holds each stock pass to the laws, for each kind of graph and target on which it differs. */
+@SuppressWarnings("ClassCanBeStatic") // A jqwik group must be an inner class.
 class StockPassesTest {
   abstract static class Stock implements PassLaws {
     private final String id;

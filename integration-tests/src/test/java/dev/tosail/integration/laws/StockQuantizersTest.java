@@ -6,6 +6,7 @@ import dev.tosail.testkit.laws.QuantizerLaws;
 import net.jqwik.api.Group;
 
 /** Holds each stock quantizer to the laws. */
+@SuppressWarnings("ClassCanBeStatic") // A jqwik group must be an inner class.
 class StockQuantizersTest {
   abstract static class Stock implements QuantizerLaws {
     private final String id;

@@ -3,7 +3,6 @@ package dev.tosail.internal.testkit.laws;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -147,7 +146,7 @@ final class Drafting implements Draft {
   }
 
   private Node recent(List<Node> nodes) {
-    return oneIn(4) ? oneOf(nodes) : Iterables.getLast(nodes);
+    return oneIn(4) ? oneOf(nodes) : nodes.get(nodes.size() - 1);
   }
 
   private Node freshOperand(int rank) {

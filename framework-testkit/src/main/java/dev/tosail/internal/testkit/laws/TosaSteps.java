@@ -80,7 +80,7 @@ final class TosaSteps {
     int channels = x.shape().rank() > 0 && d.oneIn(3) ? x.shape().dim(-1) : 1;
     List<Double> factors =
         IntStream.range(0, channels)
-            .mapToObj(i -> d.between(40, 160) / Math.max(largest, 16.0))
+            .mapToObj(i -> d.between(40, 160) / (double) Math.max(largest, 16))
             .toList();
     int zeroPoint = d.oneOf(List.of(0, d.between(-40, 40), d.between(-128, 127)));
     Rescale rescale = Rescale.by(factors, x.type().dtype(), zeroPoint(d, x), DType.INT8, zeroPoint);
