@@ -57,7 +57,7 @@ final class Archive {
       program = exported;
     } else {
       DynamicSizes.Pinned pinned = DynamicSizes.pin(path, text, exported, shapes);
-      program = Json.parse(pinned.json(), ProgramParser::program);
+      program = pinned.program();
       notices.addAll(pinned.notices());
     }
     if (zip.has(root + "byteorder")

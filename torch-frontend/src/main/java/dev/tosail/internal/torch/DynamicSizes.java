@@ -37,8 +37,8 @@ final class DynamicSizes {
   private final Map<String, Long> pinned = new HashMap<>();
   private boolean hasGuards;
 
-  /** The JSON with the sizes in it, and what the user should know about them. */
-  record Pinned(byte[] json, List<Diagnostic> notices) {}
+  /** The program with the sizes in it, and what the user should know about them. */
+  record Pinned(Program program, List<Diagnostic> notices) {}
 
   private DynamicSizes(Path archive) {
     this.archive = archive;
@@ -64,7 +64,7 @@ final class DynamicSizes {
             }
             sizes.solve(input, shape);
           });
-      return new Pinned(sizes.rewrite(json), sizes.notices());
+      return new Pinned(Json.parse(sizes.rewrite(json), ProgramParser::program), sizes.notices());
     } catch (IllegalArgumentException e) {
       throw new TosailException(archive, String.valueOf(e.getMessage()), REMEDY, e);
     }
