@@ -380,6 +380,25 @@ def refused(name: str, body: Callable[[Any, Tensor], Any], **members: nn.Module 
     save(name, torch.export.export(Model(body, **members), (torch.randn(2, 2, 3, 3),)))
 
 
+def save_rectifiers() -> None:
+    """It has no Core ATen twin, which would need comparisons of computed values."""
+
+    def body(m: Any, x: Tensor) -> Results:
+        return {
+            "elu": F.elu(x),
+            "elu in place": F.elu(x + 1, 0.5, inplace=True),
+            "selu": F.selu(x),
+            "celu": F.celu(x, 2),
+            "prelu": F.prelu(x, m.slope),
+            "prelu for each channel": F.prelu(x, m.slopes),
+            "prelu with a computed slope": F.prelu(x, x[0, 0, :1]),
+        }
+
+    model = Model(body, slope=weight(1), slopes=weight(3))
+    example = (torch.linspace(-3, 2, 24).view(2, 3, 4),)
+    save("rectifiers", torch.export.export(model, example), expectation(model, example, 1))
+
+
 def save_resizable() -> None:
     """Its expectation is for inputs of other sizes than the example's: 3x1x9x4 and 6, counting up."""
 
@@ -433,6 +452,7 @@ def main() -> None:
     refused("expanded-write", lambda _, x: x[:1].clone().expand(2, 2, 3, 3).fill_(1))
     refused("shared-state", lambda m, x: x + m.a.add_(1) + m.b, a=shared[:3], b=shared[1:])
     save_resizable()
+    save_rectifiers()
 
 
 if __name__ == "__main__":

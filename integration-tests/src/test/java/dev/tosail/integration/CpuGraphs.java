@@ -10,71 +10,79 @@ import static dev.tosail.ir.DType.INT4;
 import static dev.tosail.ir.DType.INT64;
 import static dev.tosail.ir.DType.INT8;
 import static dev.tosail.ir.DType.UINT8;
+
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Conversion;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
 import dev.tosail.ir.Graph.Port;
 import dev.tosail.ir.Graph.State;
-import dev.tosail.ops.tosa.ArgMax;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Op;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.ArgReduce;
-import java.util.ArrayList;
 import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
-import dev.tosail.ir.Builder;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Concat;
-import java.util.function.Consumer;
-import dev.tosail.ir.Conversion;
 import dev.tosail.ops.Convolution;
-import dev.tosail.ir.DType;
-import java.util.EnumSet;
+import dev.tosail.ops.Elu;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Gather;
-import dev.tosail.ir.Graph;
-import java.util.stream.IntStream;
-import com.google.common.primitives.Ints;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Linear;
-import java.util.LinkedHashMap;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.Map;
 import dev.tosail.ops.MaxPool;
-import dev.tosail.ir.Node;
-import dev.tosail.ir.Op;
-import java.util.Optional;
-import java.util.OptionalInt;
-import dev.tosail.ir.Origin;
 import dev.tosail.ops.Pad;
-import dev.tosail.ir.Permutation;
 import dev.tosail.ops.Pointwise;
-import dev.tosail.ir.Quantization;
-import java.util.Random;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Reverse;
-import dev.tosail.ir.Shape;
 import dev.tosail.ops.Slice;
 import dev.tosail.ops.Softmax;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import dev.tosail.ir.Tensor;
-import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Tile;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Unary;
-import java.util.function.UnaryOperator;
 import dev.tosail.ops.Window;
+import dev.tosail.ops.tosa.ArgMax;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** Graphs that between them call every kernel of the CPU fallback, with awkward arguments and types. */
+/**
+ * Graphs that between them call every kernel of the CPU fallback, with awkward arguments and types.
+ */
 final class CpuGraphs {
   private static final TensorType FLOATS = TensorType.of(FLOAT32);
   private static final TensorType CODES = FLOATS.quantized(INT8, Quantization.of(0.031, -5));
   private static final TensorType OTHER_CODES = FLOATS.quantized(INT8, Quantization.of(0.047, 11));
   private static final TensorType WIDE_CODES = FLOATS.quantized(INT16, Quantization.of(0.0003, 0));
   private static final TensorType BYTE_CODES = FLOATS.quantized(UINT8, Quantization.of(0.027, 130));
-  private static final List<TensorType> REALS = List.of(FLOATS, TensorType.of(FLOAT64), CODES, WIDE_CODES, BYTE_CODES);
-  private static final List<TensorType> INTEGERS = Stream.of(UINT8, INT8, INT16, INT32, INT64).map(TensorType::of).toList();
-  private static final List<TensorType> NUMBERS = Stream.concat(REALS.stream(), INTEGERS.stream()).toList();
-  private static final List<TensorType> ANY = Stream.concat(NUMBERS.stream(), Stream.of(TensorType.of(BOOL))).toList();
+  private static final List<TensorType> REALS =
+      List.of(FLOATS, TensorType.of(FLOAT64), CODES, WIDE_CODES, BYTE_CODES);
+  private static final List<TensorType> INTEGERS =
+      Stream.of(UINT8, INT8, INT16, INT32, INT64).map(TensorType::of).toList();
+  private static final List<TensorType> NUMBERS =
+      Stream.concat(REALS.stream(), INTEGERS.stream()).toList();
+  private static final List<TensorType> ANY =
+      Stream.concat(NUMBERS.stream(), Stream.of(TensorType.of(BOOL))).toList();
   private static final int RANDOM_WINDOWS = 60;
 
   private final Builder b = new Builder(Origin.UNKNOWN);
@@ -123,7 +131,11 @@ final class CpuGraphs {
     int size = type.shape().size();
     if (!dtype.isFloat()) {
       long bound = type.isQuantized() ? Short.MAX_VALUE : 100;
-      return Tensor.ofLongs(type, random.longs(size, Math.max(dtype.min(), -bound), Math.min(dtype.max(), bound) + 1).toArray());
+      return Tensor.ofLongs(
+          type,
+          random
+              .longs(size, Math.max(dtype.min(), -bound), Math.min(dtype.max(), bound) + 1)
+              .toArray());
     }
     float[] values = new float[size];
     for (int i = 0; i < size; i++) {
@@ -145,11 +157,20 @@ final class CpuGraphs {
     for (Node x : List.of(input(kind, 3, 37), input(kind))) {
       for (Unary function : Unary.values()) {
         // No code stands for NaN or infinity, and the runtime leaves open what they become.
-        boolean partial = EnumSet.of(Unary.LOG, Unary.SQRT, Unary.RSQRT, Unary.RECIPROCAL).contains(function);
+        boolean partial =
+            EnumSet.of(Unary.LOG, Unary.SQRT, Unary.RSQRT, Unary.RECIPROCAL).contains(function);
         outputs.add(partial ? b.add(function, x) : requantized(function, x));
       }
       double infinity = Double.POSITIVE_INFINITY;
-      Stream.of(Clamp.RELU, new Clamp(0, 6), new Clamp(-infinity, 1), new Clamp(-infinity, infinity), new Clamp(2, -1), new Clamp(-1e300, 1e300), new LeakyRelu(-0.3))
+      Stream.of(
+              Clamp.RELU,
+              new Clamp(0, 6),
+              new Clamp(-infinity, 1),
+              new Clamp(-infinity, infinity),
+              new Clamp(2, -1),
+              new Clamp(-1e300, 1e300),
+              new LeakyRelu(-0.3),
+              new Elu(0.5, 2, 3))
           .forEach(function -> outputs.add(requantized(function, x)));
     }
   }
@@ -177,7 +198,9 @@ final class CpuGraphs {
     Node x = input(kind, 2, 3, 1, 5);
     for (Reduce.Kind reduction : Reduce.Kind.values()) {
       if (reduction != Reduce.Kind.MEAN || REALS.contains(kind)) {
-        for (List<Integer> axes : List.of(List.<Integer>of(), List.of(2), List.of(1), List.of(0, 3), List.of(0, 1, 2, 3))) {
+        for (List<Integer> axes :
+            List.of(
+                List.<Integer>of(), List.of(2), List.of(1), List.of(0, 3), List.of(0, 1, 2, 3))) {
           outputs.add(requantized(new Reduce(reduction, axes), x));
           outputs.add(b.addLike(kind, new Reduce(reduction, axes), x));
         }
@@ -207,14 +230,21 @@ final class CpuGraphs {
     Node x = input(kind, 2, 9);
     for (DType to : List.of(BOOL, UINT8, INT8, INT16, INT32, INT64, FLOAT32, FLOAT64)) {
       // C++ leaves open what a negative float is as an unsigned integer.
-      outputs.add(b.add(new Cast(to), to == UINT8 && REALS.contains(kind) ? b.add(Unary.ABS, x) : x));
+      outputs.add(
+          b.add(new Cast(to), to == UINT8 && REALS.contains(kind) ? b.add(Unary.ABS, x) : x));
     }
   }
 
   private void requantize(TensorType kind) {
     Node x = input(kind, 300);
-    // The IR divides in double for int32, and the runtime multiplies in float. A power of two suits both.
-    Stream.of(CODES, OTHER_CODES, WIDE_CODES, BYTE_CODES, FLOATS.quantized(INT32, Quantization.of(0x1p-7, 0)))
+    // The IR divides in double for int32, and the runtime multiplies in float. A power of two suits
+    // both.
+    Stream.of(
+            CODES,
+            OTHER_CODES,
+            WIDE_CODES,
+            BYTE_CODES,
+            FLOATS.quantized(INT32, Quantization.of(0x1p-7, 0)))
         .forEach(to -> outputs.add(b.quantize(x, to)));
     outputs.add(b.add(Conversion.DEQUANTIZE, x));
   }
@@ -222,21 +252,33 @@ final class CpuGraphs {
   private void move(TensorType kind) {
     Node x = input(kind, 2, 3, 1, 5);
     Stream.of(
-            new Transpose(Permutation.of(3, 0, 2, 1)), new Transpose(Permutation.of(2, 0, 1, 3)),
-            new Reshape(Shape.of(5, 6)), new Reverse(1), new Reverse(2), new Reverse(3),
-            new Tile(List.of(1, 2, 3, 1)), new Tile(List.of(1, 1, 1, 1)),
+            new Transpose(Permutation.of(3, 0, 2, 1)),
+            new Transpose(Permutation.of(2, 0, 1, 3)),
+            new Reshape(Shape.of(5, 6)),
+            new Reverse(1),
+            new Reverse(2),
+            new Reverse(3),
+            new Tile(List.of(1, 2, 3, 1)),
+            new Tile(List.of(1, 1, 1, 1)),
             new Slice(List.of(0, 1, 0, 0), Shape.of(2, 2, 1, 5)),
             new Slice(List.of(1, 1, 0, 2), Shape.of(1, 2, 1, 3)),
-            new Slice(List.of(0, 0, 0, 1), Shape.of(2, 2, 1, 1)), new Concat(0))
+            new Slice(List.of(0, 0, 0, 1), Shape.of(2, 2, 1, 1)),
+            new Concat(0))
         .forEach(op -> outputs.add(b.add(op, x)));
     outputs.add(b.add(new Concat(2), x, constant(kind, 2, 3, 4, 5), x));
-    outputs.add(b.add(new Transpose(Permutation.of(6, 4, 2, 0, 1, 3, 5)), input(kind, 2, 3, 2, 2, 3, 2, 2)));
+    outputs.add(
+        b.add(
+            new Transpose(Permutation.of(6, 4, 2, 0, 1, 3, 5)), input(kind, 2, 3, 2, 2, 3, 2, 2)));
   }
 
   private void pad(TensorType kind) {
     Node x = input(kind, 2, 3, 4);
     double lowest = kind.dtype().isFloat() ? Double.NEGATIVE_INFINITY : (double) kind.dtype().min();
-    for (Node value : List.of(constant(kind, 1), input(kind, 1), b.constant(Tensor.filled(kind.withShape(Shape.of(1)), lowest)))) {
+    for (Node value :
+        List.of(
+            constant(kind, 1),
+            input(kind, 1),
+            b.constant(Tensor.filled(kind.withShape(Shape.of(1)), lowest)))) {
       outputs.add(b.add(new Pad(List.of(1, 0, 2), List.of(0, 0, 3)), x, value));
       outputs.add(b.add(new Pad(List.of(0, 0, 0), List.of(0, 2, 0)), x, value));
     }
@@ -266,8 +308,17 @@ final class CpuGraphs {
       int groups = random.nextInt(1, 4);
       int channels = random.nextInt(1, 3);
       int results = groups * random.nextInt(1, 3);
-      Node weights = weights(kind, INT8, Ints.toArray(new Shape(window.kernel()).replace(0, 0, results, channels).dims()));
-      outputs.add(requantized(new Convolution(window, groups), image(kind, groups * channels, window), weights, bias(kind, results)));
+      Node weights =
+          weights(
+              kind,
+              INT8,
+              Ints.toArray(new Shape(window.kernel()).replace(0, 0, results, channels).dims()));
+      outputs.add(
+          requantized(
+              new Convolution(window, groups),
+              image(kind, groups * channels, window),
+              weights,
+              bias(kind, results)));
     }
   }
 
@@ -292,7 +343,8 @@ final class CpuGraphs {
 
   private void half(TensorType kind) {
     Node x = b.add(new Cast(FLOAT16), input(kind, 2, 3));
-    outputs.add(b.add(new Cast(FLOAT32), b.add(Binary.ADD, x, constant(TensorType.of(FLOAT16), 2, 3))));
+    outputs.add(
+        b.add(new Cast(FLOAT32), b.add(Binary.ADD, x, constant(TensorType.of(FLOAT16), 2, 3))));
   }
 
   private void passThrough(TensorType kind) {
@@ -300,17 +352,27 @@ final class CpuGraphs {
     input(kind, 4);
     Node constant = constant(kind, 2, 2);
     Node result = requantized(Unary.TANH, x);
-    outputs.addAll(List.of(x, result, constant, result, Formulas.reshape(b, x, 6), Formulas.reshape(b, result, 3, 2), Formulas.reshape(b, constant, 4)));
+    outputs.addAll(
+        List.of(
+            x,
+            result,
+            constant,
+            result,
+            Formulas.reshape(b, x, 6),
+            Formulas.reshape(b, result, 3, 2),
+            Formulas.reshape(b, constant, 4)));
   }
 
   private void channelsLast() {
     Permutation order = Permutation.of(0, 2, 3, 1);
     Node x = b.input("x", TensorType.of(FLOAT32, 2, 4, 5, 3));
     Node y = b.add(new Softmax(3), x);
-    graphs.put("channels-last ports", new Graph(
-        List.of(new Port("x", x, order)),
-        List.of(new Port("same", x, order), new Port("last", y, order), new Port("plain", y)),
-        List.of()));
+    graphs.put(
+        "channels-last ports",
+        new Graph(
+            List.of(new Port("x", x, order)),
+            List.of(new Port("same", x, order), new Port("last", y, order), new Port("plain", y)),
+            List.of()));
   }
 
   /** Two states that swap and one that sums, whose old values are outputs, and a written input. */
@@ -321,44 +383,67 @@ final class CpuGraphs {
     Node right = b.input("right", type);
     Node total = b.input("total", type);
     Node sum = b.add(Binary.ADD, total, x);
-    graphs.put("states", new Graph(
-        List.of(new Port("x", x)),
-        Stream.of(left, Formulas.reshape(b, total, 6), sum, x).map(node -> new Port("y", node)).toList(),
-        List.of(
-            new State(left, right, Optional.of(sample(type, random))),
-            new State(right, left, Optional.of(sample(type, random))),
-            new State(total, sum, Optional.of(Tensor.filled(type, 0))),
-            new State(x, b.add(Unary.NEGATE, x), Optional.empty()))));
+    graphs.put(
+        "states",
+        new Graph(
+            List.of(new Port("x", x)),
+            Stream.of(left, Formulas.reshape(b, total, 6), sum, x)
+                .map(node -> new Port("y", node))
+                .toList(),
+            List.of(
+                new State(left, right, Optional.of(sample(type, random))),
+                new State(right, left, Optional.of(sample(type, random))),
+                new State(total, sum, Optional.of(Tensor.filled(type, 0))),
+                new State(x, b.add(Unary.NEGATE, x), Optional.empty()))));
   }
 
   /** A node whose result has another scale than its operands, if they have one. */
   private Node requantized(Op op, Node... operands) {
-    return operands[0].type().isQuantized() ? b.addLike(OTHER_CODES, op, operands) : b.add(op, operands);
+    return operands[0].type().isQuantized()
+        ? b.addLike(OTHER_CODES, op, operands)
+        : b.add(op, operands);
   }
 
   private Window window(int maxDilation, UnaryOperator<Integer> padBound) {
     int rank = random.nextInt(1, 3);
     List<Integer> kernel = random.ints(rank, 1, 5).boxed().toList();
-    Supplier<List<Integer>> padding = () -> kernel.stream().map(padBound).map(random::nextInt).toList();
+    Supplier<List<Integer>> padding =
+        () -> kernel.stream().map(padBound).map(random::nextInt).toList();
     return new Window(
-        kernel, random.ints(rank, 1, 4).boxed().toList(), random.ints(rank, 1, maxDilation + 1).boxed().toList(), padding.get(), padding.get());
+        kernel,
+        random.ints(rank, 1, 4).boxed().toList(),
+        random.ints(rank, 1, maxDilation + 1).boxed().toList(),
+        padding.get(),
+        padding.get());
   }
 
   /** An input that may be as small as the window allows. */
   private Node image(TensorType kind, int channels, Window window) {
-    IntStream sizes = IntStream.range(0, window.rank())
-        .map(axis -> random.nextInt(6) + Math.max(1, window.span(axis) - window.padBefore().get(axis) - window.padAfter().get(axis)));
+    IntStream sizes =
+        IntStream.range(0, window.rank())
+            .map(
+                axis ->
+                    random.nextInt(6)
+                        + Math.max(
+                            1,
+                            window.span(axis)
+                                - window.padBefore().get(axis)
+                                - window.padAfter().get(axis)));
     return input(kind, IntStream.concat(IntStream.of(2, channels), sizes).toArray());
   }
 
   private Node weights(TensorType kind, DType codes, int... dims) {
     List<Double> scales = random.doubles(dims[0], 0.001, 0.004).boxed().toList();
     TensorType type = kind.withShape(Shape.of(dims));
-    return b.constant(sample(kind.isQuantized() ? type.quantized(codes, Quantization.perChannel(0, scales)) : type, random));
+    return b.constant(
+        sample(
+            kind.isQuantized() ? type.quantized(codes, Quantization.perChannel(0, scales)) : type,
+            random));
   }
 
   private Node bias(TensorType kind, int size) {
-    return constant(kind.isQuantized() ? kind.quantized(INT32, Quantization.of(2e-5, 0)) : kind, size);
+    return constant(
+        kind.isQuantized() ? kind.quantized(INT32, Quantization.of(2e-5, 0)) : kind, size);
   }
 
   private Node constant(TensorType kind, int... dims) {

@@ -9,6 +9,7 @@ import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Elu;
 import dev.tosail.ops.Gather;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Linear;
@@ -58,6 +59,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         Clamp.class,
         Concat.class,
         Convolution.class,
+        Elu.class,
         Gather.class,
         LeakyRelu.class,
         Linear.class,

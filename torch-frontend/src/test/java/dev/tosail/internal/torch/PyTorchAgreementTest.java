@@ -39,7 +39,7 @@ class PyTorchAgreementTest {
     return Stream.concat(
         Stream.of("layers", "pools", "arithmetic", "views", "writes", "storages", "state")
             .flatMap(name -> Stream.of(name, name + "-core")),
-        Stream.of("dynamic"));
+        Stream.of("dynamic", "rectifiers"));
   }
 
   @ParameterizedTest

@@ -26,6 +26,7 @@ import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Elu;
 import dev.tosail.ops.Gather;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.MaxPool;
@@ -77,6 +78,15 @@ final class PortableKernels {
           on(Concat.class, PortableKernels::concat),
           on(Conversion.class, PortableKernels::conversion),
           on(Convolution.class, PortableKernels::convolution),
+          on(
+              Elu.class,
+              (k, op) ->
+                  k.aten(
+                      "elu.out",
+                      FIRST,
+                      new Real(op.alpha()),
+                      new Real(op.scale()),
+                      new Real(op.inputScale()))),
           on(
               Gather.class,
               (k, op) -> k.aten("embedding.out", FIRST, SECOND, new Whole(-1), NO, NO)),

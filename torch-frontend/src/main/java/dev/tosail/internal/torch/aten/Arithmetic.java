@@ -3,17 +3,23 @@ package dev.tosail.internal.torch.aten;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Elu;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Unary;
 import dev.tosail.spi.Call;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** Elementwise arithmetic and activations. */
 final class Arithmetic {
+  private static final Elu SELU = new Elu(1.6732632423543772, 1.0507009873554805, 1);
+
   private Arithmetic() {}
 
   static void addTo(Catalog aten) {
@@ -51,6 +57,23 @@ final class Arithmetic {
         "leaky_relu",
         call -> apply(call, new LeakyRelu(call.number("negative_slope").orElse(0.01))));
 
+    aten.add("prelu", Arithmetic::prelu);
+    aten.add(
+        "elu",
+        call ->
+            apply(
+                call,
+                new Elu(
+                    call.number("alpha").orElse(1),
+                    call.number("scale").orElse(1),
+                    call.number("input_scale").orElse(1))));
+    aten.add("selu", call -> apply(call, SELU));
+    aten.add(
+        "celu",
+        call -> {
+          double alpha = call.number("alpha").orElse(1);
+          return apply(call, new Elu(alpha, 1, 1 / alpha));
+        });
     aten.add("relu", call -> clamp(call, Clamp.RELU));
     aten.add("relu6", call -> clamp(call, new Clamp(0, 6)));
     aten.add(
@@ -97,6 +120,22 @@ final class Arithmetic {
 
   private static Node apply(Call call, Pointwise function) {
     return call.builder().add(function, Calls.promoted(call, "self"));
+  }
+
+  /** One slope makes one table. With a slope for each channel, the two halves are added. */
+  private static Node prelu(Call call) {
+    Builder b = call.builder();
+    Node x = call.tensor("self");
+    Node slopes = call.tensor("weight");
+    int count = slopes.shape().size();
+    Optional<Tensor> single = count == 1 ? Calls.known(slopes) : Optional.empty();
+    if (single.isPresent()) {
+      return b.add(new LeakyRelu(single.get().borrowFloats()[0]), x);
+    }
+    Shape ones = Shape.ones(x.shape().rank());
+    Node negative = b.add(new Clamp(Double.NEGATIVE_INFINITY, 0), x);
+    Node channels = Formulas.reshape(b, slopes, count == 1 ? ones : ones.with(1, count));
+    return b.add(Binary.ADD, b.add(Clamp.RELU, x), b.add(Binary.MULTIPLY, negative, channels));
   }
 
   private static Node negate(Builder b, Node x) {
