@@ -6,6 +6,7 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
 import dev.tosail.ops.ArgReduce;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Formulas;
@@ -69,12 +70,22 @@ public final class ArgmaxForms implements Pass {
     int last = values.shape().rank() - 1;
     int axis = values.shape().equals(node.input(0).shape()) ? search.axis().orElse(last) : last;
     if (lastAxisOnly) {
-      values = Formulas.transpose(b, values, Permutation.moving(last + 1, axis, last));
-      axis = last;
+      values =
+          withoutBatch(b, Formulas.transpose(b, values, Permutation.moving(last + 1, axis, last)));
+      axis = values.shape().rank() - 1;
     }
     return Optional.of(
         Formulas.cast(
             b, Formulas.reshape(b, b.add(new ArgMax(axis), values), node.shape()), DType.INT64));
+  }
+
+  /** The U55 has no batch axis, so whatever precedes the last three axes joins the height. */
+  private static Node withoutBatch(Builder b, Node rows) {
+    Shape shape = rows.shape();
+    int rank = shape.rank();
+    return rank > 3 && shape.size(0, rank - 3) > 1
+        ? Formulas.reshape(b, rows, shape.size(0, rank - 2), shape.dim(-2), shape.dim(-1))
+        : rows;
   }
 
   private static Optional<Node> sinkWidening(Node node, Builder b) {
