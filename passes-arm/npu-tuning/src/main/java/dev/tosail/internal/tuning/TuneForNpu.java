@@ -23,7 +23,7 @@ public final class TuneForNpu implements Pass {
           .addAll(Simplifications.MOVEMENTS)
           .addAll(FusedActivations.RULES)
           .addAll(NarrowReshapes.RULES)
-          .add(FoldedPadding::fold, SumsByConvolution::rewrite)
+          .add(FoldedPadding::fold, SumsByConvolution::rewrite, ConcatBeforeReshapes::rewrite)
           .build();
 
   @Override
@@ -38,6 +38,6 @@ public final class TuneForNpu implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
-    return context.rewrite(graph, RULES);
+    return context.rewrite(context.rebuild(graph, new ReshapesAtForks(graph)), RULES);
   }
 }

@@ -111,4 +111,49 @@ class TuneForNpuTest {
                 0))
         .isEqualTo(operators);
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          %x | 1, 6, 4 | reshape reverse rescale rescale add rescale reshape
+          %z | 1, 6, 4 | reshape reverse reshape rescale rescale add rescale
+          %x | 1, 1, 4 | reshape reverse slice reshape rescale rescale add rescale
+          """)
+  void joinsSkipPathsInTheShapeOfTheLayers(String skipped, String sliced, String operators) {
+    String text =
+        """
+        input %x : int8[6, 4] input %z : int8[6, 4]
+        %r = reshape{shape=[1, 6, 4]}(%x) %layer = reverse{axis=1}(%r)
+        %s = slice{start=[0, 0, 0], shape=[SLICED]}(%layer) %back = reshape{shape=[FLAT]}(%s)
+        %p = WIDEN(%back) %q = WIDEN(SKIPPED) %sum = tosa.add(%p, %q) %y = NARROW(%sum)
+        """
+            .replace("SLICED", sliced)
+            .replace("FLAT", sliced.substring("1, ".length()))
+            .replace("SKIPPED", skipped)
+            .replace("WIDEN", RESCALE.formatted("int32", 30, -7))
+            .replace("NARROW", RESCALE.formatted("int8", 31, 0));
+    assertThat(tuned(text, 0)).isEqualTo(operators);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1, 6, 4 | 2 | concat reshape
+          1, 6, 4 | 0 | concat reshape
+          1, 6, 4 | 1 | reshape reshape concat
+          6, 1, 4 | 2 | reshape reshape concat
+          """)
+  void concatenatesBeforeReshaping(String second, int axis, String operators) {
+    String text =
+        """
+        input %%x : int8[1, 6, 4] input %%z : int8[%s]
+        %%p = reshape{shape=[2, 3, 4]}(%%x) %%q = reshape{shape=[2, 3, 4]}(%%z)
+        %%y = concat{axis=%d}(%%p, %%q)
+        """;
+    assertThat(tuned(text.formatted(second, axis), 0)).isEqualTo(operators);
+  }
 }
