@@ -404,13 +404,22 @@ def save_resizable() -> None:
 
     def body(_: Model, x: Tensor, y: Tensor) -> Results:
         pooled = F.max_pool2d(x, 3, 2, 1)
-        return {"rows": pooled.view(x.shape[0] * pooled.shape[2], -1), "scaled": y[: x.shape[0]] * x.shape[2]}
+        return {
+            "rows": pooled.view(x.shape[0] * pooled.shape[2], -1),
+            "scaled": y[: x.shape[0]] * x.shape[2],
+        }
 
     model = Model(body)
     batch = torch.export.Dim("batch", max=9)
     shapes = [({0: batch, 2: torch.export.Dim.AUTO}, {0: 2 * batch})]
-    program = torch.export.export(model, (torch.randn(2, 1, 6, 4), torch.randn(4)), dynamic_shapes=shapes)
-    save("resizable", program, expectation(model, (torch.arange(108.0).view(3, 1, 9, 4), torch.arange(6.0)), 1))
+    program = torch.export.export(
+        model, (torch.randn(2, 1, 6, 4), torch.randn(4)), dynamic_shapes=shapes
+    )
+    save(
+        "resizable",
+        program,
+        expectation(model, (torch.arange(108.0).view(3, 1, 9, 4), torch.arange(6.0)), 1),
+    )
 
 
 def main() -> None:
