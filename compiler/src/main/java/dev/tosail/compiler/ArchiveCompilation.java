@@ -57,7 +57,7 @@ final class ArchiveCompilation {
   }
 
   CompiledProgram run(Path file) {
-    ExportedModel model = steps.read(file, Map.of());
+    ExportedModel model = steps.read(file, options.shapes());
     Graph graph = model.graph();
     if (options.calibration().isEmpty()) {
       List<Tensor> sample = model.example().orElseGet(() -> Examples.seeded(graph, new Random(0)));

@@ -1,5 +1,8 @@
 package dev.tosail.compiler;
 
+import com.google.common.collect.ImmutableMap;
+import dev.tosail.ir.Shape;
+import java.util.Map;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
@@ -39,6 +42,7 @@ public final class CompileOptions {
   private final String target;
   private Optional<Path> calibration = Optional.empty();
   private Optional<Path> pipeline = Optional.empty();
+  private Map<String, Shape> shapes = Map.of();
   private Io io = Io.FLOAT;
   private InputLayout inputLayout = InputLayout.MODEL;
   private TosaDebug tosaDebug = TosaDebug.OFF;
@@ -66,6 +70,17 @@ public final class CompileOptions {
   /** Runs the pipeline of a descriptor file in place of the stock one. */
   public CompileOptions withPipeline(Path descriptor) {
     return copy(options -> options.pipeline = Optional.of(descriptor));
+  }
+
+  /**
+   * Pins the dynamic axes of an input, within the bounds that it was exported with. Other dynamic
+   * axes keep the sizes of the archive's example, unless they are tied to these.
+   */
+  public CompileOptions withShape(String input, Shape shape) {
+    return copy(
+        options ->
+            options.shapes =
+                ImmutableMap.<String, Shape>builder().putAll(shapes).put(input, shape).buildKeepingLast());
   }
 
   /** Sets how inputs and outputs are held. */
@@ -105,6 +120,7 @@ public final class CompileOptions {
     CompileOptions copy = new CompileOptions(target);
     copy.calibration = calibration;
     copy.pipeline = pipeline;
+    copy.shapes = shapes;
     copy.io = io;
     copy.inputLayout = inputLayout;
     copy.tosaDebug = tosaDebug;
@@ -125,6 +141,10 @@ public final class CompileOptions {
 
   Optional<Path> pipeline() {
     return pipeline;
+  }
+
+  Map<String, Shape> shapes() {
+    return shapes;
   }
 
   Io io() {

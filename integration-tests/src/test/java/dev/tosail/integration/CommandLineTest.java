@@ -103,6 +103,8 @@ class CommandLineTest {
         "quantise",
         "quantize");
     assertFails(Command.compile("cnn", TOSA, folder, "--io", "int8"), 2, "float or quantized");
+    assertFails(Command.compile("cnn", TOSA, folder, "--shape", "x=1,3"), 2, "x=1x3x224x224");
+    assertFails(Command.compile("cnn", TOSA, folder, "--shape", "y=1x3"), 1, "no input y");
     assertFails(Command.compile("cnn", TOSA, folder, "--verfy"), 2, "--verify");
     assertThat(Command.filesIn(folder)).isEmpty();
   }

@@ -1,5 +1,11 @@
 package dev.tosail.internal.cli;
 
+import static com.google.common.base.Preconditions.checkArgument;
+import com.google.common.base.Splitter;
+import dev.tosail.ir.Shape;
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
+import java.util.ArrayList;
 import com.google.common.collect.Maps;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.CompiledProgram;
@@ -24,6 +30,8 @@ import picocli.CommandLine.Parameters;
     sortOptions = false,
     abbreviateSynopsis = true)
 final class CompileCommand extends Subcommand {
+  private static final Pattern SHAPE = Pattern.compile("([^=]+)=([1-9]\\d*(?:x[1-9]\\d*)*)");
+
   /** Both mean int8 throughout. */
   private enum Precision {
     AUTO,
@@ -48,6 +56,12 @@ final class CompileCommand extends Subcommand {
       description =
           "Typical inputs: an array for each, under its name, with a leading sample axis.")
   @Nullable Path calibration;
+
+  @Option(
+      names = "--shape",
+      paramLabel = "NAME=1x3x224x224",
+      description = "Pins an input's dynamic axes. The default is the example's shape.")
+  List<String> shapes = new ArrayList<>();
 
   @Option(
       names = "--precision",
@@ -100,6 +114,9 @@ final class CompileCommand extends Subcommand {
     if (calibration != null) {
       options = options.withCalibration(calibration);
     }
+    for (String shape : shapes) {
+      options = withShape(options, shape);
+    }
     if (!dumpAfter.isEmpty()) {
       options = options.withDumps(dumpAfter, output.resolve("ir"));
     }
@@ -111,6 +128,20 @@ final class CompileCommand extends Subcommand {
         Summary.printTimings(progress.timings(), out);
       }
       Summary.print(program, written, out);
+    }
+  }
+
+  private CompileOptions withShape(CompileOptions options, String given) {
+    Matcher parts = SHAPE.matcher(given);
+    try {
+      checkArgument(parts.matches());
+      return options.withShape(
+          parts.group(1),
+          new Shape(Splitter.on('x').splitToStream(parts.group(2)).map(Integer::valueOf).toList()));
+    } catch (IllegalArgumentException | ArithmeticException e) {
+      throw new ParameterException(
+          spec.commandLine(),
+          "--shape must be an input's name and sizes, as in x=1x3x224x224, not '" + given + "'", e);
     }
   }
 

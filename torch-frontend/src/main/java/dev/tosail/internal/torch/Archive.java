@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch;
 
+import dev.tosail.ir.Origin;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
@@ -24,35 +25,29 @@ import org.slf4j.LoggerFactory;
 /** An open {@code .pt2} file. It knows where the program, the weights and the example lie. */
 final class Archive {
   private static final Logger LOG = LoggerFactory.getLogger(Archive.class);
-  private static final long SCHEMA_MAJOR = 8;
-  private static final String PROGRAM = "models/model.json";
+  private static final long OLDEST_SCHEMA = 5;
+  private static final long NEWEST_SCHEMA = 8;
   private static final String SAVE_REMEDY =
       "Save the model with torch.export.save(torch.export.export(model.eval(), example), path)";
 
   private final Path path;
   private final MappedZip zip;
-  private final String root;
+  private final Entries entries;
   private final Program program;
   private final List<Diagnostic> notices = new ArrayList<>();
   private final Map<String, Optional<StoredTensor>> weights = new HashMap<>();
   private final Map<String, ByteBuffer> storages = new HashMap<>();
 
+  /** The files of {@code torch.save} in which weights lie, by the names of their storages. */
+  private final Map<String, SavedFile> pickledStorages = new HashMap<>();
+
   private Archive(Path path, MappedZip zip, Map<String, Shape> shapes) throws IOException {
     this.path = path;
     this.zip = zip;
-    this.root = findRoot(path, zip);
-    byte[] text = bytes(zip.read(root + PROGRAM));
+    this.entries = findEntries(path, zip);
+    byte[] text = bytes(zip.read(entries.program()));
     Program exported = Json.parse(text, ProgramParser::program);
-    if (exported.schemaMajor() != SCHEMA_MAJOR) {
-      throw new TosailException(
-          path,
-          "its schema has version "
-              + exported.schemaMajor()
-              + ", and only "
-              + SCHEMA_MAJOR
-              + " is supported",
-          "Export the model with PyTorch 2.9 to 2.15");
-    }
+    checkSchema(exported.schemaMajor());
     if (shapes.isEmpty()) {
       program = exported;
     } else {
@@ -60,18 +55,65 @@ final class Archive {
       program = pinned.program();
       notices.addAll(pinned.notices());
     }
-    if (zip.has(root + "byteorder")
-        && !new String(bytes(zip.read(root + "byteorder")), StandardCharsets.UTF_8)
-            .equals("little")) {
+    requireLittleEndian(zip, entries.root());
+    for (String folder : entries.weightFolders()) {
+      weights.putAll(
+          Json.parse(
+              bytes(zip.read(Entries.tableIn(folder))),
+              json -> ProgramParser.weights(json, folder)));
+    }
+    for (String entry : entries.weightPickles()) {
+      addPickledWeights(entry);
+    }
+  }
+
+  private void checkSchema(long major) {
+    String cause = "its schema has version " + major;
+    String remedy = "export the model with PyTorch 2.4 to 2.15";
+    if (major < OLDEST_SCHEMA) {
+      throw new TosailException(path, cause + ", which is too old", "Upgrade, and " + remedy);
+    }
+    if (major > NEWEST_SCHEMA) {
+      notices.add(
+          new Diagnostic(
+              Diagnostic.Severity.WARNING,
+              Origin.named(path.toString()),
+              cause + ", and is read as version " + NEWEST_SCHEMA + ", the newest that is known",
+              "Compare the program's results with the model's, or " + remedy));
+    }
+  }
+
+  private void requireLittleEndian(MappedZip container, String folder) throws IOException {
+    String entry = folder + "byteorder";
+    if (container.has(entry)
+        && !new String(bytes(container.read(entry)), StandardCharsets.UTF_8).equals("little")) {
       throw new TosailException(
           path, "its weights are big-endian", "Export the model on a little-endian machine");
     }
-    for (String kind : List.of("weights", "constants")) {
-      String folder = root + "data/" + kind + "/";
-      weights.putAll(
-          Json.parse(
-              bytes(zip.read(folder + "model_" + kind + "_config.json")),
-              json -> ProgramParser.weights(json, folder)));
+  }
+
+  private void addPickledWeights(String entry) throws IOException {
+    ByteBuffer bytes = zip.read(entry);
+    if (!bytes.hasRemaining()) {
+      return;
+    }
+    SavedFile file = SavedFile.of(entry, bytes);
+    requireLittleEndian(file.zip(), file.folder());
+    byte[] pickle = bytes(file.pickle());
+    try {
+      TensorUnpickler.namedTensors(pickle)
+          .forEach(
+              (name, tensor) -> {
+                StoredTensor stored = file.qualified(tensor);
+                weights.put(name, Optional.of(stored));
+                pickledStorages.put(stored.storage(), file);
+              });
+    } catch (IOException e) {
+      throw new TosailException(
+          path,
+          "its weights are not all plain tensors with values: " + e.getMessage(),
+          "Replace tensor subclasses and meta tensors, and export the model again",
+          e);
     }
   }
 
@@ -97,21 +139,14 @@ final class Archive {
     }
   }
 
-  private static String findRoot(Path path, MappedZip zip) {
-    if (zip.has("serialized_exported_program.json")
-        || zip.folderOf("data/weights/model.pt").isPresent()) {
-      throw new TosailException(
-          path,
-          "it was written by PyTorch 2.8 or older, whose layout is not supported",
-          "Export the model again with PyTorch 2.9 or later");
-    }
+  private static Entries findEntries(Path path, MappedZip zip) {
     if (zip.folderOf("data.pkl").isPresent()) {
       throw new TosailException(
           path,
           "this is a file of torch.save or TorchScript, not an exported program",
           SAVE_REMEDY);
     }
-    return zip.folderOf(PROGRAM)
+    return Entries.of(zip)
         .orElseThrow(
             () ->
                 new TosailException(path, "this ZIP file holds no exported program", SAVE_REMEDY));
@@ -163,7 +198,8 @@ final class Archive {
     try {
       ByteBuffer storage = storages.get(stored.storage());
       if (storage == null) {
-        storage = zip.read(stored.storage());
+        SavedFile file = pickledStorages.get(stored.storage());
+        storage = file == null ? zip.read(stored.storage()) : file.storage(stored);
         storages.put(stored.storage(), storage);
       }
       return stored.in(storage, subject(weight));
@@ -175,11 +211,10 @@ final class Archive {
   /** The tensors that the model was exported with, if they were saved and are plain. */
   Optional<List<Tensor>> example() {
     try {
-      MappedZip saved = MappedZip.of(zip.read(root + "data/sample_inputs/model.pt"));
-      String folder = saved.folderOf("data.pkl").orElse("");
+      SavedFile file = SavedFile.of(entries.example(), zip.read(entries.example()));
       List<Tensor> tensors = new ArrayList<>();
-      for (StoredTensor stored : TensorUnpickler.tensors(bytes(saved.read(folder + "data.pkl")))) {
-        tensors.add(stored.in(saved.read(folder + "data/" + stored.storage()), path));
+      for (StoredTensor stored : TensorUnpickler.tensors(bytes(file.pickle()))) {
+        tensors.add(stored.in(file.storage(file.qualified(stored)), path));
       }
       return Optional.of(tensors);
     } catch (IOException | TosailException | IllegalArgumentException e) {

@@ -23,6 +23,9 @@ sealed interface Argument {
 
   record Items(List<Argument> items) implements Argument {}
 
+  /** The body of a higher-order operator, which names its own tensors. */
+  record Subgraph(Program.Body body) implements Argument {}
+
   /** A device, a layout, an element type or the like, of which only the presence matters. */
   record Opaque(String kind) implements Argument {}
 

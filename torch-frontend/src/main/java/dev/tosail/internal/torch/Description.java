@@ -25,7 +25,8 @@ final class Description {
   }
 
   private String describe() {
-    text.append("Exported by PyTorch ").append(program.torchVersion()).append('\n');
+    String version = program.torchVersion();
+    text.append("Exported by PyTorch ").append(version.isEmpty() ? "2.4 or older" : version).append('\n');
     section(
         "Inputs",
         program.inputs().stream().filter(slot -> !slot.isWeight()).map(this::row).toList());

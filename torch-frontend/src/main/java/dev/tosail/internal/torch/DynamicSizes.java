@@ -26,7 +26,6 @@ import java.util.Set;
  * exported with those sizes, so the importer need not know.
  */
 final class DynamicSizes {
-  private static final JsonFactory FACTORY = new JsonFactory();
   private static final String REMEDY =
       "Give shapes that the export allows, or export with an example of these shapes";
 
@@ -173,8 +172,8 @@ final class DynamicSizes {
     Map<String, Long> values = new HashMap<>(examples);
     values.putAll(pinned);
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(json.length);
-    try (JsonParser in = FACTORY.createParser(json);
-        JsonGenerator out = FACTORY.createGenerator(bytes)) {
+    try (JsonParser in = Json.FACTORY.createParser(json);
+        JsonGenerator out = Json.FACTORY.createGenerator(bytes)) {
       while (in.nextToken() != null) {
         if (in.hasToken(JsonToken.FIELD_NAME) && in.currentName().equals("as_expr")) {
           rewriteFormula(in, out, values);

@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch;
 
+import com.google.common.base.Joiner;
 import dev.tosail.internal.torch.Bindings.Match;
 import dev.tosail.internal.torch.Program.Body;
 import dev.tosail.internal.torch.Program.Slot;
@@ -75,7 +76,9 @@ final class Importer {
     inputs.forEach(
         (port, memory) -> {
           if (memory.wasWritten()) {
-            states.add(new State(port.node(), memory.read(), Optional.empty()));
+            Node input = port.node();
+            Node next = Formulas.cast(new Builder(input.origin()), memory.read(), input.type().dtype());
+            states.add(new State(input, next, Optional.empty()));
           }
         });
     Graph graph = new Graph(List.copyOf(inputs.keySet()), outputs, states);
@@ -108,13 +111,13 @@ final class Importer {
     Permutation order = meta.dimOrder();
     Builder b = new Builder(Origin.named(name));
     Node input = b.input(name, type.withShape(order.apply(type.shape())));
-    Alias memory = new Alias(input);
+    Alias memory = new Alias(Formulas.cast(b, input, TensorMeta.computed(type).dtype()));
     inputs.put(new Port(name, input, order), memory);
     tensors.put(
         name,
         order.isIdentity()
             ? memory
-            : memory.view(List.of(b.add(new Transpose(order.inverse()), input))));
+            : memory.view(List.of(b.add(new Transpose(order.inverse()), memory.read()))));
     if (!meta.dynamicAxes().isEmpty()) {
       note(
           name,
@@ -122,7 +125,7 @@ final class Importer {
               + meta.dynamicAxes()
               + ", and is fixed at the example's, "
               + type.shape(),
-          "For another shape, export with an example of that shape");
+          "Choose another shape with --shape " + name + "=" + Joiner.on('x').join(type.shape().dims()));
     }
   }
 
@@ -190,11 +193,13 @@ final class Importer {
       Node value = tensor(tensor.name()).read();
       switch (slot.role()) {
         case "user_output" -> {
-          Permutation order = body.meta(tensor.name()).dimOrder();
+          TensorMeta meta = body.meta(tensor.name());
+          Permutation order = meta.dimOrder();
+          Builder b = new Builder(value.origin());
           outputs.add(
               new Port(
                   "output" + outputs.size(),
-                  Formulas.transpose(new Builder(value.origin()), value, order),
+                  Formulas.cast(b, Formulas.transpose(b, value, order), meta.type(value.origin()).dtype()),
                   order));
         }
         case "buffer_mutation", "parameter_mutation" ->

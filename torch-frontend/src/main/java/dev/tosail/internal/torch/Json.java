@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch;
 
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
@@ -16,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  * unread is skipped, so fields that a newer PyTorch adds do no harm.
  */
 final class Json {
-  private static final JsonFactory FACTORY = new JsonFactory();
+  /** Up to PyTorch 2.6, an infinity is written without quotes. */
+  static final JsonFactory FACTORY =
+      JsonFactory.builder().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
+
 
   private final JsonParser parser;
 

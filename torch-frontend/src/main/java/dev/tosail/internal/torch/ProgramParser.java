@@ -102,11 +102,15 @@ final class ProgramParser {
   }
 
   private static Body body(Json json) throws IOException {
+    List<Argument> inputs = List.of();
+    List<Argument> outputs = List.of();
     List<Step> steps = null;
     Map<String, TensorMeta> tensors = Map.of();
     Map<String, Argument> symbols = new HashMap<>();
     while (json.nextField()) {
       switch (json.key()) {
+        case "inputs" -> inputs = json.list(ProgramParser::argument);
+        case "outputs" -> outputs = json.list(ProgramParser::argument);
         case "nodes" -> steps = json.list(ProgramParser::step);
         case "tensor_values" -> tensors = json.map(ProgramParser::meta);
         case "sym_int_values", "sym_bool_values", "sym_float_values" ->
@@ -115,7 +119,7 @@ final class ProgramParser {
       }
     }
     symbols.values().removeIf(Argument.None.class::isInstance);
-    return new Body(json.required(steps, "nodes"), tensors, symbols);
+    return Wrappers.inline(new Body(inputs, outputs, json.required(steps, "nodes"), tensors, symbols));
   }
 
   private static Step step(Json json) throws IOException {
@@ -183,6 +187,7 @@ final class ProgramParser {
       case "as_float" -> new Argument.Real(json.real());
       case "as_bool" -> new Argument.Flag(json.flag());
       case "as_string" -> new Argument.Text(json.text());
+      case "as_graph" -> new Argument.Subgraph(json.field("graph", ProgramParser::body));
       case "as_expr" ->
           json.field("hint", hint -> hint.isNull() ? new Argument.None() : argument(hint));
       case "as_sym_int", "as_sym_float", "as_sym_bool", "as_optional_tensor" -> argument(json);

@@ -95,6 +95,11 @@ record TensorMeta(
     return TensorType.of(element.dtype, Shape.of(Ints.toArray(sizes)));
   }
 
+  /** The type in which a tensor is computed. Inside a model, floats of every width are float32. */
+  static TensorType computed(TensorType stored) {
+    return stored.dtype().isFloat() ? TensorType.of(DType.FLOAT32, stored.shape()) : stored;
+  }
+
   /** The order of the axes in memory if it is channels-last, and otherwise the plain one. */
   Permutation dimOrder() {
     int rank = sizes.size();

@@ -8,7 +8,11 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import net.razorvine.pickle.IObjectConstructor;
 import net.razorvine.pickle.Opcodes;
@@ -24,9 +28,9 @@ final class TensorUnpickler extends Unpickler {
   private record Storage(Element element, String key) {}
 
   /** Keeps the order of the items, which is that of the model's inputs. */
-  private record Dictionary(List<Object> values) {
+  private record Dictionary(Map<Object, Object> items) {
     Dictionary() {
-      this(new ArrayList<>());
+      this(new LinkedHashMap<>());
     }
   }
 
@@ -38,8 +42,33 @@ final class TensorUnpickler extends Unpickler {
    * @throws IOException if it is damaged, or names anything that plain tensors do not need
    */
   static List<StoredTensor> tensors(byte[] pickle) throws IOException {
+    return read(pickle, root -> leaves(root, pickle.length));
+  }
+
+  /**
+   * The tensors in a pickle of one dictionary, by their keys.
+   *
+   * @throws IOException if it is damaged, or names anything that plain tensors do not need
+   */
+  static Map<String, StoredTensor> namedTensors(byte[] pickle) throws IOException {
+    return read(
+        pickle,
+        root -> {
+          Map<String, StoredTensor> tensors = new HashMap<>();
+          ((Dictionary) root)
+              .items.forEach(
+                  (key, value) -> {
+                    if (key instanceof String name && value instanceof StoredTensor tensor) {
+                      tensors.put(name, tensor);
+                    }
+                  });
+          return tensors;
+        });
+  }
+
+  private static <T> T read(byte[] pickle, Function<Object, T> search) throws IOException {
     try {
-      return leaves(new TensorUnpickler().loads(pickle), pickle.length);
+      return search.apply(new TensorUnpickler().loads(pickle));
     } catch (RuntimeException e) {
       // The library reports a malformed pickle by whatever cast or index fails first.
       throw new IOException("unreadable pickle: " + e.getMessage(), e);
@@ -60,7 +89,7 @@ final class TensorUnpickler extends Unpickler {
       } else if (item instanceof List<?> list) {
         pending.addAll(Lists.reverse(list));
       } else if (item instanceof Dictionary dictionary) {
-        pending.addAll(Lists.reverse(dictionary.values));
+        pending.addAll(Lists.reverse(new ArrayList<>(dictionary.items.values())));
       }
     }
     return tensors;
@@ -71,7 +100,14 @@ final class TensorUnpickler extends Unpickler {
     switch (opcode) {
       case Opcodes.GLOBAL ->
           stack.add(allowed(PickleUtils.readline(input), PickleUtils.readline(input)));
-      case Opcodes.STACK_GLOBAL, Opcodes.INST, Opcodes.OBJ, Opcodes.BUILD ->
+      case Opcodes.BUILD -> {
+        // A module's state dictionary has attributes, which say nothing about its tensors.
+        stack.pop();
+        if (!(stack.peek() instanceof Dictionary)) {
+          throw new PickleException("it builds an object");
+        }
+      }
+      case Opcodes.STACK_GLOBAL, Opcodes.INST, Opcodes.OBJ ->
           throw new PickleException("it builds an object");
       case Opcodes.EMPTY_DICT -> stack.add(new Dictionary());
       case Opcodes.SETITEM -> {
@@ -88,7 +124,12 @@ final class TensorUnpickler extends Unpickler {
 
   private void setItems(List<Object> keysAndValues) {
     Lists.partition(keysAndValues, 2)
-        .forEach(item -> ((Dictionary) stack.peek()).values.add(item.get(1)));
+        .forEach(item -> ((Dictionary) stack.peek()).items.put(key(item.get(0)), item.get(1)));
+  }
+
+  /** Only names matter, and another key may be a container that has no hash. */
+  private static Object key(Object given) {
+    return given instanceof String ? given : new Object();
   }
 
   /** The id is the tuple ("storage", class, key, device, size). */
@@ -106,7 +147,8 @@ final class TensorUnpickler extends Unpickler {
     IObjectConstructor constructor =
         switch (module + "." + name) {
           case "torch._utils._rebuild_tensor_v2" -> TensorUnpickler::tensor;
-          case "torch._utils._rebuild_parameter" -> arguments -> arguments[0];
+          case "torch._utils._rebuild_parameter", "torch._utils._rebuild_parameter_with_state" ->
+              arguments -> arguments[0];
           case "collections.OrderedDict" -> arguments -> new Dictionary();
           default -> throw new PickleException("it names " + module + "." + name);
         };

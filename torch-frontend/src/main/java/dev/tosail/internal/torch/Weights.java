@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch;
 
+import dev.tosail.ir.TensorType;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import dev.tosail.ir.Builder;
@@ -39,7 +40,12 @@ final class Weights {
   }
 
   private Weight load(String name, StoredTensor stored) {
-    Tensor value = archive.load(name);
+    Tensor saved = archive.load(name);
+    TensorType type = TensorMeta.computed(saved.type());
+    Tensor value =
+        type.equals(saved.type())
+            ? saved
+            : Tensor.lazy(type, () -> Tensor.ofFloats(type, saved.borrowFloats()));
     Builder b = new Builder(Origin.named(name));
     // A buffer may have an input's name, which cannot begin with "self.".
     Node node =

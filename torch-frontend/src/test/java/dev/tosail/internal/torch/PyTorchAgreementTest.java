@@ -39,7 +39,18 @@ class PyTorchAgreementTest {
     return Stream.concat(
         Stream.of("layers", "pools", "arithmetic", "views", "writes", "storages", "state")
             .flatMap(name -> Stream.of(name, name + "-core")),
-        Stream.of("dynamic", "rectifiers"));
+        Stream.of(
+            "quantized",
+            "quantized-core",
+            "codes",
+            "codes-core",
+            "widths",
+            "widths-core",
+            "wrapped",
+            "layout-2.4",
+            "layout-2.8",
+            "dynamic",
+            "rectifiers"));
   }
 
   @ParameterizedTest

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -64,8 +65,7 @@ class RefusalTest {
 
   @ParameterizedTest
   @CsvSource({
-    "serialized_exported_program.json, 2.8 or older",
-    "archive/data/weights/model.pt, 2.8 or older",
+    "serialized_exported_program.json, damaged",
     "model/data.pkl, torch.save",
     "x.npy, no exported program"
   })
@@ -111,6 +111,45 @@ class RefusalTest {
   }
 
   @Test
+  void refusesOldWeightsThatAreNoPlainTensors() throws IOException {
+    Map<String, byte[]> entries = Fixtures.entries("layout-2.4");
+    byte[] pickle = "cdecimal\nDecimal\n(V1\ntR.".getBytes(StandardCharsets.UTF_8);
+    entries.put(
+        "serialized_state_dict.pt",
+        Files.readAllBytes(Fixtures.pack(folder, Map.of("archive/data.pkl", pickle))));
+
+    assertRefused(Fixtures.pack(folder, entries), "not all plain tensors", "decimal.Decimal");
+  }
+
+  @Test
+  void triesANewerSchemaWithAWarning() throws IOException {
+    Path file =
+        Fixtures.edited(
+            folder, "state", PROGRAM, json -> json.replace("\"major\": 8", "\"major\": 9"));
+
+    assertThat(Pt2Reader.read(file, Fixtures.ATEN).notices())
+        .singleElement()
+        .asString()
+        .contains("its schema has version 9");
+    assertThat(Fixtures.read("state").notices()).isEmpty();
+  }
+
+  @Test
+  void refusesAScaleForEachChannelOfAnActivation() throws IOException {
+    assertRefused(
+        Fixtures.edited(
+            folder,
+            "quantized",
+            PROGRAM,
+            json ->
+                json.replace(
+                    "\"input\", \"arg\": {\"as_tensor\": {\"name\": \"b_kernel\"",
+                    "\"input\", \"arg\": {\"as_tensor\": {\"name\": \"x_0\"")),
+        "dequantize_per_channel",
+        "activations per tensor");
+  }
+
+  @Test
   void refusesBrokenJson() throws IOException {
     assertRefused(
         Fixtures.edited(folder, "state", PROGRAM, json -> json.substring(0, 2000)),
@@ -121,7 +160,7 @@ class RefusalTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "\"major\": 8 | \"major\": 9 | its schema has version 9",
+        "\"major\": 8 | \"major\": 4 | its schema has version 4",
         "\"dtype\": 7 | \"dtype\": 10 | element type is not supported",
         "\"hint\": {\"as_int\": 3} | \"hint\": null | aten.sym_size.int",
         "\"nodes\" | \"knots\" | expected the field nodes"

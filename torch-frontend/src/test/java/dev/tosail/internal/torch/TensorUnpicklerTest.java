@@ -39,6 +39,13 @@ class TensorUnpicklerTest {
                 new TensorMeta(TensorMeta.Element.INT64, List.of(2L), List.of(1L), 1, List.of())));
   }
 
+  @Test
+  void aParameterWithAttributesIsItsTensor() throws IOException {
+    String parameter = "ctorch._utils\n_rebuild_parameter_with_state\n(" + TENSOR + "I01\n}}tR.";
+
+    assertThat(read(parameter)).isEqualTo(read(TENSOR + "."));
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -1,5 +1,6 @@
 package dev.tosail.internal.prepare;
 
+import dev.tosail.ir.Conversion;
 import com.google.auto.service.AutoService;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
@@ -37,7 +38,28 @@ public final class FuseAffine implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
-    return context.rewrite(graph, List.of(FuseAffine::intoLayer, FuseAffine::toDepthwise));
+    return context.rewrite(graph, List.of(FuseAffine::intoLayer, FuseAffine::mergeScales, FuseAffine::toDepthwise));
+  }
+
+  /** Training with quantization divides a layer's codes by the gain of the norm that follows. */
+  private static Optional<Node> mergeScales(Node node, Builder b) {
+    if (node.op() != Binary.MULTIPLY || node.input(0).op() != Binary.MULTIPLY) {
+      return Optional.empty();
+    }
+    Node inner = node.input(0);
+    return inner.input(0).op() == Conversion.DEQUANTIZE
+            && Constants.isFloat(inner.input(1))
+            && Constants.isFloat(node.input(1))
+        ? Optional.of(
+            b.add(
+                Binary.MULTIPLY,
+                inner.input(0),
+                b.constant(
+                    Binary.MULTIPLY.eval(
+                        List.of(
+                            inner.input(1).constant().orElseThrow(),
+                            node.input(1).constant().orElseThrow())))))
+        : Optional.empty();
   }
 
   private static Optional<Node> intoLayer(Node node, Builder b) {

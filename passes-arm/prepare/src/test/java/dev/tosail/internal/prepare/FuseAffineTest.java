@@ -21,6 +21,23 @@ class FuseAffineTest {
       """;
 
   @ParameterizedTest
+  @CsvSource({"%d, dequantize multiply", "%x, multiply multiply"})
+  void mergesScalesOnlyAfterCodes(String operand, String operators) {
+    String body =
+        """
+        input %%q : int8[2, 2]{scale=0.5}
+        %%d = dequantize(%%q)
+        %%m = multiply(%s, %%channels)
+        %%y = multiply(%%m, %%scalar)
+        output %%y
+        """
+            .formatted(operand);
+    Snippet fused =
+        Snippet.of(PRELUDE + body).after(new FuseAffine(), new Target("test", "1.0", Set.of()), 0);
+    assertThat(String.join(" ", fused.operators())).isEqualTo(operators);
+  }
+
+  @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       textBlock =

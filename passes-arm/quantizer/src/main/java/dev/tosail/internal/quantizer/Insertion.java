@@ -102,7 +102,7 @@ final class Insertion implements PassContext.Mapper {
     }
   }
 
-  private static Node rounded(Node values, TensorType type, Builder b) {
+  static Node rounded(Node values, TensorType type, Builder b) {
     if (values.op() == Conversion.DEQUANTIZE && values.input(0).type().equals(type)) {
       return values;
     }

@@ -21,7 +21,7 @@ import java.util.Map;
  * </pre>
  *
  * No operator is removed here. In particular a ReLU stays a node, whatever its range turns out to
- * be.
+ * be. A model that is quantized already keeps its scales, and is not calibrated.
  */
 @AutoService(Pass.class)
 public final class Quantize implements Pass {
@@ -64,6 +64,14 @@ public final class Quantize implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
+    if (GivenScales.coverActivations(graph)) {
+      return context.rewrite(graph, GivenScales.RULES);
+    }
+    return calibrate(
+        GivenScales.coverWeights(graph) ? context.rewrite(graph, GivenScales.WEIGHTS_TO_FLOATS) : graph, context);
+  }
+
+  private static Graph calibrate(Graph graph, PassContext context) {
     Map<Node, Annotation> annotations = new Annotator(context).annotate(graph);
     Sharing sharing = new Sharing(graph, annotations);
     if (context.option(SYMMETRIC_IO)) {

@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch.aten;
 
+import java.util.stream.Stream;
 import com.google.auto.service.AutoService;
 import dev.tosail.spi.Binding;
 import dev.tosail.spi.OperatorLibrary;
@@ -24,6 +25,6 @@ public final class AtenLibrary implements OperatorLibrary {
     Pools.addTo(catalog);
     Reductions.addTo(catalog);
     Views.addTo(catalog);
-    return catalog.bindings();
+    return Stream.concat(catalog.bindings().stream(), Quantized.BINDINGS.stream()).toList();
   }
 }

@@ -1,0 +1,83 @@
+package dev.tosail.internal.quantizer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.Passes;
+import dev.tosail.internal.core.Snippet;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.spi.Target;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class GivenScalesTest {
+  private static final Target TARGET = new Target("test", "1.0", Set.of("int"));
+  private static final String PRELUDE =
+      """
+      input %codes : int8[2, 2]{scale=0.03, zero_point=5}
+      input %others : int8[2, 2]{scale=0.07}
+      %x = dequantize(%codes)
+      %z = dequantize(%others)
+      %w8 = constant int8[2, 2]{axis=0, scales=[0.01, 0.002]} [100, -27, 3, 127]
+      %w = dequantize(%w8)
+      %columns8 = constant int8[2, 2]{axis=1, scales=[0.01, 0.002]} [100, -27, 3, 127]
+      %columns = dequantize(%columns8)
+      %floats = constant float32[2, 2] [1, -2, 0.03, 0.04]
+      %b = constant float32[2] [0.5, -1]
+      %huge = constant float32[2] [0.5, 1000000000]
+      %scalar = constant float32[1, 1] [-0.7]
+      """;
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          %y = linear(%x, %w, %b)                                         | true
+          %y = linear(%x, %w, %huge)                                      | false
+          %y = linear(%x, %floats, %b)                                    | false
+          %l = linear(%x, %w, %b) %y = clamp{low=0, high=2}(%l)           | true
+          %l = linear(%x, %w, %b) %y = sigmoid(%l)                        | false
+          %t = transpose{order=[1, 0]}(%columns) %y = linear(%x, %t, %b)  | true
+          %t = transpose{order=[1, 0]}(%x) %y = sigmoid(%t)               | true
+          %s = sigmoid(%x) %y = transpose{order=[1, 0]}(%s)               | true
+          %c = concat{axis=0}(%x, %z) %y = slice{start=[1, 0], shape=[2, 2]}(%c) | true
+          %c = concat{axis=0}(%x, %z) %s = sigmoid(%c) %y = slice{start=[1, 0], shape=[2, 2]}(%s) | false
+          %y = multiply(%x, %scalar)                                      | true
+          %y = multiply(%x, %floats)                                      | false
+          """)
+  void leavesNoFloatsWhereTheScalesFollow(String body, boolean allCodes) {
+    String ending = "\n%q = quantize(%y) : int8[2, 2]{scale=0.04, zero_point=-3}\noutput %q";
+    Snippet folded =
+        Snippet.of(PRELUDE + body + ending)
+            .after(new Quantize(), TARGET, 1)
+            .after(new FoldQuantization(), TARGET, 0);
+    assertThat(folded.graph().nodes().stream().allMatch(node -> node.type().isQuantized()))
+        .isEqualTo(allCodes);
+  }
+
+  @Test
+  void aModelWithQuantizedWeightsAloneIsCalibrated() {
+    Snippet model =
+        Snippet.of(
+            """
+            input %x : float32[8, 2]
+            %w8 = constant int8[2, 2]{axis=0, scales=[0.5, 0.25]} [127, -27, 3, 127]
+            %w = dequantize(%w8)
+            %b = constant float32[2] [0.5, -1]
+            %y = linear(%x, %w, %b)
+            output %y
+            """);
+    Graph explicit =
+        Passes.on(TARGET)
+            .with(new WeightedQuantizer())
+            .samples(List.of(model.sample(1)))
+            .run(new Quantize(), model.graph());
+    Node layer = new Snippet(explicit).after(new FoldQuantization(), TARGET, 0).result().input(0);
+    assertThat(layer.input(1).constant().orElseThrow().longs()).containsExactly(127, -27, 3, 127);
+    assertThat(layer.type().isQuantized()).isTrue();
+  }
+}
