@@ -1,28 +1,30 @@
 package dev.tosail.internal.quantizer;
 
-import java.util.ArrayList;
-import dev.tosail.ops.Binary;
+import com.google.common.collect.ImmutableList;
 import dev.tosail.ir.Builder;
-import dev.tosail.ops.Clamp;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
-import com.google.common.collect.ImmutableList;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.tosail.ops.MaxPool;
-import dev.tosail.ops.Movement;
 import dev.tosail.ir.Node;
-import java.util.Optional;
-import java.util.OptionalInt;
+import dev.tosail.ir.Operator;
 import dev.tosail.ir.Quantization;
-import dev.tosail.spi.QuantizationSpec;
-import dev.tosail.spi.Rule;
-import dev.tosail.ops.Simplifications;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.MaxPool;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.Simplifications;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Weighted;
+import dev.tosail.spi.QuantizationSpec;
+import dev.tosail.spi.Rule;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * Completes a model that was quantized in PyTorch, without calibration. Its quantizer leaves
@@ -38,9 +40,7 @@ import dev.tosail.ops.Weighted;
 final class GivenScales {
   static final List<Rule> RULES =
       List.of(
-          GivenScales::selectCodes,
-          GivenScales::roundBeforeSelecting,
-          GivenScales::roundConstants);
+          GivenScales::selectCodes, GivenScales::roundBeforeSelecting, GivenScales::roundConstants);
 
   /** Turns quantized weights back into floats, for a model that has no other scales. */
   static final List<Rule> WEIGHTS_TO_FLOATS =
@@ -49,12 +49,19 @@ final class GivenScales {
           .addAll(Simplifications.MOVEMENTS)
           .build();
 
+  /** The operators that the accelerator takes once both operands are codes. */
+  private static final Set<Operator> ARITHMETIC =
+      Set.of(Binary.ADD, Binary.SUBTRACT, Binary.MULTIPLY);
+
   private GivenScales() {}
 
   /** Whether a graph holds any activation as codes. */
   static boolean coverActivations(Graph graph) {
     return graph.nodes().stream()
-        .anyMatch(node -> node.types().stream().anyMatch(TensorType::isQuantized) && node.constant().isEmpty());
+        .anyMatch(
+            node ->
+                node.types().stream().anyMatch(TensorType::isQuantized)
+                    && node.constant().isEmpty());
   }
 
   /** Whether a graph holds any constant as codes. */
@@ -64,13 +71,15 @@ final class GivenScales {
 
   private static Optional<Node> toFloats(Node node, Builder b) {
     return isQuantizedConstant(node)
-        ? node.input(0).constant().map(codes -> b.constant(Tensor.lazy(node.type(), codes::dequantize)))
+        ? node.input(0)
+            .constant()
+            .map(codes -> b.constant(Tensor.lazy(node.type(), codes::dequantize)))
         : Optional.empty();
   }
 
   /** What only picks among values can pick among their codes, and keeps the scale. */
   private static Optional<Node> selectCodes(Node node, Builder b) {
-    if (!picks(node) || node.input(0).op() != Conversion.DEQUANTIZE) {
+    if (!picks(node) || node.type().isQuantized() || node.input(0).op() != Conversion.DEQUANTIZE) {
       return Optional.empty();
     }
     TensorType type = node.input(0).input(0).type();
@@ -129,7 +138,11 @@ final class GivenScales {
     Builder at = b.at(node.origin());
     List<Node> operands =
         node.inputs().stream()
-            .map(x -> isUnrounded(x) ? Insertion.rounded(x, quantize.type().withShape(x.shape()), at) : x)
+            .map(
+                x ->
+                    isUnrounded(x)
+                        ? Insertion.rounded(x, quantize.type().withShape(x.shape()), at)
+                        : x)
             .toList();
     return Optional.of(quantize.withInputs(List.of(node.withInputs(operands))));
   }
@@ -144,7 +157,7 @@ final class GivenScales {
     Optional<Node> rounded = Optional.empty();
     if (layer.op() instanceof Weighted && layer.input(0).op() == Conversion.DEQUANTIZE) {
       rounded = roundBias(layer, at);
-    } else if (layer.op() instanceof Binary) {
+    } else if (ARITHMETIC.contains(layer.op())) {
       rounded = roundScalar(layer, at);
     }
     return rounded.map(node -> quantize.withInputs(List.of(node)));
@@ -159,7 +172,9 @@ final class GivenScales {
       return Optional.empty();
     }
     float[] addends = bias.constant().orElseThrow().borrowFloats();
-    if (weights.constant().isPresent() && isUnrounded(weights) && weights.shape().size() == addends.length) {
+    if (weights.constant().isPresent()
+        && isUnrounded(weights)
+        && weights.shape().size() == addends.length) {
       Quantization scales =
           WeightScales.ofWeights(
               layer,

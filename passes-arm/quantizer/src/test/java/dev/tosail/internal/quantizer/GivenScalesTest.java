@@ -47,6 +47,7 @@ class GivenScalesTest {
           %c = concat{axis=0}(%x, %z) %y = slice{start=[1, 0], shape=[2, 2]}(%c) | true
           %c = concat{axis=0}(%x, %z) %s = sigmoid(%c) %y = slice{start=[1, 0], shape=[2, 2]}(%s) | false
           %y = multiply(%x, %scalar)                                      | true
+          %y = divide(%scalar, %x)                                        | false
           %y = multiply(%x, %floats)                                      | false
           """)
   void leavesNoFloatsWhereTheScalesFollow(String body, boolean allCodes) {
