@@ -81,12 +81,8 @@ public final class Graph {
     this.outputs = List.copyOf(outputs);
     this.states = List.copyOf(states);
     this.nodes = sorted(sources(), results());
-    for (State state : states) {
-      checkArgument(
-          state.current.type().equals(state.next.type()),
-          "%s cannot hold %s",
-          state.current,
-          state.next);
+    for (State s : states) {
+      checkArgument(s.current.type().equals(s.next.type()), "%s cannot hold %s", s.current, s.next);
     }
   }
 
@@ -105,10 +101,8 @@ public final class Graph {
   private static List<Node> sorted(List<Node> sources, List<Node> results) {
     Set<Node> done = new LinkedHashSet<>();
     for (Node source : sources) {
-      checkArgument(
-          source.op() instanceof Input && done.add(source),
-          "%s is not an input of its own",
-          source);
+      boolean isNewInput = source.op() instanceof Input && done.add(source);
+      checkArgument(isNewInput, "%s is not an input of its own", source);
     }
     Set<Node> entered = new HashSet<>();
     Deque<Node> pending = new ArrayDeque<>(results);
@@ -184,19 +178,15 @@ public final class Graph {
 
   /** Computes the {@link #results} from values for the {@link #sources}, plainly and once. */
   public List<Tensor> evaluate(List<Tensor> given) {
-    checkArgument(
-        given.stream().map(Tensor::type).toList().equals(Node.typesOf(sources())),
-        "the graph does not take %s",
-        given);
+    List<TensorType> types = given.stream().map(Tensor::type).toList();
+    checkArgument(types.equals(Node.typesOf(sources())), "the graph does not take %s", types);
     Map<Node, List<Tensor>> values = new HashMap<>();
     Function<List<Node>, List<Tensor>> read =
         some -> some.stream().flatMap(n -> requireNonNull(values.get(n)).stream()).toList();
     for (Node node : nodes) {
-      values.put(
-          node,
-          node.op() instanceof Input
-              ? List.of(given.get(values.size()))
-              : node.evaluate(read.apply(node.inputs())));
+      boolean isGiven = node.op() instanceof Input;
+      List<Tensor> operands = read.apply(node.inputs());
+      values.put(node, isGiven ? List.of(given.get(values.size())) : node.evaluate(operands));
     }
     return read.apply(results());
   }

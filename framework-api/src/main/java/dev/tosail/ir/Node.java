@@ -29,20 +29,17 @@ public final class Node {
     this.types = List.copyOf(types);
     this.origin = origin;
     List<TensorType> inferred = infer(op, inputs);
-    checkArgument(
+    boolean allFit =
         types.size() == inferred.size()
-            && IntStream.range(0, types.size()).allMatch(i -> fits(types.get(i), inferred.get(i))),
-        "%s gives %s, not %s",
-        op.mnemonic(),
-        inferred,
-        types);
+            && IntStream.range(0, types.size()).allMatch(i -> fits(types.get(i), inferred.get(i)));
+    checkArgument(allFit, "%s gives %s, not %s", op.mnemonic(), inferred, types);
   }
 
   static List<TensorType> infer(Operator op, List<Node> inputs) {
     List<TensorType> in =
         op instanceof Result && inputs.size() == 1 ? inputs.get(0).types : typesOf(inputs);
     try {
-      return op.inferAll(op.onCodes() ? in : in.stream().map(TensorType::values).toList());
+      return op.inferAll(presented(op, in));
     } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
       throw new IllegalArgumentException(
           op.mnemonic() + " cannot take " + in + ": " + e.getMessage(), e);
@@ -119,15 +116,18 @@ public final class Node {
     }
     List<Optional<Tensor>> constants =
         inputs.stream().map(input -> input.constant().map(this::presented)).toList();
-    Operator.Evaluator prepared =
-        op.prepare(
-            typesOf(inputs).stream().map(t -> op.onCodes() ? t : t.values()).toList(), constants);
+    List<TensorType> in = presented(op, typesOf(inputs));
+    Operator.Evaluator prepared = op.prepare(in, constants);
     return operands ->
         typed(
             prepared.run(
                 IntStream.range(0, inputs.size())
                     .mapToObj(i -> constants.get(i).orElseGet(() -> presented(operands.get(i))))
                     .toList()));
+  }
+
+  private static List<TensorType> presented(Operator op, List<TensorType> operands) {
+    return op.onCodes() ? operands : operands.stream().map(TensorType::values).toList();
   }
 
   private Tensor presented(Tensor operand) {
@@ -140,12 +140,8 @@ public final class Node {
     List<Tensor> typed = new ArrayList<>();
     for (TensorType type : types) {
       Tensor result = results.get(typed.size());
-      checkState(
-          result.shape().equals(type.shape()),
-          "%s computed %s for %s",
-          op.mnemonic(),
-          result,
-          type);
+      boolean fits = result.shape().equals(type.shape());
+      checkState(fits, "%s computed %s for %s", op.mnemonic(), result, type);
       typed.add(type.isQuantized() && !op.onCodes() ? result.quantize(type) : result.as(type));
     }
     return typed;

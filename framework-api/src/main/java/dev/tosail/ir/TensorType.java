@@ -11,19 +11,14 @@ public record TensorType(DType dtype, Shape shape, Optional<Quantization> quanti
     if (quantization.isPresent()) {
       Quantization q = quantization.get();
       checkArgument(!dtype.isFloat(), "%s cannot be quantized", dtype);
+      int zero = q.zeroPoint();
       checkArgument(
-          q.zeroPoint() >= dtype.min() && q.zeroPoint() <= dtype.max(),
-          "the zero point %s is no %s",
-          q.zeroPoint(),
-          dtype);
+          zero >= dtype.min() && zero <= dtype.max(), "the zero point %s is no %s", zero, dtype);
       int axis = q.axis().orElse(-1);
+      int count = q.scales().size();
+      boolean fits = axis >= 0 && axis < shape.rank() && shape.dim(axis) == count;
       checkArgument(
-          q.axis().isEmpty()
-              || (axis >= 0 && axis < shape.rank() && shape.dim(axis) == q.scales().size()),
-          "%s scales do not fit axis %s of %s",
-          q.scales().size(),
-          axis,
-          shape);
+          q.axis().isEmpty() || fits, "%s scales do not fit axis %s of %s", count, axis, shape);
     }
   }
 
@@ -79,14 +74,12 @@ public record TensorType(DType dtype, Shape shape, Optional<Quantization> quanti
 
   @Override
   public String toString() {
-    return dtype
-        + shape.toString()
-        + quantization
-            .map(
-                q ->
-                    q.axis().isPresent()
-                        ? " scaled on axis " + q.axis().getAsInt()
-                        : " scale " + q.scale() + " zero point " + q.zeroPoint())
-            .orElse("");
+    return dtype + shape.toString() + quantization.map(TensorType::summary).orElse("");
+  }
+
+  private static String summary(Quantization q) {
+    return q.axis().isPresent()
+        ? " scaled on axis " + q.axis().getAsInt()
+        : " scale " + q.scale() + " zero point " + q.zeroPoint();
   }
 }

@@ -40,11 +40,9 @@ public final class Option<T> {
 
   /** An option that is a finite number. */
   public static Option<Double> number(String name, double defaultValue) {
+    Function<String, Optional<Double>> parser = text -> Optional.ofNullable(Doubles.tryParse(text));
     return new Option<>(
-        name,
-        defaultValue,
-        "a number",
-        text -> Optional.ofNullable(Doubles.tryParse(text)).filter(Double::isFinite));
+        name, defaultValue, "a number", parser.andThen(n -> n.filter(Double::isFinite)));
   }
 
   /** An option that is any text. */
@@ -60,11 +58,9 @@ public final class Option<T> {
   private static <T> Option<T> oneOf(String name, T defaultValue, List<T> values) {
     Map<String, T> spelled =
         Maps.uniqueIndex(values, v -> v.toString().toLowerCase(Locale.ROOT).replace('_', '-'));
-    return new Option<>(
-        name,
-        defaultValue,
-        String.join(" or ", spelled.keySet()),
-        text -> Optional.ofNullable(spelled.get(text.toLowerCase(Locale.ROOT))));
+    Function<String, Optional<T>> parser =
+        text -> Optional.ofNullable(spelled.get(text.toLowerCase(Locale.ROOT)));
+    return new Option<>(name, defaultValue, String.join(" or ", spelled.keySet()), parser);
   }
 
   /** The key in a descriptor. */
