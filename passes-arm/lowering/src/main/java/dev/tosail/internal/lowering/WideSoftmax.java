@@ -99,6 +99,15 @@ final class WideSoftmax {
    * that the product fuses.
    */
   private Fraction reciprocal(Node sums, int length, double step, boolean fine) {
+    if (target.has("int16") && !fine && Math.pow(length / 256.0, 2) < 2 * step) {
+      // Between entries that lie h apart, interpolating 1/x near 1 is off by h^2/4.
+      double unit = 1.0 / (ONE / length / 128 * 128);
+      Node index = codes.rescale(sums, 1 / (ONE * unit), INT16);
+      return new Fraction(
+          codes.widen(
+              codes.roundLookUp(codes.lookUp(index, code -> ONE / Math.max(code * unit, 1))), 1),
+          ONE);
+    }
     Fraction share;
     if (!target.has("u55")) {
       Node divisor =
@@ -110,14 +119,6 @@ final class WideSoftmax {
           new Fraction(
               b.add(IntegerBinary.INTDIV, Formulas.scalar(b, sums, ONE * ONE), divisor),
               fine ? ONE << EXTRA_BITS : ONE);
-    } else if (!fine && Math.pow(length / 256.0, 2) < 2 * step) {
-      // Between entries that lie h apart, interpolating 1/x near 1 is off by h^2/4.
-      double unit = 1.0 / (ONE / length / 128 * 128);
-      Node index = codes.rescale(sums, 1 / (ONE * unit), INT16);
-      return new Fraction(
-          codes.widen(
-              codes.roundLookUp(codes.lookUp(index, code -> ONE / Math.max(code * unit, 1))), 1),
-          ONE);
     } else {
       share = normalizedReciprocal(sums);
     }

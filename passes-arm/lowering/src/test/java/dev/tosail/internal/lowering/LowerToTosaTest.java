@@ -213,12 +213,15 @@ class LowerToTosaTest {
 
   @ParameterizedTest
   @CsvSource({
-    "int int16 u85, 10, 0.05, 0.004, intdiv",
-        "int int16 u85, 1000, 0.002, 0.00001, arithmetic_right_shift intdiv",
-    "int, 10, 0.05, 0.004, table rescale table", "int, 1000, 0.002, 0.00001, intdiv",
+    "int int16 u85, 10, 0.05, 0.004, integer_reduce rescale table",
+    "int int16 u85, 100, 0.05, 0.004, intdiv",
+    "int int16 u85, 1000, 0.002, 0.00001, arithmetic_right_shift intdiv",
+    "int, 10, 0.05, 0.004, table rescale table",
+    "int, 1000, 0.002, 0.00001, intdiv",
     "int int16 u55, 12, 0.05, 0.004, integer_reduce rescale table",
-        "int int16 u55, 2, 0.5, 0.004, integer_reduce rescale table",
-    "int int16 u55, 100, 0.05, 0.004, clz", "int int16 u55, 1000, 0.002, 0.00001, clz"
+    "int int16 u55, 2, 0.5, 0.004, integer_reduce rescale table",
+    "int int16 u55, 100, 0.05, 0.004, clz",
+    "int int16 u55, 1000, 0.002, 0.00001, clz"
   })
   void softmaxIsWithinAStep(
       String features, int length, double inputScale, double outputScale, String telltale) {
