@@ -10,6 +10,8 @@ import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.TosaFormulas;
+import dev.tosail.spi.Rule;
+import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
@@ -24,16 +26,25 @@ import java.util.TreeSet;
  *
  * Axes that reach to the last one are merged into a single reduction instead.
  */
-final class SumsByConvolution {
-  private static final int TALLEST_KERNEL = 64;
+final class SumsByConvolution implements Rule {
+  private static final int TALLEST_U55_KERNEL = 64;
+
+  /** The sum of a longer column can overflow int16. */
+  private static final int LONGEST_COLUMN = 128;
+
   private static final int LARGEST_KERNEL = 4096;
 
   /** Above this area, two thin kernels are faster than one: threefold at 7x7. */
   private static final int LARGEST_SINGLE_STEP = 16;
 
-  private SumsByConvolution() {}
+  private final int tallestKernel;
 
-  static Optional<Node> rewrite(Node node, Builder b) {
+  SumsByConvolution(Target target) {
+    tallestKernel = target.has("u55") ? TALLEST_U55_KERNEL : LONGEST_COLUMN;
+  }
+
+  @Override
+  public Optional<Node> rewrite(Node node, Builder b) {
     if (!(node.op() instanceof Rescale last) || last.isPerChannel()) {
       return Optional.empty();
     }
@@ -93,9 +104,9 @@ final class SumsByConvolution {
                 node.shape()));
   }
 
-  private static Optional<Node> windowSums(Node x, int height, int zeroPoint, Builder b) {
+  private Optional<Node> windowSums(Node x, int height, int zeroPoint, Builder b) {
     int width = x.shape().dim(2);
-    if (height > TALLEST_KERNEL || width > LARGEST_KERNEL) {
+    if (height > tallestKernel || width > LARGEST_KERNEL) {
       return Optional.empty();
     }
     if (height == 1 || height * width <= LARGEST_SINGLE_STEP) {

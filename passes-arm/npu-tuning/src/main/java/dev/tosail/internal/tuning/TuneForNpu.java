@@ -18,14 +18,6 @@ import java.util.List;
  */
 @AutoService(Pass.class)
 public final class TuneForNpu implements Pass {
-  private static final List<Rule> RULES =
-      ImmutableList.<Rule>builder()
-          .addAll(Simplifications.MOVEMENTS)
-          .addAll(FusedActivations.RULES)
-          .addAll(NarrowReshapes.RULES)
-          .add(FoldedPadding::fold, SumsByConvolution::rewrite, ConcatBeforeReshapes::rewrite)
-          .build();
-
   @Override
   public String id() {
     return "npu-tuning";
@@ -38,6 +30,16 @@ public final class TuneForNpu implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
-    return context.rewrite(context.rebuild(graph, new ReshapesAtForks(graph)), RULES);
+    List<Rule> rules =
+        ImmutableList.<Rule>builder()
+            .addAll(Simplifications.MOVEMENTS)
+            .addAll(FusedActivations.RULES)
+            .addAll(NarrowReshapes.RULES)
+            .add(
+                FoldedPadding::fold,
+                new SumsByConvolution(context.target()),
+                ConcatBeforeReshapes::rewrite)
+            .build();
+    return context.rewrite(context.rebuild(graph, new ReshapesAtForks(graph)), rules);
   }
 }

@@ -74,6 +74,8 @@ class TuneForNpuTest {
           """
           1, 3, 5, 3   | 1 | 2 | depthwise_conv2d rescale
           1, 9, 10, 3  | 1 | 2 | depthwise_conv2d rescale depthwise_conv2d rescale
+          1, 128, 2, 3 | 1 | 2 | depthwise_conv2d rescale depthwise_conv2d rescale
+          1, 129, 2, 3 | 1 | 2 | rescale integer_reduce integer_reduce rescale
           2, 4, 5, 3   | 1 | 2 | reshape depthwise_conv2d rescale reshape
           1, 3, 4, 5   | 2 | 3 | reshape rescale integer_reduce rescale reshape
           1, 3, 4, 5   | 1 | 3 | rescale integer_reduce integer_reduce rescale
