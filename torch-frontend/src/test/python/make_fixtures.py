@@ -131,6 +131,71 @@ def pools(_: Model, x: Tensor) -> Results:
     }
 
 
+def convolutions(m: Any, x: Tensor, volume: Tensor) -> Results:
+    line, taps, up, cube = x[:, :, 0], m.kernel[:, :, 0], F.conv_transpose2d, m.cube
+    return {
+        "doubling": m.norm(up(x, m.kernel[..., :2, :2], m.bias, 2)),
+        "overlapping": up(x, m.kernel, m.bias, 2, 1, 1),
+        "unstrided": up(x, m.kernel),
+        "cropped": up(x, m.kernel, None, (1, 2), (2, 4)),
+        "gaps": up(x[0], m.kernel[..., :1, :2], m.bias, 3, 0, 2),
+        "dilated": up(x, m.kernel, m.bias, (2, 3), 2, (1, 0), 1, 2),
+        "grouped": up(x, m.kernel, None, (3, 2), 1, 0, 2),
+        "depthwise": up(x, m.kernel[:, :1], None, 2, 1, 0, 4),
+        "1d": F.conv_transpose1d(line, taps, m.bias, 3, 2, 1),
+        "1d beyond the input": F.conv_transpose1d(line[..., :1], taps, m.bias, 1, 4, 2, 1, 3),
+        "3d transposed": F.conv_transpose3d(volume[:1, :, :2, :2, :2], cube[:, :1], None, 2, 1, 1),
+        "3d": F.conv3d(volume[:, :2], cube),
+        "3d grouped": F.conv3d(volume, cube, None, (2, 1, 3), (2, 0, 1), (2, 1, 1), 2),
+        "3d unbatched same": F.conv3d(volume[0, :2], cube, padding="same"),
+    }
+
+
+def convolution_model() -> Model:
+    norm = nn.BatchNorm2d(3, momentum=1)
+    norm(3 * torch.randn(2, 3, 2, 2) + 1)
+    members = {"kernel": weight(4, 3, 3, 4), "bias": weight(3), "cube": weight(4, 2, 2, 3, 2)}
+    return Model(convolutions, norm=norm, **members)
+
+
+def volumes(_: Model, x: Tensor) -> Results:
+    return {
+        "max": F.max_pool3d(x, 2),
+        "max ceil": F.max_pool3d(x[0], (3, 2, 2), 2, 1, (1, 2, 1), ceil_mode=True),
+        "max of planes": F.max_pool3d(x, (1, 2, 2)),
+        "average": F.avg_pool3d(x, 3, 2, 1),
+        "average without padding": F.avg_pool3d(x, 3, 2, 1, True, False),
+        "average across planes": F.avg_pool3d(x, (2, 1, 1), divisor_override=3),
+        "adaptive global": F.adaptive_avg_pool3d(x, 1),
+        "adaptive uneven": F.adaptive_avg_pool3d(x, (3, 2, 3)),
+        "adaptive max": F.adaptive_max_pool3d(x, (2, 1, 2)),
+    }
+
+
+def resizes(_: Model, x: Tensor, line: Tensor) -> Results:
+    resize, aten = F.interpolate, torch.ops.aten
+    results = {}
+    modes = ("nearest", None), ("nearest-exact", None), ("bilinear", False), ("bilinear", True)
+    for mode, corners in modes:
+        for factor in 2.0, 0.5, (1.5, 3.0), (1.1, 2.1), (0.3, 1.7):
+            results[f"{mode} {corners} by {factor}"] = resize(x, None, factor, mode, corners)
+        for size in (7, 11), (1, 4), (4, 6):
+            results[f"{mode} {corners} to {size}"] = resize(x, size, None, mode, corners)
+    volume = x[None, :, :, :2, :3]
+    return results | {
+        "nearest wide": resize(line[:, :, None, :4], scale_factor=(1.0, 33.3)),
+        "nearest tall": resize(line.view(1, 1, 75, 2), scale_factor=(2.0, 2.25)),
+        "nearest with scales": aten.upsample_nearest2d(x, (6, 9), 1.7, 1.6),
+        "nearest 1d": resize(line[..., :2], scale_factor=2.25),
+        "nearest 3d": resize(volume, scale_factor=(2.0, 1.5, 3.0)),
+        "bilinear with scales": aten.upsample_bilinear2d(x, (6, 9), False, 1.7, 1.6),
+        "bilinear of a pixel": resize(x[..., :1, :1], (2, 3), mode="bilinear"),
+        "linear": resize(line[..., :5], scale_factor=4.0, mode="linear"),
+        "linear in blocks": resize(line / 16, 67, mode="linear"),
+        "trilinear": resize(volume, (3, 4, 5), mode="trilinear", align_corners=True),
+    }
+
+
 def arithmetic(_: Model, x: Tensor, n: Tensor, u: Tensor) -> Results:
     positive = x.abs() + 0.1
     return {
@@ -460,6 +525,12 @@ def main() -> None:
     refused("strides", lambda _, x: x.as_strided(x.shape, (18, 9, 1, 3)))
     refused("expanded-write", lambda _, x: x[:1].clone().expand(2, 2, 3, 3).fill_(1))
     refused("shared-state", lambda m, x: x + m.a.add_(1) + m.b, a=shared[:3], b=shared[1:])
+
+    volume = torch.randn(2, 4, 4, 3, 4)
+    accepted("convolutions", convolution_model(), torch.randn(2, 4, 3, 4), volume)
+    accepted("volumes", Model(volumes), volume[:, :2].clone())
+    resizing, images = Model(resizes), (torch.randn(1, 2, 4, 6), torch.randn(1, 1, 150))
+    save("resizes", torch.export.export(resizing, images), expectation(resizing, images, 1))
     save_resizable()
     save_rectifiers()
 

@@ -44,6 +44,9 @@ public interface Call {
   /** A number of any kind. */
   OptionalDouble number(String name);
 
+  /** A list of numbers of any kind. */
+  Optional<List<Double>> numbers(String name);
+
   /** A boolean. */
   Optional<Boolean> flag(String name);
 

@@ -34,13 +34,17 @@ final class ExposePadding implements Rule {
       return Optional.empty();
     }
     Window window = op.window();
-    Node x = node.input(0);
-    int neutral = Convolutions.zeroPoint(node).orElse((int) x.type().dtype().min());
     List<Node> operands = new ArrayList<>(node.inputs());
-    operands.set(
-        0, Formulas.pad(b, x, spatial(window.padBefore()), spatial(window.padAfter()), neutral));
+    operands.set(0, paddedInput(b, node, window));
     List<Integer> none = List.of(0, 0);
     return Optional.of(b.add(op.withWindow(window.withPadding(none, none)), operands));
+  }
+
+  /** The input of a convolution or max pool, with its padding written out. */
+  static Node paddedInput(Builder b, Node node, Window window) {
+    Node x = node.input(0);
+    int neutral = Convolutions.zeroPoint(node).orElse((int) x.type().dtype().min());
+    return Formulas.pad(b, x, spatial(window.padBefore()), spatial(window.padAfter()), neutral);
   }
 
   private static List<Integer> spatial(List<Integer> padding) {

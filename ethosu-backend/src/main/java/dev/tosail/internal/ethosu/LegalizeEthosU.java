@@ -46,6 +46,7 @@ public final class LegalizeEthosU implements Pass {
               new ExposePadding(),
               new ComposeTransposes(),
               new SplitWideStrides(),
+              new SplitKernels(),
               new SumAlongLastAxis(),
               new FlipInnerAxis(),
               new SplitTransposes());

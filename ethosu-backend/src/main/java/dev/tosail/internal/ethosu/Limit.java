@@ -5,7 +5,6 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reverse;
-import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.AvgPool2d;
 import dev.tosail.ops.tosa.Conv2d;
 import dev.tosail.ops.tosa.GatherRows;
@@ -87,11 +86,11 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               "needs a layer's weights and bias when compiling",
               "Make them parameters of the model" + OR_U85),
           new Limit(
-              node -> isConvolution(node) && exceedsKernel(node, 64, 4096),
+              node -> isConvolution(node) && SplitKernels.isTooLarge(node),
               "convolves with kernels of at most 64 rows and 4096 elements",
               "Stack smaller kernels" + OR_U85),
           new Limit(
-              node -> !isConvolution(node) && exceedsKernel(node, 256, 65536),
+              node -> !isConvolution(node) && SplitKernels.isTooLarge(node),
               "pools over at most 256 rows and 65536 elements",
               "Pool in two steps" + OR_U85),
           new Limit(
@@ -129,16 +128,6 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
 
   private static boolean hasConstantParameters(Node convolution) {
     return convolution.inputs().stream().skip(1).allMatch(input -> input.constant().isPresent());
-  }
-
-  private static boolean exceedsKernel(Node node, int rows, int elements) {
-    if (!(node.op() instanceof WindowOp op)) {
-      return false;
-    }
-    // The NPU dilates by 2 itself. Vela turns any wider dilation into several dense kernels.
-    Window window = op.window();
-    int height = window.dilation().get(0) == 2 ? window.span(0) : window.kernel().get(0);
-    return height > rows || window.area() > elements;
   }
 
   private static boolean hasHeavyWeights(Node convolution) {

@@ -121,6 +121,33 @@ class LegalizeEthosUTest {
   }
 
   @Test
+  void aLargeKernelIsCutIntoTilesOnU55() {
+    Node x = input(INT8, 1, 304, 70, 2);
+    List<Window> windows =
+        List.of(
+            Window.of(300, 68).withStride(List.of(5, 1)).withPadding(List.of(1, 0), List.of(0, 2)),
+            new Window(
+                List.of(150, 1), List.of(1, 1), List.of(2, 1), List.of(0, 0), List.of(0, 0)));
+    for (Window window : windows) {
+      Graph graph =
+          graph(
+              rescale(convolve(x, window, 3, 2), 0.0001, INT8),
+              rescale(depthwise(x, window, 3), 0.0001, INT8));
+      assertThat(operators(legalize(graph, U55))).contains(IntegerBinary.ADD);
+      assertThat(operators(legalize(graph, U85))).doesNotContain(IntegerBinary.ADD);
+    }
+    assertThat(operators(legalize(graph(B.add(new MaxPool2d(windows.get(0)), x)), U55)))
+        .contains(IntegerBinary.MAXIMUM);
+  }
+
+  @Test
+  void theLargestKernelsStayWhole() {
+    assertUnchanged(
+        rescale(convolve(input(INT8, 1, 64, 64, 1), Window.of(64, 64), 0, 2), 0.002, INT8), U55);
+    assertUnchanged(B.add(new MaxPool2d(Window.of(256, 2)), input(INT8, 1, 256, 2, 1)), U55);
+  }
+
+  @Test
   void aWideStrideThatVelaTakesStays() {
     Window patches = Window.of(4, 4).withStride(List.of(4, 4));
 

@@ -76,6 +76,14 @@ class StockOperatorsTest {
     }
   }
 
+  @Group
+  class InConvolutionFormulas implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      return SpatialSteps.convolution(d);
+    }
+  }
+
   /** The operators that only say what a CPU kernel computes, as the fallback builds them. */
   @Group
   class InKernels implements Laws {
@@ -118,6 +126,7 @@ class StockOperatorsTest {
     InKernels kernels = new InKernels();
     Search.of(new OnFloats()).check("floats", "be drawn", note);
     Search.of(new OnCodes()).check("codes", "be drawn", note);
+    Search.of(new InConvolutionFormulas()).check("convolutions", "be drawn", note);
     Search.of(kernels)
         .check("kernels", "be drawn", specimen -> note.accept(kernels.fallenBack(specimen)));
 

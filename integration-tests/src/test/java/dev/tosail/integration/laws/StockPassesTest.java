@@ -67,7 +67,9 @@ class StockPassesTest {
 
     @Override
     public Graphs graphs() {
-      return Graphs.floats().with(d -> d.add(new GatedSquare(), d.operand()));
+      return Graphs.floats()
+          .with(d -> d.add(new GatedSquare(), d.operand()))
+          .with(SpatialSteps::convolution);
     }
   }
 

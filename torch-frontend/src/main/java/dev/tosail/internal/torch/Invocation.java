@@ -141,11 +141,12 @@ final class Invocation implements Call {
 
   @Override
   public OptionalDouble number(String name) {
-    return read(name).stream()
-        .mapToDouble(
-            value ->
-                value instanceof Argument.Real real ? real.value() : (double) whole(name, value))
-        .findFirst();
+    return read(name).stream().mapToDouble(value -> real(name, value)).findFirst();
+  }
+
+  @Override
+  public Optional<List<Double>> numbers(String name) {
+    return read(name).map(list -> list.flattened().stream().map(item -> real(name, item)).toList());
   }
 
   @Override
@@ -186,6 +187,10 @@ final class Invocation implements Call {
     return value instanceof Argument.Symbol symbol
         ? body.symbols().getOrDefault(symbol.name(), value)
         : value;
+  }
+
+  private double real(String name, Argument value) {
+    return value instanceof Argument.Real real ? real.value() : (double) whole(name, value);
   }
 
   private long whole(String name, Argument given) {

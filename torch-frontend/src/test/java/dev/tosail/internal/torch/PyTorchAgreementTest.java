@@ -37,7 +37,16 @@ class PyTorchAgreementTest {
 
   static Stream<String> archives() {
     return Stream.concat(
-        Stream.of("layers", "pools", "arithmetic", "views", "writes", "storages", "state")
+        Stream.of(
+                "layers",
+                "pools",
+                "arithmetic",
+                "views",
+                "writes",
+                "storages",
+                "state",
+                "convolutions",
+                "volumes")
             .flatMap(name -> Stream.of(name, name + "-core")),
         Stream.of(
             "quantized",
@@ -50,6 +59,7 @@ class PyTorchAgreementTest {
             "layout-2.4",
             "layout-2.8",
             "dynamic",
+            "resizes",
             "rectifiers"));
   }
 

@@ -97,7 +97,7 @@ public final class LowerToTosa implements Pass {
       return Optional.of(Pools.max(node, pool.window(), b));
     }
     if (op instanceof AveragePool pool) {
-      return Optional.of(Pools.average(node, pool.window(), b));
+      return Optional.of(Pools.average(node, pool.window(), b, target));
     }
     if (op instanceof Reduce reduce) {
       return Optional.of(Pools.reduce(node, reduce, b));

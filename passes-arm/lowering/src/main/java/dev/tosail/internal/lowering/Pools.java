@@ -13,6 +13,9 @@ import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.TosaFormulas;
+import dev.tosail.spi.Target;
+import java.util.Collections;
+import java.util.stream.IntStream;
 
 /** Lowers pools and reductions. */
 final class Pools {
@@ -21,31 +24,40 @@ final class Pools {
   /** The fraction bits of a mean, which leave int32 room for a difference of two int8 codes. */
   private static final int MEAN_BITS = 22;
 
+  private static final int WIDEST_PADDED_ON_U55 = 8;
+
   private Pools() {}
 
   static Node max(Node node, Window window, Builder b) {
-    for (int axis = 0; axis < window.rank(); axis++) {
-      if (window.dilation().get(axis) > 1) {
-        throw new Refusal("TOSA has no dilated pool", "Use a pool without dilation");
-      }
-      if (Math.max(window.padBefore().get(axis), window.padAfter().get(axis))
-          >= window.kernel().get(axis)) {
-        throw new Refusal("its padding is as large as its kernel", "Use less padding");
-      }
-    }
     return ChannelsLast.slide(
         node.input(0),
         window,
         b,
-        (x, exact) -> new Codes(b).requantize(b.add(new MaxPool2d(exact), x), node.type()));
+        (x, exact) ->
+            new Codes(b)
+                .requantize(
+                    suitsTosa(exact)
+                        ? b.add(new MaxPool2d(exact), x)
+                        : DilatedPools.max(b, x, exact),
+                    node.type()));
+  }
+
+  private static boolean suitsTosa(Window window) {
+    return IntStream.range(0, window.rank())
+        .allMatch(
+            axis ->
+                window.dilation().get(axis) == 1
+                    && Math.max(window.padBefore().get(axis), window.padAfter().get(axis))
+                        < window.kernel().get(axis));
   }
 
   /**
    * Means lie closer together than their operands, so they deserve a finer scale than TOSA's pool
    * gives them. A depthwise convolution of ones keeps the sums until the one rescale. Where padding
-   * makes the divisor vary, the pool itself serves a result whose steps are no finer.
+   * makes the divisor vary, the pool itself serves a result whose steps are no finer, if the NPU
+   * has it in that size.
    */
-  static Node average(Node node, Window window, Builder b) {
+  static Node average(Node node, Window window, Builder b, Target target) {
     Codes codes = new Codes(b);
     return ChannelsLast.slide(
         node.input(0),
@@ -53,7 +65,11 @@ final class Pools {
         b,
         (x, exact) -> {
           int zeroPoint = x.type().zeroPoint();
-          if (exact.isPadded() && node.type().scale() < x.type().scale()) {
+          boolean tooLarge =
+              target.has("u55")
+                  && x.type().dtype() == DType.INT8
+                  && Collections.max(exact.kernel()) > WIDEST_PADDED_ON_U55;
+          if (exact.isPadded() && (tooLarge || node.type().scale() < x.type().scale())) {
             return paddedAverage(x, exact, node.type(), b);
           }
           if (exact.isPadded()) {

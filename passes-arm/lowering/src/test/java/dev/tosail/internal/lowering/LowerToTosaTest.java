@@ -109,6 +109,35 @@ class LowerToTosaTest {
     assertThat(lowered(pool, U85, 0.05, -9, 1)).isEqualTo("transpose avg_pool2d transpose");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1, 1 | 1, 1 | 1, 0 | 1
+          2, 3 | 1, 1 | 0, 0 | 2
+          3, 2 | 2, 3 | 1, 1 | 4
+          1, 1 | 1, 1 | 2, 3 | 2
+          """)
+  void aDilatedOrWidelyPaddedMaximumIsDensePools(
+      String dilation, String stride, String padding, int pools) {
+    String window =
+        window("2, 3", stride, padding, padding)
+            .replace("dilation=[1, 1]", "dilation=[" + dilation + "]");
+    assertThat(lowered(X + "%y = max_pool{" + window + "}(%x)", U85, 0.05, -9, 0).split(" "))
+        .filteredOn("max_pool2d"::equals)
+        .hasSize(pools);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"u55, 9, depthwise_conv2d", "u55, 8, avg_pool2d", "u85, 9, avg_pool2d"})
+  void aLargePaddedAverageIsAConvolutionOnU55(String npu, int width, String operator) {
+    String pool =
+        X + "%y = average_pool{" + window("1, " + width, "1, 1", "0, 4", "0, 4") + "}(%x)";
+    assertThat(lowered(pool, new Target(npu, "1.0", Set.of("int", npu)), 0.05, -9, 1))
+        .contains(operator);
+  }
+
   @Test
   void aGroupForEachChannelIsDepthwise() {
     assertThat(
@@ -259,16 +288,7 @@ class LowerToTosaTest {
         .first()
         .asString()
         .contains("run time");
-    assertThat(
-            refusals(
-                X
-                    + "%y = max_pool{"
-                    + window("2, 2", "1, 1", "0, 0", "0, 0")
-                        .replace("dilation=[1, 1]", "dilation=[2, 1]")
-                    + "}(%x) : int8[1, 4, 3, 6]{scale=1}"))
-        .first()
-        .asString()
-        .contains("dilated");
+
     assertThat(refusals(X + "%y = cast{to=int32}(%x)"))
         .first()
         .asString()

@@ -62,7 +62,7 @@ public final class FuseAffine implements Pass {
         : Optional.empty();
   }
 
-  private static Optional<Node> intoLayer(Node node, Builder b) {
+  static Optional<Node> intoLayer(Node node, Builder b) {
     if ((node.op() != Binary.ADD && node.op() != Binary.MULTIPLY)
         || !(node.input(0).op() instanceof Weighted weighted)) {
       return Optional.empty();

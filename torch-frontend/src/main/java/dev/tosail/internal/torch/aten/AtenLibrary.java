@@ -2,6 +2,7 @@ package dev.tosail.internal.torch.aten;
 
 import java.util.stream.Stream;
 import com.google.auto.service.AutoService;
+import dev.tosail.ir.Operator;
 import dev.tosail.spi.Binding;
 import dev.tosail.spi.OperatorLibrary;
 import java.util.List;
@@ -15,6 +16,11 @@ public final class AtenLibrary implements OperatorLibrary {
   }
 
   @Override
+  public List<Class<? extends Operator>> operators() {
+    return List.of(TransposedConvolution.class, VolumeConvolution.class);
+  }
+
+  @Override
   public List<Binding> bindings() {
     Catalog catalog = new Catalog();
     Arithmetic.addTo(catalog);
@@ -24,6 +30,7 @@ public final class AtenLibrary implements OperatorLibrary {
     Layers.addTo(catalog);
     Pools.addTo(catalog);
     Reductions.addTo(catalog);
+    Resizes.addTo(catalog);
     Views.addTo(catalog);
     return Stream.concat(catalog.bindings().stream(), Quantized.BINDINGS.stream()).toList();
   }

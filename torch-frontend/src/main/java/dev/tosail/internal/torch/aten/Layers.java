@@ -15,10 +15,12 @@ import dev.tosail.ops.Linear;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Tile;
 import dev.tosail.ops.Unary;
+import dev.tosail.ops.Weighted;
 import dev.tosail.ops.Window;
 import dev.tosail.spi.Call;
 import dev.tosail.spi.TosailException;
 import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -29,10 +31,14 @@ final class Layers {
 
   static void addTo(Catalog aten) {
     aten.add(
-        "conv1d conv2d convolution",
-        call -> convolution(call, window -> Pools.padded(call, window)));
+        "conv1d conv2d conv3d convolution",
+        call ->
+            call.flag("transposed").orElse(false)
+                ? transposed(call)
+                : convolution(call, window -> Pools.padded(call, window)));
+    aten.add("conv_transpose1d conv_transpose2d conv_transpose3d", Layers::transposed);
     aten.add(
-        "conv1d.padding conv2d.padding",
+        "conv1d.padding conv2d.padding conv3d.padding",
         call ->
             convolution(
                 call,
@@ -53,24 +59,54 @@ final class Layers {
     aten.add("native_dropout", Layers::dropout);
   }
 
+  static Weighted convolution(Window window, int groups) {
+    return window.rank() == 3
+        ? new VolumeConvolution(window, groups)
+        : new Convolution(window, groups);
+  }
+
   private static Node convolution(Call call, UnaryOperator<Window> padding) {
-    Builder b = call.builder();
-    Node weight = call.tensor("weight");
-    int rank = weight.shape().rank();
-    if (call.flag("transposed").orElse(false) || rank > 4) {
-      throw call.unsupported(
-          "transposed and 3D convolutions are not supported", "Use plain convolutions in 1D or 2D");
-    }
     call.ignore("output_padding");
-    Window window =
-        padding.apply(
-            Pools.window(
-                call, weight.shape().dims().subList(2, rank), Collections.nCopies(rank - 2, 1)));
-    Convolution op = new Convolution(window, Ints.checkedCast(call.integer("groups").orElse(1)));
+    return convolve(
+        call, convolution(padding.apply(window(call)), groups(call)), call.tensor("weight"));
+  }
+
+  /** PyTorch stores these weights with the input channels first. */
+  private static Node transposed(Call call) {
+    Builder b = call.builder();
+    Window window = Pools.padded(call, window(call));
+    List<Integer> outputPadding =
+        Calls.perAxis(call, "output_padding", Collections.nCopies(window.rank(), 0));
+    int groups = groups(call);
+    Node given = call.tensor("weight");
+    int inputs = given.shape().dim(0) / groups;
+    int outputs = given.shape().dim(1);
+    Node swapped =
+        Formulas.transpose(
+            b,
+            Formulas.reshape(b, given, groups, inputs, outputs, window.area()),
+            Permutation.of(0, 2, 1, 3));
+    return convolve(
+        call,
+        new TransposedConvolution(window, outputPadding, groups),
+        Formulas.reshape(b, swapped, given.shape().replace(0, 2, groups * outputs, inputs)));
+  }
+
+  private static Window window(Call call) {
+    List<Integer> kernel = call.tensor("weight").shape().replace(0, 2).dims();
+    return Pools.window(call, kernel, Collections.nCopies(kernel.size(), 1));
+  }
+
+  private static int groups(Call call) {
+    return Ints.checkedCast(call.integer("groups").orElse(1));
+  }
+
+  private static Node convolve(Call call, Weighted op, Node weight) {
+    Builder b = call.builder();
     return Pools.batched(
         b,
         call.tensor("input"),
-        window.rank(),
+        weight.shape().rank() - 2,
         x -> b.add(op, x, weight, bias(b, call.optionalTensor("bias"), weight)));
   }
 

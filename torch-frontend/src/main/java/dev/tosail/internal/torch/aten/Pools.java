@@ -17,20 +17,25 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Pools in one and two dimensions, and the window arguments that convolutions share with them. */
+/** Pools in up to three dimensions, and the window arguments that convolutions share with them. */
 final class Pools {
   private Pools() {}
 
   static void addTo(Catalog aten) {
     aten.add("max_pool1d max_pool1d_with_indices", call -> pool(call, 1, Pools::max));
     aten.add("max_pool2d max_pool2d_with_indices", call -> pool(call, 2, Pools::max));
+    aten.add("max_pool3d max_pool3d_with_indices", call -> pool(call, 3, Pools::max));
     aten.add("avg_pool1d", call -> pool(call, 1, Pools::average));
     aten.add("avg_pool2d", call -> pool(call, 2, Pools::average));
+    aten.add("avg_pool3d", call -> pool(call, 3, Pools::average));
     aten.add("adaptive_max_pool1d", call -> adaptive(call, 1, Reduce.Kind.MAX));
     aten.add("adaptive_max_pool2d", call -> adaptive(call, 2, Reduce.Kind.MAX));
+    aten.add("adaptive_max_pool3d", call -> adaptive(call, 3, Reduce.Kind.MAX));
     aten.add("adaptive_avg_pool1d", call -> adaptive(call, 1, Reduce.Kind.MEAN));
     aten.add(
         "adaptive_avg_pool2d _adaptive_avg_pool2d", call -> adaptive(call, 2, Reduce.Kind.MEAN));
+    aten.add(
+        "adaptive_avg_pool3d _adaptive_avg_pool3d", call -> adaptive(call, 3, Reduce.Kind.MEAN));
   }
 
   private interface Pool {
@@ -80,7 +85,7 @@ final class Pools {
   }
 
   private static Node max(Call call, Node x, Window window, List<Integer> overhang) {
-    return call.builder().add(new MaxPool(extended(window, overhang)), x);
+    return Volumes.pool(call.builder(), x, extended(window, overhang), MaxPool::new);
   }
 
   /**
@@ -105,11 +110,9 @@ final class Pools {
     int rank = x.shape().rank();
     boolean global =
         !window.isPadded() && window.kernel().equals(x.shape().dims().subList(2, rank));
-    return b.add(
-        global
-            ? new Reduce(Reduce.Kind.MEAN, IntStream.range(2, rank).boxed().toList())
-            : new AveragePool(window),
-        x);
+    return global
+        ? b.add(new Reduce(Reduce.Kind.MEAN, IntStream.range(2, rank).boxed().toList()), x)
+        : Volumes.pool(b, x, window, AveragePool::new);
   }
 
   private static Window extended(Window window, List<Integer> overhang) {
@@ -168,7 +171,10 @@ final class Pools {
             b,
             input,
             axes,
-            x -> kind == Reduce.Kind.MEAN ? mean(b, x, window) : b.add(new MaxPool(window), x));
+            x ->
+                kind == Reduce.Kind.MEAN
+                    ? mean(b, x, window)
+                    : Volumes.pool(b, x, window, MaxPool::new));
   }
 
   /** Both the mean and the maximum of a box can be taken one axis after the other. */

@@ -1,0 +1,178 @@
+package dev.tosail.internal.torch.aten;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Linear;
+import dev.tosail.ops.Weighted;
+import dev.tosail.ops.Window;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * A resize that blends the two nearest pixels on each axis. Where the shares recur, as in a
+ * doubling, each phase is a depthwise convolution. Otherwise each axis is multiplied by a banded
+ * matrix, which needs transposes.
+ */
+final class LinearResize {
+  /** Each phase is an operation of its own. */
+  private static final int MOST_PHASES = 16;
+
+  /** The most inputs in one block of a matrix, which bounds the products with zeros. */
+  private static final int WIDEST_BLOCK = 128;
+
+  /** A distance, in pixels, that only rounding explains. */
+  private static final double NEGLIGIBLE = 1e-6;
+
+  private LinearResize() {}
+
+  /**
+   * Result {@code i} of {@code count} lies at {@code start + i * step} among {@code size} inputs.
+   */
+  record Axis(int size, int count, double start, double step) {
+    /** The input at or before a result. It may lie outside, where the border repeats. */
+    int below(int i) {
+      return (int) Math.floor(start + i * step + NEGLIGIBLE);
+    }
+
+    /** The shares of that input, and of the next if it has one. */
+    float[] shares(int i) {
+      double next = start + i * step - below(i);
+      return next < NEGLIGIBLE ? new float[] {1} : new float[] {(float) (1 - next), (float) next};
+    }
+
+    int above(int i) {
+      return below(i) + shares(i).length - 1;
+    }
+
+    int inside(int index) {
+      return Math.max(0, Math.min(index, size - 1));
+    }
+
+    boolean blends() {
+      return IntStream.range(0, count).anyMatch(i -> inside(below(i)) != inside(above(i)));
+    }
+
+    int stride(int period) {
+      return (int) Math.round(period * step);
+    }
+
+    /** After how many results the shares recur, or more than the most phases. */
+    int period() {
+      return IntStream.rangeClosed(1, MOST_PHASES)
+          .filter(n -> stride(n) > 0 && Math.abs(n * step - stride(n)) * count < NEGLIGIBLE)
+          .findFirst()
+          .orElse(MOST_PHASES + 1);
+    }
+  }
+
+  static Node of(Builder b, Node x, List<Axis> axes) {
+    List<Integer> periods = axes.stream().map(Axis::period).toList();
+    if (axes.size() < 3
+        && axes.stream().anyMatch(Axis::blends)
+        && new Shape(periods).size() <= MOST_PHASES) {
+      return byPhases(b, x, axes, periods);
+    }
+    Node blended = x;
+    List<int[]> sources = new ArrayList<>();
+    for (int i = 0; i < axes.size(); i++) {
+      Axis axis = axes.get(i);
+      IntStream results = IntStream.range(0, axis.count);
+      if (axis.blends()) {
+        blended = byMatrix(b, blended, i + 2, axis);
+        sources.add(results.toArray());
+      } else {
+        sources.add(results.map(axis::below).map(axis::inside).toArray());
+      }
+    }
+    return NearestResize.of(b, blended, sources);
+  }
+
+  private static Node byPhases(Builder b, Node x, List<Axis> axes, List<Integer> periods) {
+    Node bordered = Pixels.channelsLast(b, x);
+    Shape result = x.shape();
+    List<Integer> strides = new ArrayList<>();
+    List<Integer> travels = new ArrayList<>();
+    for (int i = 0; i < axes.size(); i++) {
+      Axis axis = axes.get(i);
+      int period = periods.get(i);
+      strides.add(axis.stride(period));
+      travels.add((axis.count - 1) / period * axis.stride(period));
+      IntStream read =
+          IntStream.rangeClosed(axis.below(0), axis.above(period - 1) + travels.get(i));
+      bordered = Pixels.pick(b, bordered, i + 1, read.map(axis::inside));
+      result = result.with(i + 2, axis.count);
+    }
+    List<Node> images = new ArrayList<>();
+    for (List<Integer> phase : Pixels.phases(periods)) {
+      Node seen = bordered;
+      List<float[]> shares = new ArrayList<>();
+      for (int i = 0; i < axes.size(); i++) {
+        Axis axis = axes.get(i);
+        shares.add(axis.shares(phase.get(i)));
+        int first = axis.below(phase.get(i)) - axis.below(0);
+        seen = Formulas.slice(b, seen, i + 1, first, travels.get(i) + shares.get(i).length);
+      }
+      images.add(depthwise(b, Pixels.channelsFirst(b, seen), shares, strides));
+    }
+    return Pixels.weave(b, images, periods, result);
+  }
+
+  private static Node depthwise(Builder b, Node x, List<float[]> shares, List<Integer> strides) {
+    Window window =
+        Window.of(shares.stream().mapToInt(along -> along.length).toArray()).withStride(strides);
+    float[] down = shares.size() == 1 ? new float[] {1} : shares.get(0);
+    float[] across = shares.get(shares.size() - 1);
+    int channels = x.shape().dim(1);
+    float[] weights = new float[channels * window.area()];
+    for (int i = 0; i < weights.length; i++) {
+      weights[i] = down[i / across.length % down.length] * across[i % across.length];
+    }
+    Shape shape = new Shape(window.kernel()).replace(0, 0, channels, 1);
+    return unbiased(b, new Convolution(window, channels), x, shape, weights);
+  }
+
+  private static Node byMatrix(Builder b, Node x, int position, Axis axis) {
+    int last = x.shape().rank() - 1;
+    Permutation toLast = Permutation.moving(last + 1, position, last);
+    Node rows = Formulas.transpose(b, x, toLast);
+    List<Node> blocks = new ArrayList<>();
+    for (int first = 0, end = 1; first < axis.count; end++) {
+      int from = axis.inside(axis.below(first));
+      if (end == axis.count || axis.inside(axis.above(end)) - from >= WIDEST_BLOCK) {
+        int width = axis.inside(axis.above(end - 1)) - from + 1;
+        float[] weights = new float[(end - first) * width];
+        for (int i = first; i < end; i++) {
+          float[] shares = axis.shares(i);
+          for (int tap = 0; tap < shares.length; tap++) {
+            weights[(i - first) * width + axis.inside(axis.below(i) + tap) - from] += shares[tap];
+          }
+        }
+        blocks.add(
+            unbiased(
+                b,
+                new Linear(),
+                Formulas.slice(b, rows, last, from, width),
+                Shape.of(end - first, width),
+                weights));
+        first = end;
+      }
+    }
+    return Formulas.transpose(b, Formulas.concat(b, blocks, last), toLast.inverse());
+  }
+
+  private static Node unbiased(Builder b, Weighted layer, Node x, Shape shape, float[] weights) {
+    return b.add(
+        layer,
+        x,
+        b.constant(Tensor.ofFloats(TensorType.of(DType.FLOAT32, shape), weights)),
+        b.constant(Tensor.filled(TensorType.of(DType.FLOAT32, shape.dim(0)), 0)));
+  }
+}

@@ -1,0 +1,59 @@
+package dev.tosail.internal.torch.aten;
+
+import com.google.common.math.IntMath;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Tile;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** A resize that only copies pixels, and so rounds nothing. */
+final class NearestResize {
+  private NearestResize() {}
+
+  /**
+   * @param sources for each spatial axis, the index that each result is copied from
+   */
+  static Node of(Builder b, Node x, List<int[]> sources) {
+    Node pixels = Pixels.channelsLast(b, x);
+    Shape result = pixels.shape();
+    // Repeating the next axis puts each element's copies side by side.
+    List<Integer> repeats = new ArrayList<>(List.of(1, 1));
+    for (int axis = 1; axis <= sources.size(); axis++) {
+      int[] source = sources.get(axis - 1);
+      int times = source.length / result.dim(axis);
+      boolean even =
+          times * result.dim(axis) == source.length
+              && IntStream.range(0, source.length).allMatch(i -> source[i] == i / times);
+      repeats.add(even ? times : 1);
+      pixels = even ? pixels : pick(b, pixels, axis, source);
+      result = result.with(axis, source.length);
+    }
+    Node repeated = Collections.max(repeats) > 1 ? b.add(new Tile(repeats), pixels) : pixels;
+    return Pixels.channelsFirst(b, Formulas.reshape(b, repeated, result));
+  }
+
+  /** Where the choice recurs, as in taking every third element, one slice serves all its rounds. */
+  private static Node pick(Builder b, Node x, int axis, int[] source) {
+    Shape shape = x.shape();
+    int rounds = IntMath.gcd(shape.dim(axis), source.length);
+    int read = shape.dim(axis) / rounds;
+    int written = source.length / rounds;
+    if (rounds == 1
+        || IntStream.range(written, source.length)
+            .anyMatch(i -> source[i] != source[i - written] + read)) {
+      return Pixels.pick(b, x, axis, IntStream.of(source));
+    }
+    Node rows =
+        Formulas.reshape(
+            b, x, shape.size(0, axis) * rounds, read, shape.size(axis + 1, shape.rank()));
+    return Formulas.reshape(
+        b,
+        Pixels.pick(b, rows, 1, IntStream.of(source).limit(written)),
+        shape.with(axis, source.length));
+  }
+}
