@@ -267,6 +267,109 @@ def arithmetic(_: Model, x: Tensor, n: Tensor, u: Tensor) -> Results:
     }
 
 
+def functions(_: Model, x: Tensor, n: Tensor, u: Tensor) -> Results:
+    unit, slopes = x.tanh() * 0.9, torch.tensor([0.1, -0.5, 2.0, 0.0])
+    anywhere = "asinh atan cos cosh sin sinh expm1 exp2 erfc ceil floor trunc frac sign square"
+    within_one = "acos asin atanh tan erfinv log1p"
+    activations = "elu celu selu softplus mish logsigmoid hardshrink softshrink softsign glu"
+    return {
+        **{name: getattr(torch, name)(x) for name in anywhere.split()},
+        **{name: getattr(torch, name)(unit) for name in within_one.split()},
+        **{name: getattr(F, name)(x) for name in activations.split()},
+        "acosh": (x.abs() + 1.1).acosh(),
+        "log2": x.abs().log2(),
+        "log10": x.abs().log10(),
+        "logit": unit.abs().logit(),
+        "logit clamped": x.logit(0.1),
+        "round ties": (n / 2).round(),
+        "round decimals": x.round(decimals=1),
+        "floor integers": n.floor(),
+        "sign integers": n.sign(),
+        "sign unsigned": u.sign(),
+        "pow": unit**3,
+        "pow root": x.abs() ** -0.5,
+        "pow of a number": 2**unit,
+        "pow integers": n**5,
+        "elu in place": F.elu(x + 0, 0.3, inplace=True),
+        "celu alpha": F.celu(x, 2.0),
+        "softplus threshold": F.softplus(x, 2, 1),
+        "threshold": F.threshold(x, 0.5, -3),
+        "prelu": F.prelu(x, slopes),
+        "prelu of one slope": F.prelu(x, slopes[:1]),
+        "div floor": torch.div(x, 0.7, rounding_mode="floor"),
+        "div trunc": torch.div(x, x[0] + 9, rounding_mode="trunc"),
+        "div integers trunc": torch.div(n, -2, rounding_mode="trunc"),
+        "floor divide integers": n[:, None] // (n - 1),
+        "remainder": x % -0.7,
+        "remainder integers": n[:, None] % (n - 1),
+        "remainder unsigned": u % 4,
+        "fmod": n.fmod(3),
+        "cumsum": x.cumsum(0),
+        "cumsum integers": n.repeat(2)[:7].cumsum(-1),
+        "cumsum of a mask": (x > 0).cumsum(1),
+        "log softmax": x.log_softmax(0),
+        "linspace": torch.linspace(-1, 2, 5),
+        "linspace of one": torch.linspace(3, 4, 1),
+        "eye": torch.eye(2, 3),
+    }
+
+
+def conditions(_: Model, x: Tensor, n: Tensor, u: Tensor) -> Results:
+    mask, flipped = x > 0, n.clone()
+    flipped ^= 6
+    flipped <<= 1
+    comparisons = "eq", "ne", "gt", "ge", "lt", "le"
+    return {
+        **{name: getattr(torch, name)(x, x[1]) for name in comparisons},
+        **{f"{name} number": getattr(torch, name)(n, 3) for name in comparisons},
+        "compare promoted": n > 2.5,
+        "compare mixed": u > n.to(torch.int8),
+        "compare in place": x.clone().lt_(0),
+        "logical and": torch.logical_and(x.relu(), n),
+        "logical or": mask | mask[0],
+        "logical xor": torch.logical_xor(mask, u),
+        "logical not": n.logical_not(),
+        "not": ~mask,
+        "not integers": ~n,
+        "not unsigned": ~u,
+        "and": n & u,
+        "in place": flipped,
+        "shift left": u << 3,
+        "shift right": n >> n.abs(),
+        "any": mask.any(),
+        "any along": x.relu().any(0, keepdim=True),
+        "all": mask.all(-1),
+        "all bytes": u.all(),
+        "where": torch.where(mask, x, n),
+        "where numbers": torch.where(mask[0], 1, -2.5),
+        "masked fill": x.masked_fill(mask[1], 4),
+        "tril": x.expand(2, 3, 4).tril(),
+        "triu": mask.triu(-1),
+    }
+
+
+def lookups(_: Model, x: Tensor, i: Tensor) -> Results:
+    image = x.view(8, 3, 2)
+    return {
+        "index select": x.index_select(2, i),
+        "index select scalar": x.index_select(0, i[0]),
+        "index": x[:, i - 2],
+        "index matrix": x[..., i.view(2, 2), :],
+        "index neighbours": x[:, i[:, None], -i],
+        "index apart": x[i, :, i - 1],
+        "index later apart": x[:, i, :, i],
+        "gather": x.gather(2, i.view(2, 1, 2, 1).expand(2, 2, 2, 3)),
+        "roll": x.roll((1, -4), (0, -1)),
+        "roll flat": x.roll(5),
+        "tile": i.view(2, 2).tile((2,)),
+        "unfold": x.flatten(2).unfold(2, 4, 3),
+        "unfold leading": image.unfold(0, 3, 2),
+        "as strided copy": torch.as_strided_copy(x, (3, 2), (5, 2), 1),
+        "pixel shuffle": F.pixel_shuffle(image, 2),
+        "pixel unshuffle": F.pixel_unshuffle(x.view(1, 2, 4, 6), 2),
+    }
+
+
 def views(_: Model, x: Tensor) -> Results:
     return {
         "view": x.view(-1, 7),
@@ -517,11 +620,12 @@ def main() -> None:
     refused("training-norm", lambda m, x: m.norm(x), norm=nn.BatchNorm2d(2))
     refused("training-dropout", lambda m, x: m.drop(x), drop=nn.Dropout())
     refused("batch-statistics", lambda _, x: F.batch_norm(x, None, None, training=True))
-    refused("unsupported", lambda m, x: m.a(m.b(x.digamma())), a=nn.Mish(), b=nn.Mish())
-    refused("unread-argument", lambda _, x: torch.div(x, 2, rounding_mode="floor"))
+    gammas = {name: Model(lambda _, x: x.lgamma()) for name in "ab"}
+    refused("unsupported", lambda m, x: m.a(m.b(x.digamma())), **gammas)
+    refused("unread-argument", lambda _, x: x.as_strided(x.shape, x.stride(), 0))
     refused("indices", lambda _, x: F.max_pool2d(x, 2, return_indices=True))
     refused("batched-product", lambda _, x: x @ x)
-    refused("computed-index", lambda _, x: x[x.argmax(0).flatten()])
+    refused("computed-power", lambda _, x: x**x)
     refused("strides", lambda _, x: x.as_strided(x.shape, (18, 9, 1, 3)))
     refused("expanded-write", lambda _, x: x[:1].clone().expand(2, 2, 3, 3).fill_(1))
     refused("shared-state", lambda m, x: x + m.a.add_(1) + m.b, a=shared[:3], b=shared[1:])
@@ -531,6 +635,12 @@ def main() -> None:
     accepted("volumes", Model(volumes), volume[:, :2].clone())
     resizing, images = Model(resizes), (torch.randn(1, 2, 4, 6), torch.randn(1, 1, 150))
     save("resizes", torch.export.export(resizing, images), expectation(resizing, images, 1))
+
+    torch.manual_seed(1)
+    numbers = torch.randn(3, 4), integers, integers.byte()
+    accepted("functions", Model(functions), *numbers)
+    accepted("conditions", Model(conditions), *numbers)
+    accepted("lookups", Model(lookups), torch.randn(2, 2, 4, 3), torch.tensor([1, 0, 0, 1]))
     save_resizable()
     save_rectifiers()
 

@@ -23,7 +23,7 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
-import dev.tosail.ops.Unary;
+import dev.tosail.ops.Softmax;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -85,15 +85,15 @@ class FilesTest {
     String layer = "<script>&\"'\u0001é";
     Builder b = new Builder(Origin.named(layer));
     Node x = b.input("x", TensorType.of(DType.FLOAT32, 4));
-    Graph graph = Graph.of(List.of(x), List.of(b.add(Binary.ADD, x, b.add(Unary.EXP, x))));
+    Graph graph = Graph.of(List.of(x), List.of(b.add(Binary.ADD, x, b.add(new Softmax(0), x))));
     Path file = folder.resolve("new/graph.svg");
     TestPipeline.of(Model.of(graph), IMPORT, PREPARE, QUANTIZE, PARTITION, draw(file)).run();
 
     Document svg = DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(file.toFile());
     assertThat(svg.getElementsByTagName("script").getLength()).isZero();
     assertThat(svg.getDocumentElement().getTextContent())
-        .contains("<script>&\"'\uFFFDé", "delegate 0", "exp", "output0");
-    // The input, quantize, exp, add, dequantize and the output.
+        .contains("<script>&\"'\uFFFDé", "delegate 0", "softmax", "output0");
+    // The input, quantize, softmax, add, dequantize and the output.
     assertThat(svg.getElementsByTagName("circle").getLength()).isEqualTo(6);
     assertThat(svg.getElementsByTagName("path").getLength()).isEqualTo(6);
   }

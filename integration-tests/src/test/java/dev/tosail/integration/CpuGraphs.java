@@ -30,8 +30,10 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.ArgReduce;
 import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
+import dev.tosail.ops.Bitwise;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Compare;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Elu;
@@ -42,9 +44,12 @@ import dev.tosail.ops.Linear;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.PointwiseChain;
+import dev.tosail.ops.Power;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Reverse;
+import dev.tosail.ops.Select;
 import dev.tosail.ops.Slice;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Tile;
@@ -106,6 +111,8 @@ final class CpuGraphs {
     all.forEach("pointwise", REALS, all::pointwise);
     all.forEach("table", List.of(CODES, BYTE_CODES), all::table);
     all.forEach("binary", NUMBERS, all::binary);
+    all.forEach("mask", ANY, all::mask);
+    all.forEach("bitwise", INTEGERS, all::bitwise);
     all.forEach("reduce", NUMBERS, all::reduce);
     all.forEach("search", ANY, all::search);
     all.forEach("softmax", REALS, all::softmax);
@@ -158,7 +165,17 @@ final class CpuGraphs {
       for (Unary function : Unary.values()) {
         // No code stands for NaN or infinity, and the runtime leaves open what they become.
         boolean partial =
-            EnumSet.of(Unary.LOG, Unary.SQRT, Unary.RSQRT, Unary.RECIPROCAL).contains(function);
+            EnumSet.of(
+                    Unary.LOG,
+                    Unary.SQRT,
+                    Unary.RSQRT,
+                    Unary.RECIPROCAL,
+                    Unary.ACOS,
+                    Unary.ACOSH,
+                    Unary.ASIN,
+                    Unary.ATANH,
+                    Unary.LOG1P)
+                .contains(function);
         outputs.add(partial ? b.add(function, x) : requantized(function, x));
       }
       double infinity = Double.POSITIVE_INFINITY;
@@ -170,7 +187,10 @@ final class CpuGraphs {
               new Clamp(2, -1),
               new Clamp(-1e300, 1e300),
               new LeakyRelu(-0.3),
-              new Elu(0.5, 2, 3))
+              new Elu(0.5, 2, 3),
+              new Power(3),
+              new PointwiseChain(
+                  List.of(0.5), List.of(new PointwiseChain.Link(Binary.MULTIPLY, List.of(0, 1)))))
           .forEach(function -> outputs.add(requantized(function, x)));
     }
   }
@@ -178,6 +198,7 @@ final class CpuGraphs {
   private void table(TensorType kind) {
     outputs.add(requantized(new Wave(), input(kind, 9, 7, 11)));
     outputs.add(b.add(new Wave(), input(kind)));
+
     outputs.add(b.addLike(WIDE_CODES, new Wave(), input(kind, 5)));
   }
 
@@ -192,6 +213,25 @@ final class CpuGraphs {
         outputs.add(requantized(op, input(kind), constant(kind)));
       }
     }
+  }
+
+  private void mask(TensorType kind) {
+    Node x = input(kind, 2, 1, 5);
+    Node y = input(kind, 1, 3, 5);
+    for (Compare op : Compare.values()) {
+      Node mask = b.add(op, x, y);
+      Node full = b.add(Bitwise.XOR, b.add(op, x, x), mask);
+      outputs.add(b.add(new Select(), full, x, y));
+      outputs.add(b.add(new Reduce(Reduce.Kind.MAX, List.of(1)), mask));
+      outputs.add(b.add(new Reduce(Reduce.Kind.MIN, List.of(0, 1)), mask));
+    }
+  }
+
+  private void bitwise(TensorType kind) {
+    Node x = input(kind, 3, 5);
+    Node y = b.constant(Tensor.ofLongs(kind.withShape(Shape.of(1, 5)), 1, 2, 3, 6, 7));
+    Stream.of(Bitwise.values()).forEach(op -> outputs.add(b.add(op, x, y)));
+    outputs.add(b.add(Binary.DIVIDE, x, y));
   }
 
   private void reduce(TensorType kind) {

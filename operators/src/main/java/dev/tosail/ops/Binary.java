@@ -17,7 +17,7 @@ public enum Binary implements Elementwise {
   ADD,
   SUBTRACT,
   MULTIPLY,
-  /** For floats only. */
+  /** Integers are truncated towards 0. */
   DIVIDE,
   MAXIMUM,
   MINIMUM;
@@ -25,10 +25,7 @@ public enum Binary implements Elementwise {
   @Override
   public TensorType infer(List<TensorType> in) {
     TensorType type = Operands.broadcast(in);
-    checkArgument(
-        type.dtype().isFloat() || (this != DIVIDE && type.dtype() != DType.BOOL),
-        "%s is not supported",
-        type.dtype());
+    checkArgument(type.dtype() != DType.BOOL, "%s is not supported", type.dtype());
     return type;
   }
 

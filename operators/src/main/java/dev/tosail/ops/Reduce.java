@@ -36,7 +36,10 @@ public record Reduce(Kind kind, List<Integer> axes) implements Op {
   public TensorType infer(List<TensorType> in) {
     TensorType input = Operands.only(in);
     checkArgument(
-        input.dtype().isFloat() || (kind != Kind.MEAN && input.dtype() != DType.BOOL),
+        input.dtype().isFloat()
+            || kind == Kind.MAX
+            || kind == Kind.MIN
+            || (kind == Kind.SUM && input.dtype() != DType.BOOL),
         "%s is not supported",
         input.dtype());
     Shape shape = input.shape();

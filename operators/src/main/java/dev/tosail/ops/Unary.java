@@ -8,20 +8,39 @@ import java.util.function.DoubleUnaryOperator;
 @SuppressWarnings("ImmutableEnumChecker") // The functions have no state.
 public enum Unary implements Pointwise {
   ABS(Math::abs),
+  ACOS(Math::acos),
+  ACOSH(x -> Math.log(x + Math.sqrt(x - 1) * Math.sqrt(x + 1))),
+  ASIN(Math::asin),
+  ASINH(x -> Math.copySign(Math.log1p(Math.abs(x) + x * x / (1 + Math.hypot(x, 1))), x)),
+  ATAN(Math::atan),
+  ATANH(x -> (Math.log1p(x) - Math.log1p(-x)) / 2),
+  CEIL(Math::ceil),
+  COS(Math::cos),
+  COSH(Math::cosh),
   ERF(x -> erf(x)),
   EXP(Math::exp),
+  EXPM1(Math::expm1),
+  FLOOR(Math::floor),
   GELU(x -> x * (1 + erf(x / Math.sqrt(2))) / 2),
   GELU_TANH(x -> x * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x * x * x))) / 2),
   HARD_SIGMOID(x -> Math.min(Math.max(x + 3, 0), 6) / 6),
   HARD_SWISH(x -> x * Math.min(Math.max(x + 3, 0), 6) / 6),
   LOG(Math::log),
+  LOG1P(Math::log1p),
   NEGATE(x -> -x),
   RECIPROCAL(x -> 1 / x),
+  /** Ties go to the even number. */
+  ROUND(Math::rint),
   RSQRT(x -> 1 / Math.sqrt(x)),
   SIGMOID(x -> 1 / (1 + Math.exp(-x))),
+  SIGN(Math::signum),
   SILU(x -> x / (1 + Math.exp(-x))),
+  SIN(Math::sin),
+  SINH(Math::sinh),
   SQRT(Math::sqrt),
-  TANH(Math::tanh);
+  TAN(Math::tan),
+  TANH(Math::tanh),
+  TRUNC(x -> x < 0 ? Math.ceil(x) : Math.floor(x));
 
   private final DoubleUnaryOperator function;
 

@@ -8,6 +8,7 @@ phases:
     - {id: argmax-forms, optional: true}
     - canonicalize
     - fuse-affine
+    - fuse-pointwise
   quantize:
     - quantize
     - fold-quantization

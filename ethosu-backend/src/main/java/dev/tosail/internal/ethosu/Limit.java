@@ -11,6 +11,7 @@ import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.IntegerReduce;
+import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.WindowOp;
 import java.util.Arrays;
@@ -55,6 +56,10 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               node -> reads(node, DType.BOOL) || node.type().dtype() == DType.BOOL,
               "has no bool tensors",
               "Multiply by a mask of 0 and 1 instead" + OR_U85),
+          new Limit(
+              node -> node.op() instanceof Logic,
+              "has no bitwise operators",
+              "Use arithmetic instead" + OR_U85),
           new Limit(
               node -> node.op() == IntegerBinary.INTDIV,
               "cannot divide integers",

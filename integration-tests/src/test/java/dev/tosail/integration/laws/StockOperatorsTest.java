@@ -9,11 +9,21 @@ import dev.tosail.internal.testkit.laws.Search;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.KernelCall;
 import dev.tosail.ir.Node;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Bitwise;
+import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Compare;
+import dev.tosail.ops.Elu;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.PointwiseChain;
+import dev.tosail.ops.Power;
+import dev.tosail.ops.Select;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.Logic;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.Phase;
 import dev.tosail.testkit.laws.Draft;
@@ -40,7 +50,9 @@ class StockOperatorsTest {
     /** The stock steps draw these too seldom to meet each one. */
     @Override
     public Node build(Draft d) {
-      return d.add(d.oneOf(List.of(Unary.values())), d.add(new Clamp(0.25, 4), d.operand()));
+      Unary function = d.oneOf(List.of(Unary.values()));
+      Clamp domain = function == Unary.ACOSH ? new Clamp(1.25, 4) : new Clamp(0.25, 0.9);
+      return d.add(function, d.add(domain, d.operand()));
     }
 
     @Override
@@ -50,7 +62,56 @@ class StockOperatorsTest {
 
     @Override
     public int tries() {
-      return 2 * OperatorLaws.super.tries();
+      return 4 * OperatorLaws.super.tries();
+    }
+  }
+
+  @Group
+  class WithMasks implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      Node x = d.operand();
+      Node mask = d.add(d.oneOf(List.of(Compare.values())), x, d.like(x));
+      Node bytes = d.add(new Cast(DType.INT8), mask);
+      Node bits =
+          d.add(d.oneOf(List.of(Bitwise.values())), bytes, Formulas.scalar(d.builder(), bytes, 1));
+      Pointwise square =
+          d.oneIn(2)
+              ? new Power(2)
+              : new PointwiseChain(
+                  List.of(), List.of(new PointwiseChain.Link(Binary.MULTIPLY, List.of(0, 0))));
+      return d.add(
+          new Select(),
+          d.add(new Cast(DType.BOOL), bits),
+          x,
+          d.add(square, d.add(new Elu(1, 1, 1), d.add(Unary.TANH, x))));
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats().with(this::build);
+    }
+  }
+
+  @Group
+  class InLogic implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      Logic op = d.oneOf(List.of(Logic.values()));
+      IntegerCast cast =
+          new IntegerCast(op.name().startsWith("LOGICAL") ? DType.BOOL : DType.INT32);
+      Node x = d.operand();
+      return d.add(op, d.add(cast, x), d.add(cast, d.like(x)));
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.tosa().with(this::build);
+    }
+
+    @Override
+    public String target() {
+      return Plugins.TOSA_INT16;
     }
   }
 
@@ -89,7 +150,9 @@ class StockOperatorsTest {
   class InKernels implements Laws {
     @Override
     public Graphs graphs() {
-      return Graphs.before(Phase.FALLBACK);
+      // Few functions lack a kernel, and so become a lookup or a formula.
+      return Graphs.before(Phase.FALLBACK)
+          .with(d -> d.add(d.oneOf(List.of(Unary.SILU, Unary.HARD_SIGMOID)), d.operand()));
     }
 
     Specimen fallenBack(Specimen specimen) {
@@ -127,6 +190,8 @@ class StockOperatorsTest {
     Search.of(new OnFloats()).check("floats", "be drawn", note);
     Search.of(new OnCodes()).check("codes", "be drawn", note);
     Search.of(new InConvolutionFormulas()).check("convolutions", "be drawn", note);
+    Search.of(new WithMasks()).check("masks", "be drawn", note);
+    Search.of(new InLogic()).check("logic", "be drawn", note);
     Search.of(kernels)
         .check("kernels", "be drawn", specimen -> note.accept(kernels.fallenBack(specimen)));
 

@@ -109,6 +109,13 @@ class StockPassesTest {
   }
 
   @Group
+  class FusePointwise extends Preparing {
+    FusePointwise() {
+      super("fuse-pointwise", Plugins.TOSA);
+    }
+  }
+
+  @Group
   class Quantize extends Stock {
     Quantize() {
       super("quantize", Plugins.TOSA);

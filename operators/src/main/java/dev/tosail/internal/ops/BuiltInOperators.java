@@ -5,8 +5,10 @@ import dev.tosail.ir.Operator;
 import dev.tosail.ops.ArgReduce;
 import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
+import dev.tosail.ops.Bitwise;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Compare;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Elu;
@@ -15,9 +17,12 @@ import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Linear;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pad;
+import dev.tosail.ops.PointwiseChain;
+import dev.tosail.ops.Power;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Reverse;
+import dev.tosail.ops.Select;
 import dev.tosail.ops.Slice;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Tile;
@@ -34,6 +39,7 @@ import dev.tosail.ops.tosa.Identity;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.IntegerReduce;
+import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
@@ -55,8 +61,10 @@ public final class BuiltInOperators implements OperatorLibrary {
         ArgReduce.class,
         AveragePool.class,
         Binary.class,
+        Bitwise.class,
         Cast.class,
         Clamp.class,
+        Compare.class,
         Concat.class,
         Convolution.class,
         Elu.class,
@@ -65,9 +73,12 @@ public final class BuiltInOperators implements OperatorLibrary {
         Linear.class,
         MaxPool.class,
         Pad.class,
+        PointwiseChain.class,
+        Power.class,
         Reduce.class,
         Reshape.class,
         Reverse.class,
+        Select.class,
         Slice.class,
         Softmax.class,
         Tile.class,
@@ -84,6 +95,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         IntegerBinary.class,
         IntegerCast.class,
         IntegerReduce.class,
+        Logic.class,
         MaxPool2d.class,
         Mul.class,
         Rescale.class,

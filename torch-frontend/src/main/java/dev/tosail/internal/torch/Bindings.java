@@ -15,11 +15,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Finds the binding of an exported operator, in whichever spelling it comes. */
 final class Bindings {
   private static final int LAYERS_SHOWN = 3;
   private static final String COPY_SUFFIX = "_copy";
+  private static final Pattern IN_PLACE_OPERATOR =
+      Pattern.compile("aten\\.__i(and|or|xor|lshift|rshift)__");
 
   private final Map<String, Binding> byName = new HashMap<>();
   private final Map<String, OperatorLibrary> owners = new HashMap<>();
@@ -66,6 +69,10 @@ final class Bindings {
       return find(family, overload)
           .or(() -> find(family.substring(0, family.length() - 1), overload))
           .map(binding -> new Match(binding, binding.isView() ? Effect.VIEWS : Effect.WRITES));
+    }
+    if (IN_PLACE_OPERATOR.matcher(family).matches()) {
+      return find(family.replace(".__i", ".__"), overload)
+          .map(binding -> new Match(binding, Effect.WRITES));
     }
     Optional<Binding> direct = find(family, overload);
     if (direct.isEmpty() && family.endsWith(COPY_SUFFIX)) {

@@ -65,7 +65,7 @@ class BindingsTest {
 
   @Test
   void usesTheBindingsOfAnotherLibrary() {
-    assertThat(readWith(tanh("aten.mish"), tanh("aten.digamma.default")).nodes())
+    assertThat(readWith(tanh("aten.lgamma"), tanh("aten.digamma.default")).nodes())
         .filteredOn(node -> node.op() == Unary.TANH)
         .hasSize(3);
   }
@@ -76,7 +76,7 @@ class BindingsTest {
         Binding.of(
             "aten.digamma", call -> Formulas.reshape(call.builder(), call.tensor("self"), 36));
 
-    assertThatThrownBy(() -> readWith(tanh("aten.mish"), flattening))
+    assertThatThrownBy(() -> readWith(tanh("aten.lgamma"), flattening))
         .isInstanceOf(TosailException.class)
         .hasMessageContainingAll("digamma", "float32[36]", "float32[2, 2, 3, 3]");
   }
@@ -86,7 +86,7 @@ class BindingsTest {
     Binding misfit =
         Binding.of("aten.digamma", call -> call.builder().add(new Softmax(9), call.tensor("self")));
 
-    assertThatThrownBy(() -> readWith(tanh("aten.mish"), misfit))
+    assertThatThrownBy(() -> readWith(tanh("aten.lgamma"), misfit))
         .isInstanceOf(TosailException.class)
         .hasMessageContainingAll("digamma", "no axis 9");
   }

@@ -32,10 +32,10 @@ class RefusalTest {
     "training-dropout, drop (aten.dropout.default, model.eval()",
     "batch-statistics, aten.batch_norm.default, track_running_stats=True",
     "no-weights, weight weight, Load the real weights",
-    "unread-argument, aten.div.Tensor_mode, rounding_mode",
+    "unread-argument, aten.as_strided.default, storage_offset",
     "indices, aten.max_pool2d_with_indices.default, its indices",
     "batched-product, aten.matmul.default, another matrix for each batch",
-    "computed-index, aten.index.Tensor, do not depend on the inputs",
+    "computed-power, aten.pow.Tensor_Tensor, constant exponent",
     "strides, aten.as_strided.default, rearrange the elements",
     "expanded-write, aten.fill_.Scalar, clone()",
     "shared-state, a: the model writes to it, shares memory with b"
@@ -50,7 +50,7 @@ class RefusalTest {
         Fixtures.path("unsupported"),
         "2 operators",
         "aten.digamma.default in digamma",
-        "aten.mish.default in b (make_fixtures.py:",
+        "aten.lgamma.default in b (make_fixtures.py:",
         "), a (");
   }
 

@@ -117,7 +117,7 @@ class SignatureTest {
   @Test
   void describesAModelThatCannotBeImported() {
     assertThat(Pt2Reader.describe(Fixtures.path("unsupported")))
-        .contains("x_0  float32[2, 2, 3, 3]", "aten.mish.default     2\n  aten.digamma.default  1");
+        .contains("x_0  float32[2, 2, 3, 3]", "aten.lgamma.default   2\n  aten.digamma.default  1");
     assertThat(Pt2Reader.describe(Fixtures.path("state-core")))
         .contains("Weights (15 elements)", "channels-last", "written in place");
   }

@@ -15,6 +15,7 @@ import dev.tosail.ops.Pad;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Reverse;
+import dev.tosail.ops.Select;
 import dev.tosail.ops.Slice;
 import dev.tosail.ops.Tile;
 import dev.tosail.ops.Transpose;
@@ -30,6 +31,7 @@ import dev.tosail.ops.tosa.Identity;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.IntegerReduce;
+import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
@@ -140,6 +142,9 @@ final class Translations {
               (op, node) -> new Arguments().put("round", true),
               s -> binary));
     }
+    for (Logic logic : Logic.values()) {
+      all.add(plain(Logic.class, logic));
+    }
     for (Reduce.Kind kind : List.of(Reduce.Kind.SUM, Reduce.Kind.MAX, Reduce.Kind.MIN)) {
       all.add(
           alongAxis(
@@ -192,6 +197,7 @@ final class Translations {
   private static Stream<Translation<?>> movements() {
     return Stream.of(
         plain(Identity.class, new Identity()),
+        plain(Select.class, new Select()),
         plain(GatherRows.class, new GatherRows()),
         alongAxis(Concat.class, Concat::axis, Concat::new),
         alongAxis(Reverse.class, Reverse::axis, Reverse::new),

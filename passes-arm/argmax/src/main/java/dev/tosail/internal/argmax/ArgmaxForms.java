@@ -29,8 +29,8 @@ import java.util.OptionalInt;
  * </pre>
  *
  * The widening then sinks through whatever only moves the indices, so that it ends at the program's
- * border or cancels against a lookup's narrowing. A search among integers is left alone, since
- * negating them can overflow.
+ * border or cancels against a lookup's narrowing. Among integers only the argmax of int8 is taken:
+ * TOSA searches no int32, and negating can overflow.
  */
 @AutoService(Pass.class)
 public final class ArgmaxForms implements Pass {
@@ -60,7 +60,9 @@ public final class ArgmaxForms implements Pass {
   }
 
   private static Optional<Node> toArgMax(Node node, boolean lastAxisOnly, Builder b) {
-    if (!(node.op() instanceof ArgReduce search) || !node.input(0).type().dtype().isFloat()) {
+    if (!(node.op() instanceof ArgReduce search)
+        || !(node.input(0).type().dtype().isFloat()
+            || (search.largest() && node.input(0).type().dtype() == DType.INT8))) {
       return Optional.empty();
     }
     Node values = search.largest() ? node.input(0) : b.add(Unary.NEGATE, node.input(0));

@@ -12,6 +12,7 @@ import dev.tosail.ops.Concat;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Linear;
 import dev.tosail.ops.Pad;
+import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Tile;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.tosa.ArgMax;
@@ -34,6 +35,9 @@ final class FormulaRules {
   private FormulaRules() {}
 
   private static Optional<Node> composite(Node node, Builder b) {
+    if (node.op() instanceof PointwiseChain chain) {
+      return Optional.of(chain.expand(node.input(0), b));
+    }
     return node.op() instanceof Composite formula
         ? Optional.of(formula.expand(node.inputs(), b))
         : Optional.empty();

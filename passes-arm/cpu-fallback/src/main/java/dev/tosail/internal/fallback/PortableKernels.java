@@ -22,8 +22,10 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.ArgReduce;
 import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
+import dev.tosail.ops.Bitwise;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Compare;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Elu;
@@ -31,8 +33,10 @@ import dev.tosail.ops.Gather;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pad;
+import dev.tosail.ops.Power;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reverse;
+import dev.tosail.ops.Select;
 import dev.tosail.ops.Slice;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Tile;
@@ -73,6 +77,12 @@ final class PortableKernels {
           on(ArgReduce.class, PortableKernels::search),
           on(AveragePool.class, PortableKernels::averagePool),
           on(Binary.class, PortableKernels::binary),
+          on(Bitwise.class, PortableKernels::bitwise),
+          on(Compare.class, PortableKernels::compare),
+          on(
+              Power.class,
+              (k, op) -> k.aten("pow.Tensor_Scalar_out", FIRST, new Real(op.exponent()))),
+          on(Select.class, (k, op) -> k.aten("where.self_out", FIRST, SECOND, THIRD)),
           on(Cast.class, (k, op) -> k.aten("_to_copy.out", FIRST, NO, NONE)),
           on(Clamp.class, PortableKernels::clamp),
           on(Concat.class, PortableKernels::concat),
@@ -150,7 +160,33 @@ final class PortableKernels {
 
   private Optional<KernelCall> unary(Unary op) {
     return switch (op) {
-      case ABS, ERF, EXP, LOG, RECIPROCAL, RSQRT, SIGMOID, SQRT, TANH ->
+      case ABS,
+          ACOS,
+          ACOSH,
+          ASIN,
+          ASINH,
+          ATAN,
+          ATANH,
+          CEIL,
+          COS,
+          COSH,
+          ERF,
+          EXP,
+          EXPM1,
+          FLOOR,
+          LOG,
+          LOG1P,
+          RECIPROCAL,
+          ROUND,
+          RSQRT,
+          SIGMOID,
+          SIGN,
+          SIN,
+          SINH,
+          SQRT,
+          TAN,
+          TANH,
+          TRUNC ->
           aten(op.mnemonic() + ".out", FIRST);
       case NEGATE -> aten("neg.out", FIRST);
       case GELU -> aten("gelu.out", FIRST, new Text("none"));
@@ -174,7 +210,30 @@ final class PortableKernels {
     return new Real((float) value);
   }
 
+  private Optional<KernelCall> compare(Compare op) {
+    String name =
+        switch (op) {
+          case EQUAL -> "eq";
+          case GREATER -> "gt";
+          case GREATER_EQUAL -> "ge";
+        };
+    return aten(name + ".Tensor_out", FIRST, SECOND);
+  }
+
+  private Optional<KernelCall> bitwise(Bitwise op) {
+    String name =
+        switch (op) {
+          case AND, OR, XOR -> op.mnemonic();
+          case SHIFT_LEFT -> "left_shift";
+          case SHIFT_RIGHT -> "right_shift";
+        };
+    return aten("bitwise_" + name + ".Tensor_out", FIRST, SECOND);
+  }
+
   private Optional<KernelCall> binary(Binary op) {
+    if (op == Binary.DIVIDE && !node.type().dtype().isFloat()) {
+      return aten("div.out_mode", FIRST, SECOND, new Text("trunc"));
+    }
     return withNumber(op, FIRST, 1)
         .or(
             () ->

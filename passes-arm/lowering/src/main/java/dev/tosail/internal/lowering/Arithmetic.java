@@ -7,7 +7,6 @@ import dev.tosail.ops.Binary;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.Mul;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * Lowers two-operand arithmetic as rescale, rescale, operator, rescale, with the factors for which
@@ -16,14 +15,14 @@ import java.util.Optional;
 final class Arithmetic {
   private Arithmetic() {}
 
-  static Optional<Node> lower(Node node, Binary op, Builder b) {
+  static Node lower(Node node, Binary op, Builder b) {
     return switch (op) {
-      case ADD -> Optional.of(sum(node, IntegerBinary.ADD, b));
-      case SUBTRACT -> Optional.of(sum(node, IntegerBinary.SUB, b));
-      case MULTIPLY -> Optional.of(product(node, b));
-      case MAXIMUM -> Optional.of(extreme(node, IntegerBinary.MAXIMUM, b));
-      case MINIMUM -> Optional.of(extreme(node, IntegerBinary.MINIMUM, b));
-      case DIVIDE -> Optional.empty();
+      case ADD -> sum(node, IntegerBinary.ADD, b);
+      case SUBTRACT -> sum(node, IntegerBinary.SUB, b);
+      case MULTIPLY -> product(node, b);
+      case MAXIMUM -> extreme(node, IntegerBinary.MAXIMUM, b);
+      case MINIMUM -> extreme(node, IntegerBinary.MINIMUM, b);
+      case DIVIDE -> Quotients.lower(node, b);
     };
   }
 

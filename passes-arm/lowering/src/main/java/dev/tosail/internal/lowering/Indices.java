@@ -23,6 +23,11 @@ final class Indices {
       throw new Refusal(
           "its indices are int64", "Keep the 'canonicalize' pass, which narrows them");
     }
+    if (table.type().dtype() == DType.BOOL) {
+      // TOSA gathers no booleans.
+      return Formulas.cast(
+          b, b.add(node.op(), Formulas.cast(b, table, DType.INT8), indices), DType.BOOL);
+    }
     Node rows =
         b.add(
             new GatherRows(),

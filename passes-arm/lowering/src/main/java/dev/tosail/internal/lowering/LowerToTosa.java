@@ -12,6 +12,7 @@ import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Compare;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Gather;
 import dev.tosail.ops.GraphProperties;
@@ -19,6 +20,7 @@ import dev.tosail.ops.Linear;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Select;
 import dev.tosail.ops.Simplifications;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Weighted;
@@ -73,6 +75,12 @@ public final class LowerToTosa implements Pass {
     if (op instanceof Cast cast) {
       return Optional.of(Indices.cast(node, cast, b));
     }
+    if (op instanceof Select && target.has("u55")) {
+      return Masks.selectByBounds(node, b);
+    }
+    if (op instanceof Compare && node.inputs().stream().allMatch(x -> x.type().isQuantized())) {
+      return Optional.of(Masks.compare(node, b));
+    }
     if (op instanceof Weighted
         && (node.input(1).constant().isEmpty() || node.input(2).constant().isEmpty())) {
       throw new Refusal(
@@ -81,7 +89,7 @@ public final class LowerToTosa implements Pass {
     if (op.onCodes()
         || !Stream.concat(node.types().stream(), Node.typesOf(node.inputs()).stream())
             .allMatch(TensorType::isQuantized)) {
-      return Optional.empty();
+      return new Integers(b).lower(node);
     }
     Codes codes = new Codes(b);
     if (op == Conversion.QUANTIZE) {
@@ -111,6 +119,8 @@ public final class LowerToTosa implements Pass {
     if (op instanceof Pointwise function) {
       return Optional.of(Activations.table(node, function, b));
     }
-    return op instanceof Binary binary ? Arithmetic.lower(node, binary, b) : Optional.empty();
+    return op instanceof Binary binary
+        ? Optional.of(Arithmetic.lower(node, binary, b))
+        : Optional.empty();
   }
 }

@@ -18,6 +18,7 @@ public final class Canonicalize implements Pass {
           .addAll(ActivationForms.RULES)
           .addAll(WindowForms.RULES)
           .addAll(IndexForms.RULES)
+          .addAll(MaskForms.RULES)
           .build();
 
   @Override

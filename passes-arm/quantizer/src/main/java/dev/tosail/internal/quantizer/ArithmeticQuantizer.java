@@ -31,11 +31,16 @@ public final class ArithmeticQuantizer implements Quantizer {
       QuantizationSpec unclipped = context.activation().unclipped();
       return Optional.of(Annotation.of(node, unclipped, unclipped));
     }
+    if (op == Binary.DIVIDE) {
+      // Clipping a large divisor would change its quotient by any factor.
+      return Optional.of(
+          Annotation.of(node, context.activation().unclipped(), context.activation()));
+    }
     boolean computes =
         op instanceof Pointwise
             || op instanceof AveragePool
             || op instanceof Reduce
-            || (op instanceof Binary && op != Binary.DIVIDE);
+            || op instanceof Binary;
     return computes
         ? Optional.of(Annotation.of(node, context.activation(), context.activation()))
         : Optional.empty();

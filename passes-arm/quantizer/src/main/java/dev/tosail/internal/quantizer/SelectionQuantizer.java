@@ -6,9 +6,11 @@ import dev.tosail.ir.Operator;
 import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Compare;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Select;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.QuantizationContext;
 import dev.tosail.spi.QuantizationSpec;
@@ -21,6 +23,8 @@ import java.util.Optional;
  */
 @AutoService(Quantizer.class)
 public final class SelectionQuantizer implements Quantizer {
+  private static final double SMALLEST_SENTINEL = 1e4;
+
   @Override
   public String id() {
     return "selection-quantizer";
@@ -29,6 +33,14 @@ public final class SelectionQuantizer implements Quantizer {
   @Override
   public Optional<Annotation> annotate(Node node, QuantizationContext context) {
     Operator op = node.op();
+    if ((op instanceof Compare || op instanceof Select)
+        && node.inputs().stream().anyMatch(SelectionQuantizer::isSentinel)) {
+      return Optional.empty();
+    }
+    if (op instanceof Compare) {
+      return Optional.of(
+          Annotation.of(node, context.activation().unclipped(), QuantizationSpec.NONE));
+    }
     boolean selects =
         op instanceof Movement
             || op instanceof Clamp
@@ -43,5 +55,16 @@ public final class SelectionQuantizer implements Quantizer {
             Annotation.of(
                 node, new QuantizationSpec.Shared(op instanceof Clamp), context.activation()))
         : Optional.empty();
+  }
+
+  /**
+   * A number that stands for infinity. A range that held it would have no codes left for the rest.
+   */
+  private static boolean isSentinel(Node operand) {
+    return operand.shape().size() == 1
+        && operand
+            .constant()
+            .filter(value -> !(Math.abs(value.floats()[0]) < SMALLEST_SENTINEL))
+            .isPresent();
   }
 }

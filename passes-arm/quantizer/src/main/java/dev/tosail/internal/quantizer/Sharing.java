@@ -8,6 +8,7 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ops.Compare;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.spi.Annotation;
@@ -81,6 +82,11 @@ final class Sharing {
       boolean takenAsItIs =
           spec instanceof QuantizationSpec.Shared ? home.join(wanted) : home.serves(spec);
       edges.put(new Edge(node, i), takenAsItIs ? home : wanted);
+    }
+    if (node.op() instanceof Compare
+        && annotation.operands().stream().allMatch(Sharing::isActivation)) {
+      // Equal values stay equal only if they are rounded alike.
+      ofOperand(node, 0).join(ofOperand(node, 1));
     }
   }
 

@@ -38,10 +38,11 @@ class QuantizeTest {
       """;
 
   private final List<Diagnostic> reports = new ArrayList<>();
-  private Passes passes =
+  private final Passes withoutArithmetic =
       Passes.on(new Target("test", "1.0", Set.of("int")))
-          .with(new WeightedQuantizer(), new SelectionQuantizer(), new ArithmeticQuantizer())
+          .with(new WeightedQuantizer(), new SelectionQuantizer())
           .reporting(reports::add);
+  private Passes passes = withoutArithmetic.with(new ArithmeticQuantizer());
 
   private Snippet quantized(String text) {
     Snippet model = Snippet.of(text);
@@ -68,6 +69,25 @@ class QuantizeTest {
   }
 
   @Test
+  void comparedOperandsShareARange() {
+    Node equal = find(quantized(LINEAR + "%y = equal(%x, %l) output %y"), "equal");
+    assertThat(equal.input(0).type().isQuantized()).isTrue();
+    assertThat(equal.input(0).type()).isEqualTo(equal.input(1).type());
+  }
+
+  @Test
+  void aFillThatStandsForInfinityIsNotQuantized() {
+    String select =
+        LINEAR
+            + "input %m : bool[64, 2] %c = constant float32[1, 1] [FILL] %y = select(%m, %c, %l)"
+            + " output %y";
+    assertThat(find(quantized(select.replace("FILL", "-1e9")), "select").type().isQuantized())
+        .isFalse();
+    assertThat(find(quantized(select.replace("FILL", "-9")), "select").type().isQuantized())
+        .isTrue();
+  }
+
+  @Test
   void leavesConversionsOnlyAtTheBorders() {
     assertThat(quantized(LINEAR + "%t = tanh(%l) %y = add(%t, %l) output %y").operators())
         .containsExactly("quantize", "linear", "tanh", "add", "dequantize");
@@ -75,6 +95,7 @@ class QuantizeTest {
 
   @Test
   void aNodeThatNobodyClaimsStaysFloat() {
+    passes = withoutArithmetic;
     assertThat(quantized(LINEAR + "%y = divide(%l, %x) output %y").operators())
         .containsExactly("quantize", "linear", "dequantize", "divide");
   }
@@ -164,7 +185,7 @@ class QuantizeTest {
   void aFixedRangeIsNotForcedOnItsNeighbours() {
     QuantizationSpec fixed = new QuantizationSpec.Fixed(DType.INT8, Quantization.of(0.25, 0));
     passes =
-        passes.with(
+        withoutArithmetic.with(
             new Claiming("divider", Binary.DIVIDE, new Annotation(List.of(fixed, fixed), fixed)));
     Snippet model = quantized(LINEAR + "%d = divide(%l, %l) %y = concat{axis=0}(%d, %l) output %y");
     assertThat(find(model, "divide").type().scale()).isEqualTo(0.25);
@@ -176,7 +197,7 @@ class QuantizeTest {
   void blamesAnAnnotationThatDoesNotFit() {
     QuantizationSpec weights = new QuantizationSpec.Weights(DType.INT8, OptionalInt.empty());
     passes =
-        passes.with(
+        withoutArithmetic.with(
             new Claiming(
                 "careless",
                 Binary.DIVIDE,

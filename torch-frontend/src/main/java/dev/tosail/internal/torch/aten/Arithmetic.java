@@ -27,7 +27,7 @@ final class Arithmetic {
     aten.add("sub subtract", call -> sum(call, Binary.SUBTRACT, "self", "other"));
     aten.add("rsub", call -> sum(call, Binary.SUBTRACT, "other", "self"));
     aten.add("mul multiply", binary(Binary.MULTIPLY));
-    aten.add("div divide true_divide", binary(Binary.DIVIDE));
+
     aten.add("maximum max.other", binary(Binary.MAXIMUM));
     aten.add("minimum min.other", binary(Binary.MINIMUM));
 

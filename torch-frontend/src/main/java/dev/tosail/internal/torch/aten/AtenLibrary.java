@@ -25,12 +25,17 @@ public final class AtenLibrary implements OperatorLibrary {
     Catalog catalog = new Catalog();
     Arithmetic.addTo(catalog);
     Assembly.addTo(catalog);
+    Conditions.addTo(catalog);
     Factories.addTo(catalog);
+    Functions.addTo(catalog);
     Indexing.addTo(catalog);
     Layers.addTo(catalog);
+    Lookups.addTo(catalog);
     Pools.addTo(catalog);
+    Rearrangements.addTo(catalog);
     Reductions.addTo(catalog);
     Resizes.addTo(catalog);
+    Sums.addTo(catalog);
     Views.addTo(catalog);
     return Stream.concat(catalog.bindings().stream(), Quantized.BINDINGS.stream()).toList();
   }

@@ -6,8 +6,9 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Call;
 import java.util.List;
+import java.util.stream.IntStream;
 
-/** Operators that fill a tensor with one value, and the checks that compute nothing. */
+/** Operators that make a tensor from numbers, and the checks that compute nothing. */
 final class Factories {
   private Factories() {}
 
@@ -17,6 +18,8 @@ final class Factories {
     aten.add("ones ones_like new_ones", call -> filled(call, 1));
     aten.add("full full_like new_full", call -> filled(call, call.tensor("fill_value")));
     aten.add("scalar_tensor", call -> filled(call, call.tensor("s")));
+    aten.add("linspace", Factories::evenlySpaced);
+    aten.add("eye", Factories::identity);
     aten.add("fill", call -> filled(call, call.tensor("value")));
 
     aten.addSeveral(
@@ -43,6 +46,33 @@ final class Factories {
                             type,
                             () -> one.strided(type.shape(), 0, new int[type.shape().rank()]))))
         .orElseGet(() -> Calls.broadcast(call.builder(), element, type.shape()));
+  }
+
+  private static Node evenlySpaced(Call call) {
+    call.ignore("steps", "dtype", "layout", "device", "pin_memory");
+    int steps = Calls.resultShape(call).size();
+    double start = call.number("start").orElseThrow();
+    double span = call.number("end").orElseThrow() - start;
+    float[] values = new float[steps];
+    for (int i = 0; i < steps; i++) {
+      values[i] = (float) (start + span * i / Math.max(1, steps - 1));
+    }
+    return Calls.promoted(
+        call,
+        call.builder().constant(Tensor.ofFloats(TensorType.of(DType.FLOAT32, steps), values)));
+  }
+
+  private static Node identity(Call call) {
+    call.ignore("n", "m", "dtype", "layout", "device", "pin_memory");
+    TensorType type = call.resultTypes().get(0);
+    int columns = type.shape().dim(1);
+    return call.builder()
+        .constant(
+            Tensor.ofInts(
+                type,
+                IntStream.range(0, type.shape().size())
+                    .map(i -> i / columns == i % columns ? 1 : 0)
+                    .toArray()));
   }
 
   private static List<Node> assertion(Call call) {

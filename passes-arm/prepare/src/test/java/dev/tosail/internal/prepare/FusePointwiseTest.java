@@ -1,0 +1,60 @@
+package dev.tosail.internal.prepare;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.Snippet;
+import dev.tosail.spi.Target;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FusePointwiseTest {
+  private static final String PRELUDE =
+      """
+      input %x : float32[2, 3]
+      input %z : float32[2, 3]
+      %two = constant float32[1, 1] [2]
+      %rows = constant float32[2, 1] [2, -3]
+      """;
+
+  private static String fused(String body) {
+    return String.join(
+        " ",
+        Snippet.of(PRELUDE + body + "\noutput %y")
+            .after(new FusePointwise(), new Target("test", "1.0", Set.of()), 0)
+            .operators());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          %e = exp(%x) %l = log1p(%e) %t = tanh(%l) %y = multiply(%x, %t) | pointwise_chain
+          %a = subtract(%two, %x) %y = clamp{low=0, high=1}(%a)           | pointwise_chain
+          %m = greater(%x, %two) %y = select(%m, %two, %x)                | pointwise_chain
+          %y = sin(%x)                                                    | sin
+          %s = sin(%x) %y = multiply(%s, %z)                              | sin multiply
+          %s = sin(%x) %y = multiply(%s, %rows)                           | sin multiply
+          %m = equal(%x, %two) %y = select(%m, %two, %x)                  | equal select
+          %s = sin(%x) %y = greater(%s, %two)                             | sin greater
+          %c = clamp{low=0, high=1}(%x) %y = sin(%c)                      | clamp sin
+          %c = clamp{low=0, high=1}(%x) %y = multiply(%c, %x)             | pointwise_chain
+          """)
+  void fuses(String body, String operators) {
+    assertThat(fused(body)).isEqualTo(operators);
+  }
+
+  @Test
+  void cutsALongChainIntoSeveral() {
+    String steps =
+        IntStream.range(0, 99)
+            .mapToObj(i -> "%%s%d = sin(%%s%d) ".formatted(i + 1, i))
+            .collect(joining());
+    assertThat(fused("%s0 = sin(%x) " + steps + "%y = sin(%s99)"))
+        .isEqualTo("pointwise_chain sin pointwise_chain");
+  }
+}

@@ -1,0 +1,216 @@
+package dev.tosail.internal.torch.aten;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.primitives.Floats;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Compare;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Power;
+import dev.tosail.ops.Unary;
+import dev.tosail.spi.Call;
+import java.util.Optional;
+import java.util.function.BiFunction;
+
+/**
+ * Mathematical functions and activations. Those that are formulas are fused into one table later.
+ */
+final class Functions {
+  /** From here on, a softplus equals its operand in float32. */
+  private static final double LINEAR_FROM = 20;
+
+  private Functions() {}
+
+  static void addTo(Catalog aten) {
+    ImmutableMap.<String, Unary>builder()
+        .put("acos arccos", Unary.ACOS)
+        .put("acosh arccosh", Unary.ACOSH)
+        .put("asin arcsin", Unary.ASIN)
+        .put("asinh arcsinh", Unary.ASINH)
+        .put("atan arctan", Unary.ATAN)
+        .put("atanh arctanh", Unary.ATANH)
+        .put("cos", Unary.COS)
+        .put("cosh", Unary.COSH)
+        .put("sin", Unary.SIN)
+        .put("sinh", Unary.SINH)
+        .put("tan", Unary.TAN)
+        .put("expm1 special_expm1", Unary.EXPM1)
+        .put("log1p special_log1p", Unary.LOG1P)
+        .buildOrThrow()
+        .forEach((names, function) -> add(aten, names, (call, x) -> x.then(function)));
+    add(aten, "ceil", (call, x) -> whole(x, Unary.CEIL));
+    add(aten, "floor", (call, x) -> whole(x, Unary.FLOOR));
+    add(aten, "trunc fix", (call, x) -> whole(x, Unary.TRUNC));
+    add(aten, "frac", (call, x) -> x.minus(x.then(Unary.TRUNC)));
+    add(aten, "round special_round", Functions::round);
+    add(aten, "sign sgn", (call, x) -> sign(x));
+    add(aten, "log2", (call, x) -> x.then(Unary.LOG).times(1 / Math.log(2)));
+    add(aten, "log10", (call, x) -> x.then(Unary.LOG).times(1 / Math.log(10)));
+    add(aten, "exp2 special_exp2", (call, x) -> x.times(Math.log(2)).then(Unary.EXP));
+    add(aten, "erfc special_erfc", (call, x) -> x.number(1).minus(x.then(Unary.ERF)));
+    add(aten, "erfinv special_erfinv", (call, x) -> inverseErf(x));
+    add(aten, "logit special_logit", Functions::logit);
+    add(aten, "square", (call, x) -> power(x, 2));
+    add(aten, "pow", Functions::power);
+    add(aten, "softplus", Functions::softplus);
+    add(aten, "mish", (call, x) -> x.times(softplus(x).then(Unary.TANH)));
+    add(aten, "log_sigmoid", (call, x) -> softplus(x.then(Unary.NEGATE)).then(Unary.NEGATE));
+    add(
+        aten,
+        "threshold",
+        (call, x) ->
+            Term.of(call, "threshold")
+                .then(Compare.GREATER_EQUAL, x)
+                .select(Term.of(call, "value"), x));
+    add(
+        aten,
+        "hardshrink",
+        (call, x) ->
+            x.then(Unary.ABS).then(Compare.GREATER, shrinkage(call)).select(x, x.number(0)));
+    add(
+        aten,
+        "softshrink",
+        (call, x) -> x.minus(x.then(new Clamp(-shrinkage(call), shrinkage(call)))));
+
+    add(aten, "glu", Functions::glu);
+    add(
+        aten,
+        "div divide true_divide",
+        (call, x) -> divide(x, Term.of(call, "other"), call.text("rounding_mode").orElse("")));
+    add(aten, "floor_divide", (call, x) -> divide(x, Term.of(call, "other"), "floor"));
+    add(aten, "remainder", (call, x) -> remainder(x, Term.of(call, "other"), "floor"));
+    add(aten, "fmod", (call, x) -> remainder(x, Term.of(call, "other"), "trunc"));
+  }
+
+  private static void add(Catalog aten, String names, BiFunction<Call, Term, Term> formula) {
+    aten.add(names, call -> formula.apply(call, Term.of(call, "self")).node());
+  }
+
+  private static Term whole(Term x, Unary rounding) {
+    return x.dtype().isFloat() ? x.then(rounding) : x;
+  }
+
+  private static Term round(Call call, Term x) {
+    double unit = Math.pow(10, (double) call.integer("decimals").orElse(0));
+    return unit == 1 ? whole(x, Unary.ROUND) : x.times(unit).then(Unary.ROUND).times(1 / unit);
+  }
+
+  private static Term sign(Term x) {
+    if (x.dtype().isFloat()) {
+      return x.then(Unary.SIGN);
+    }
+    Term capped = x.then(Binary.MINIMUM, 1);
+    return x.dtype().min() == 0 ? capped : capped.then(Binary.MAXIMUM, -1);
+  }
+
+  /** Winitzki's estimate, which is within 0.2%, and two steps of Newton's method. */
+  private static Term inverseErf(Term y) {
+    double a = 0.147;
+    Term log = y.times(y).then(Unary.NEGATE).then(Unary.LOG1P);
+    Term t = log.times(0.5).then(Binary.ADD, 2 / (Math.PI * a));
+    Term x =
+        t.times(t)
+            .minus(log.times(1 / a))
+            .then(Unary.SQRT)
+            .minus(t)
+            .then(Unary.SQRT)
+            .times(y.then(Unary.SIGN));
+    for (int step = 0; step < 2; step++) {
+      // Only the infinite results of -1 and 1 reach the cap, which keeps them from becoming NaN.
+      Term slope =
+          x.times(x).then(Binary.MINIMUM, 16).then(Unary.EXP).times(Math.sqrt(Math.PI) / 2);
+      x = x.plus(y.minus(x.then(Unary.ERF)).times(slope));
+    }
+    return x;
+  }
+
+  private static Term logit(Call call, Term x) {
+    double eps = call.number("eps").orElse(-1);
+    Term p = eps < 0 ? x : x.then(new Clamp(eps, 1 - eps));
+    return p.then(Unary.LOG).minus(p.then(Unary.NEGATE).then(Unary.LOG1P));
+  }
+
+  private static Term power(Call call, Term x) {
+    Term exponent = Term.of(call, "exponent");
+    Optional<Double> fixed = number(exponent);
+    if (fixed.isPresent()) {
+      return power(new Term(x.b(), Calls.shaped(call, x.node())), fixed.get());
+    }
+    boolean positive =
+        x.dtype().isFloat()
+            && Calls.known(x.node())
+                .filter(base -> Floats.asList(base.floats()).stream().allMatch(value -> value > 0))
+                .isPresent();
+    if (!positive) {
+      throw call.unsupported(
+          "a power needs one constant exponent, or a constant and positive base",
+          "Write it as exp(exponent * log(base))");
+    }
+    return exponent.times(x.then(Unary.LOG)).then(Unary.EXP);
+  }
+
+  private static Term power(Term x, double exponent) {
+    if (x.dtype().isFloat()) {
+      return x.then(new Power(exponent));
+    }
+    checkArgument(exponent >= 0, "integers have no negative powers");
+    if (exponent <= 1) {
+      return exponent == 1 ? x : x.times(0).then(Binary.ADD, 1);
+    }
+    Term root = power(x, Math.floor(exponent / 2));
+    return exponent % 2 == 0 ? root.times(root) : root.times(root).times(x);
+  }
+
+  private static Optional<Double> number(Term x) {
+    return x.node().shape().size() == 1
+        ? Calls.known(x.node()).map(value -> (double) value.floats()[0])
+        : Optional.empty();
+  }
+
+  private static Term softplus(Call call, Term x) {
+    double beta = call.number("beta").orElse(1);
+    double threshold = call.number("threshold").orElse(LINEAR_FROM);
+    Term smooth = softplus(x.times(beta)).times(1 / beta);
+    return threshold >= LINEAR_FROM
+        ? smooth
+        : x.times(beta).then(Compare.GREATER, threshold).select(x, smooth);
+  }
+
+  /** In the form whose exponential cannot overflow. */
+  private static Term softplus(Term x) {
+    return x.then(Clamp.RELU)
+        .plus(x.then(Unary.ABS).then(Unary.NEGATE).then(Unary.EXP).then(Unary.LOG1P));
+  }
+
+  private static double shrinkage(Call call) {
+    return call.number("lambd").orElse(0.5);
+  }
+
+  private static Term glu(Call call, Term x) {
+    int axis = Calls.axis(call.integer("dim").orElse(-1), x.node().shape().rank());
+    int half = x.node().shape().dim(axis) / 2;
+    Term gate = new Term(x.b(), Formulas.slice(x.b(), x.node(), axis, half, half));
+    return new Term(x.b(), Formulas.slice(x.b(), x.node(), axis, 0, half))
+        .times(gate.then(Unary.SIGMOID));
+  }
+
+  private static Term divide(Term x, Term y, String rounding) {
+    Term quotient = x.then(Binary.DIVIDE, y);
+    if (x.dtype().isFloat()) {
+      return rounding.isEmpty()
+          ? quotient
+          : quotient.then(rounding.equals("floor") ? Unary.FLOOR : Unary.TRUNC);
+    }
+    if (!rounding.equals("floor") || x.dtype().min() == 0) {
+      return quotient;
+    }
+    // Truncation went up exactly if the rest and the divisor have opposite signs.
+    return quotient.plus(sign(x.minus(quotient.times(y))).times(sign(y)).then(Binary.MINIMUM, 0));
+  }
+
+  private static Term remainder(Term x, Term y, String rounding) {
+    return x.minus(divide(x, y, rounding).times(y));
+  }
+}

@@ -1,0 +1,129 @@
+package dev.tosail.internal.torch.aten;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Gather;
+import dev.tosail.spi.Call;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Indexing by computed values. Each form becomes a lookup of rows in a matrix. */
+final class Lookups {
+  private Lookups() {}
+
+  static void addTo(Catalog aten) {
+    aten.add("index.Tensor _unsafe_index.Tensor", Lookups::index);
+    aten.add("index_select", Lookups::indexSelect);
+    aten.add("gather", Lookups::gather);
+  }
+
+  private static Node indexSelect(Call call) {
+    Builder b = call.builder();
+    Node x = atLeastVector(b, call.tensor("self"));
+    int axis = Calls.dim(call, x.shape().rank());
+    Node indices = call.tensor("index");
+    return Calls.known(indices).isPresent()
+        ? Indexing.pick(call, axis, indices)
+        : Calls.shaped(call, lookUp(x, List.of(axis), new Term(b, indices).as(DType.INT32), axis));
+  }
+
+  private static Node index(Call call) {
+    Builder b = call.builder();
+    List<Optional<Node>> indices = call.optionalTensors("indices");
+    List<Integer> axes =
+        IntStream.range(0, indices.size())
+            .filter(axis -> indices.get(axis).isPresent())
+            .boxed()
+            .toList();
+    List<Node> given = indices.stream().flatMap(Optional::stream).toList();
+    // PyTorch reads booleans and bytes as a mask.
+    if (given.stream().anyMatch(index -> index.type().dtype().min() == 0)) {
+      throw call.unsupported(
+          "indexing by a mask is not supported", "Use torch.where, or index by integers");
+    }
+    if (given.size() == 1 && Calls.known(given.get(0)).isPresent()) {
+      return Indexing.pick(call, axes.get(0), given.get(0));
+    }
+    Node x = call.tensor("self");
+    Term row = fromFront(new Term(b, given.get(0)), x.shape().dim(axes.get(0)));
+    for (int i = 1; i < axes.size(); i++) {
+      int size = x.shape().dim(axes.get(i));
+      row = row.times(size).plus(fromFront(new Term(b, given.get(i)), size));
+    }
+    // The indices' axes take the place of the indexed ones if those are neighbours, and else lead.
+    boolean neighbours = axes.get(axes.size() - 1) - axes.get(0) == axes.size() - 1;
+    return Calls.shaped(call, lookUp(x, axes, row, neighbours ? axes.get(0) : 0));
+  }
+
+  /** A negative index counts from the end. */
+  private static Term fromFront(Term given, int size) {
+    Term index = given.as(DType.INT32);
+    return index.minus(index.then(Binary.MINIMUM, 0).then(Binary.MAXIMUM, -1).times(size));
+  }
+
+  /** Each element is a row of its own, at a constant offset from its index. */
+  private static Node gather(Call call) {
+    call.ignore("sparse_grad");
+    Builder b = call.builder();
+    Node x = atLeastVector(b, call.tensor("self"));
+    Term index = new Term(b, atLeastVector(b, call.tensor("index"))).as(DType.INT32);
+    int axis = Calls.dim(call, x.shape().rank());
+    int[] strides = x.shape().strides();
+    int step = strides[axis];
+    strides[axis] = 0;
+    Term offsets =
+        new Term(b, b.constant(positions(index.node().shape().with(axis, 1), 0, strides)));
+    return Calls.shaped(
+        call,
+        lookUp(x, Permutation.identity(strides.length).axes(), index.times(step).plus(offsets), 0));
+  }
+
+  /** For each element of a shape, {@code offset + sum(index[axis] * strides[axis])}. */
+  static Tensor positions(Shape shape, int offset, int[] strides) {
+    int[] own = shape.strides();
+    return Tensor.ofInts(
+        TensorType.of(DType.INT32, shape),
+        IntStream.range(0, shape.size())
+            .map(
+                i ->
+                    offset
+                        + IntStream.range(0, own.length)
+                            .map(axis -> i / own[axis] % shape.dim(axis) * strides[axis])
+                            .sum())
+            .toArray());
+  }
+
+  /**
+   * Picks by row-major positions within some axes. The picks form one axis, which goes to a place
+   * among the remaining ones.
+   */
+  private static Node lookUp(Node x, List<Integer> axes, Term rows, int place) {
+    Builder b = rows.b();
+    int rank = x.shape().rank();
+    Permutation order =
+        new Permutation(
+            Stream.concat(axes.stream(), IntStream.range(0, rank).boxed()).distinct().toList());
+    Node moved = Formulas.transpose(b, x, order);
+    Shape shape = moved.shape();
+    Node table =
+        Formulas.reshape(b, moved, shape.size(0, axes.size()), shape.size(axes.size(), rank));
+    int count = rows.node().shape().size();
+    Node found = b.add(new Gather(), table, Formulas.reshape(b, rows.node(), count));
+    int before = shape.size(axes.size(), axes.size() + place);
+    Node split = Formulas.reshape(b, found, count, before, shape.size(axes.size() + place, rank));
+    return before == 1 ? found : Formulas.transpose(b, split, Permutation.of(1, 0, 2));
+  }
+
+  private static Node atLeastVector(Builder b, Node x) {
+    return Formulas.withRank(b, x, Math.max(1, x.shape().rank()));
+  }
+}

@@ -1,0 +1,137 @@
+package dev.tosail.internal.torch.aten;
+
+import com.google.common.primitives.Ints;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.Tile;
+import dev.tosail.spi.Call;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+
+/** Movements that are formulas over slices, reshapes and transposes. */
+final class Rearrangements {
+  private Rearrangements() {}
+
+  static void addTo(Catalog aten) {
+    aten.add("roll", Rearrangements::roll);
+    aten.add("tile", Rearrangements::tile);
+    aten.add("pixel_shuffle", Rearrangements::shuffle);
+    aten.add("pixel_unshuffle", Rearrangements::unshuffle);
+    aten.add("as_strided_copy", Rearrangements::stridedCopy);
+    aten.addView("unfold", Rearrangements::unfold);
+  }
+
+  /** Without axes, it rolls the flattened tensor. */
+  private static Node roll(Call call) {
+    Builder b = call.builder();
+    Node x = call.tensor("self");
+    List<Integer> shifts = Calls.integers(call, "shifts");
+    List<Long> axes = call.integers("dims").orElse(List.of());
+    if (axes.isEmpty()) {
+      x = Formulas.reshape(b, x, x.shape().size());
+    }
+    for (int i = 0; i < shifts.size() && x.shape().size() > 0; i++) {
+      int axis = axes.isEmpty() ? 0 : Calls.axis(axes.get(i), x.shape().rank());
+      int size = x.shape().dim(axis);
+      int shift = shifts.get(i);
+      x =
+          along(
+              b,
+              x,
+              axis,
+              IntStream.range(0, size).map(index -> Math.floorMod(index - shift, size)));
+    }
+    return Calls.shaped(call, x);
+  }
+
+  private static Node tile(Call call) {
+    int rank = Calls.resultShape(call).rank();
+    List<Integer> given = Calls.integers(call, "dims");
+    List<Integer> multiples = new ArrayList<>(Collections.nCopies(rank - given.size(), 1));
+    multiples.addAll(given);
+    return call.builder()
+        .add(new Tile(multiples), Formulas.withRank(call.builder(), call.tensor("self"), rank));
+  }
+
+  private static Node shuffle(Call call) {
+    int factor = Ints.checkedCast(Calls.integer(call, "upscale_factor"));
+    Shape in = call.tensor("self").shape();
+    Shape blocks =
+        Shape.of(
+            Calls.resultShape(call).size(0, in.rank() - 2), factor, factor, in.dim(-2), in.dim(-1));
+    return regroup(call, blocks, Permutation.of(0, 3, 1, 4, 2));
+  }
+
+  private static Node unshuffle(Call call) {
+    int factor = Ints.checkedCast(Calls.integer(call, "downscale_factor"));
+    Shape out = Calls.resultShape(call);
+    Shape blocks =
+        Shape.of(
+            call.tensor("self").shape().size(0, out.rank() - 2),
+            out.dim(-2),
+            factor,
+            out.dim(-1),
+            factor);
+    return regroup(call, blocks, Permutation.of(0, 2, 4, 1, 3));
+  }
+
+  private static Node regroup(Call call, Shape blocks, Permutation order) {
+    Builder b = call.builder();
+    return Calls.shaped(
+        call, Formulas.transpose(b, Formulas.reshape(b, call.tensor("self"), blocks), order));
+  }
+
+  private static Node unfold(Call call) {
+    Builder b = call.builder();
+    Node x = call.tensor("self");
+    int rank = x.shape().rank();
+    int axis = Calls.axis(Calls.integer(call, "dimension"), rank);
+    int size = Ints.checkedCast(Calls.integer(call, "size"));
+    int step = Ints.checkedCast(Calls.integer(call, "step"));
+    if (rank == 0) {
+      return Calls.shaped(call, x);
+    }
+    int count = Calls.resultShape(call).dim(axis);
+    Node joined =
+        along(b, x, axis, IntStream.range(0, count * size).map(i -> i / size * step + i % size));
+    Node windows = Formulas.reshape(b, joined, x.shape().replace(axis, axis + 1, count, size));
+    return Formulas.transpose(b, windows, Permutation.moving(rank + 1, axis + 1, rank));
+  }
+
+  /** The strides count in memory, which is known only for a contiguous tensor of its own. */
+  private static Node stridedCopy(Call call) {
+    call.ignore("size");
+    Builder b = call.builder();
+    Node x = call.tensor("self");
+    int[] dense = x.shape().strides();
+    List<Long> recorded = call.strides("self");
+    OptionalLong offset = call.integer("storage_offset");
+    if (IntStream.range(0, dense.length)
+            .anyMatch(axis -> x.shape().dim(axis) > 1 && recorded.get(axis) != dense[axis])
+        || (offset.isPresent() && x.op() instanceof Movement)) {
+      throw call.unsupported(
+          "strides into the memory of a view are not supported", "Use slices, permute and reshape");
+    }
+    Tensor positions =
+        Lookups.positions(
+            Calls.resultShape(call),
+            Ints.checkedCast(offset.orElse(0)),
+            Ints.toArray(Calls.integers(call, "stride")));
+    return Calls.shaped(
+        call,
+        along(
+            b, Formulas.reshape(b, x, x.shape().size()), 0, IntStream.of(positions.borrowInts())));
+  }
+
+  private static Node along(Builder b, Node x, int axis, IntStream indices) {
+    return Formulas.concat(b, Indexing.stretches(b, x, axis, indices), axis);
+  }
+}
