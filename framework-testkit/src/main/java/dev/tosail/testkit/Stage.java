@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tosail.internal.compiler.OutputFolder;
 import dev.tosail.internal.testkit.Corstone;
-import dev.tosail.internal.testkit.Session;
+import dev.tosail.internal.testkit.Workbench;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Pass;
 import java.io.PrintStream;
@@ -30,33 +30,33 @@ import java.util.function.UnaryOperator;
 public final class Stage<A> {
   /** Reads the model. */
   public static final Stage<?> IMPORT =
-      step("import", run -> run.session().load(run.model()::load));
+      step("import", run -> run.workbench().load(run.model()::load));
 
   /** Runs the passes on the float graph, which come before annotation. */
-  public static final Stage<?> PREPARE = step("prepare", run -> run.session().prepare());
+  public static final Stage<?> PREPARE = step("prepare", run -> run.workbench().prepare());
 
   /** Runs a list of passes on the whole graph, whatever their phases, and verifies each result. */
   public static final Stage<List<Pass>> PASSES =
-      core("passes", List.of(), (passes, run) -> run.session().runPasses(passes));
+      core("passes", List.of(), (passes, run) -> run.workbench().runPasses(passes));
 
   /** Annotates, calibrates, and folds the scales into the nodes' types. */
   public static final Stage<QuantizeOptions> QUANTIZE =
       core(
           "quantize",
           QuantizeOptions.UNCHANGED,
-          (options, run) -> run.session().quantize(options.byName()));
+          (options, run) -> run.workbench().quantize(options.byName()));
 
   /** Chooses the regions for the accelerator. */
-  public static final Stage<?> PARTITION = step("partition", run -> run.session().partition());
+  public static final Stage<?> PARTITION = step("partition", run -> run.workbench().partition());
 
   /** Takes each region to TOSA, through the phases lower, layout, tune and legalize. */
-  public static final Stage<?> LOWER = step("lower", run -> run.session().lower());
+  public static final Stage<?> LOWER = step("lower", run -> run.workbench().lower());
 
   /**
    * Writes the TOSA files, runs the back end and the self-check, and makes the program. If the back
    * end refuses a layer, that moves to the CPU, and the delegates change.
    */
-  public static final Stage<?> SERIALIZE = step("serialize", run -> run.session().serialize());
+  public static final Stage<?> SERIALIZE = step("serialize", run -> run.workbench().serialize());
 
   /**
    * Runs the model, and compares its results with those after {@link #QUANTIZE}, or else after
@@ -67,7 +67,7 @@ public final class Stage<A> {
       core(
           "run-and-compare",
           Tolerance.COMPILED,
-          (tolerance, run) -> tolerance.check(run.session().run()));
+          (tolerance, run) -> tolerance.check(run.workbench().run()));
 
   /**
    * Compares the outputs of the latest run, or else of a new one, with those of the model as
@@ -78,7 +78,7 @@ public final class Stage<A> {
           "compare-with-float",
           Similarity.DEFAULT,
           (limits, run) ->
-              run.session().lastRun().requireSimilar(limits.frobenius(), limits.cosine()));
+              run.workbench().lastRun().requireSimilar(limits.frobenius(), limits.cosine()));
 
   /**
    * Counts the exported calls that have left a node, by names such as {@code aten.add.Tensor}, or
@@ -127,9 +127,9 @@ public final class Stage<A> {
   }
 
   /** What a stage works on. */
-  record Run(Session session, Model model, Optional<String> afterPass) {
+  record Run(Workbench workbench, Model model, Optional<String> afterPass) {
     Artifact artifact() {
-      Artifact latest = new Artifact(session.snapshot(), session.results());
+      Artifact latest = new Artifact(workbench.snapshot(), workbench.results());
       return afterPass.map(latest::afterPass).orElse(latest);
     }
   }
@@ -225,7 +225,7 @@ public final class Stage<A> {
             given
                 .tolerance()
                 .check(
-                    run.session()
+                    run.workbench()
                         .runOn(
                             new Corstone(given.simulator(), given.runner(), given.timeLimit()))));
   }
@@ -294,8 +294,8 @@ public final class Stage<A> {
     return kind != Kind.CORE && suffix.isEmpty();
   }
 
-  void run(Session session, Model model) {
-    action.accept(arguments, new Run(session, model, afterPass));
+  void run(Workbench workbench, Model model) {
+    action.accept(arguments, new Run(workbench, model, afterPass));
   }
 
   @Override

@@ -8,8 +8,8 @@ import com.google.common.collect.TreeBasedTable;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.internal.compiler.Compilation;
 import dev.tosail.internal.compiler.TosaFile;
-import dev.tosail.internal.testkit.Session;
 import dev.tosail.internal.testkit.Setup;
+import dev.tosail.internal.testkit.Workbench;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.Plugin;
 import java.nio.file.Path;
@@ -50,7 +50,7 @@ public final class TestPipeline {
   private CompileOptions.Io io = CompileOptions.Io.FLOAT;
   private CompileOptions.TosaDebug tosaDebug = CompileOptions.TosaDebug.OFF;
   private Optional<Path> folder = Optional.empty();
-  private @Nullable Session session;
+  private @Nullable Workbench workbench;
   private @Nullable StageFailure failure;
 
   private TestPipeline(Model model) {
@@ -282,25 +282,25 @@ public final class TestPipeline {
     while (stages.done() < end) {
       Stage<?> stage = stages.take();
       try {
-        stage.run(session(), model);
+        stage.run(workbench(), model);
       } catch (RuntimeException | AssertionError e) {
         failure = new StageFailure(stage.name(), e);
         throw failure;
       }
     }
-    return new Artifact(session().snapshot(), session().results());
+    return new Artifact(workbench().snapshot(), workbench().results());
   }
 
-  private Session session() {
-    if (session == null) {
+  private Workbench workbench() {
+    if (workbench == null) {
       Compilation.Settings settings =
           new Compilation.Settings(
               false,
               io == CompileOptions.Io.QUANTIZED,
               true,
               TosaFile.Origins.valueOf(tosaDebug.name()));
-      session =
-          new Session(
+      workbench =
+          new Workbench(
               new Setup(
                   target,
                   plugins,
@@ -311,6 +311,6 @@ public final class TestPipeline {
                   folder),
               has(Stage.PASSES) ? find(Stage.PASSES).arguments() : List.of());
     }
-    return session;
+    return workbench;
   }
 }

@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
  * TOSA. Each layer must give what its float operator gives on the very same inputs. Errors
  * therefore do not add up, and the bound can be tight.
  */
-final class SelfCheck {
+public final class SelfCheck {
   private static final ValueCheck.Tolerance TOLERANCE =
       new ValueCheck.Tolerance(SelfCheck::stepsAllowed, 1e-3);
 
@@ -44,7 +44,7 @@ final class SelfCheck {
   }
 
   /** One step is the other side of a tie. A softmax also rounds each of its terms to 15 bits. */
-  private static double stepsAllowed(Node node) {
+  public static double stepsAllowed(Node node) {
     return node.op() instanceof Softmax softmax ? 2 + node.shape().dim(softmax.axis()) / 256.0 : 1;
   }
 

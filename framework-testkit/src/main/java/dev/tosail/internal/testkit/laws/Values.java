@@ -1,10 +1,9 @@
 package dev.tosail.internal.testkit.laws;
 
+import dev.tosail.internal.compiler.SelfCheck;
 import dev.tosail.internal.core.Stretch;
 import dev.tosail.internal.core.ValueCheck;
-import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
-import dev.tosail.ops.Softmax;
 import java.util.List;
 
 /** Holds passes to the values that they found. */
@@ -16,7 +15,7 @@ public final class Values {
   /** Fails at the first node that moved by more than some steps of its scale. */
   public static void requireKept(Stretch stretch, List<Tensor> inputs, int steps) {
     ValueCheck.Tolerance tolerance =
-        new ValueCheck.Tolerance(node -> steps * roundings(node), RELATIVE);
+        new ValueCheck.Tolerance(node -> steps * SelfCheck.stepsAllowed(node), RELATIVE);
     for (ValueCheck.Mismatch wrong : ValueCheck.compare(stretch, inputs, tolerance)) {
       Search.require(
           wrong.error() <= wrong.allowed(),
@@ -30,10 +29,5 @@ public final class Values {
           wrong.unit(),
           wrong.allowed());
     }
-  }
-
-  /** An integer softmax also rounds each of its terms. */
-  private static double roundings(Node node) {
-    return node.op() instanceof Softmax softmax ? 2 + node.shape().dim(softmax.axis()) / 256.0 : 1;
   }
 }

@@ -43,7 +43,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Drives the compiler's own steps, one at a time, and holds what they have made so far. */
-public final class Session {
+public final class Workbench {
   private static final String QUANTIZING_PASS = "quantize";
 
   private final Setup setup;
@@ -64,12 +64,12 @@ public final class Session {
   private int snapshots;
 
   /**
-   * A session in which nothing has run.
+   * A workbench on which nothing has run.
    *
    * @param lonePasses the passes that will run outside the compiler's pipeline, which need not be
    *     installed
    */
-  public Session(Setup setup, List<Pass> lonePasses) {
+  public Workbench(Setup setup, List<Pass> lonePasses) {
     this.setup = setup;
     registry = setup.registry();
     configured.putAll(setup.options());
