@@ -15,6 +15,7 @@ import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Elu;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Gather;
 import dev.tosail.ops.LeakyRelu;
@@ -48,6 +49,7 @@ final class FloatSteps {
           .add(d -> clamp(d, d.operand()), d -> clamp(d, convolution(d)))
           .add(FloatSteps::unary, FloatSteps::unary, FloatSteps::gate)
           .add(d -> d.add(new LeakyRelu(d.between(-2, 12) / 8.0), d.operand()))
+          .add(d -> d.add(new Elu(d.between(1, 8) / 4.0, 1.5, 0.5), d.operand()))
           .add(
               d -> binary(d, d.operand()),
               d -> binary(d, MovementSteps.transpose(d)),
