@@ -22,7 +22,6 @@ import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 

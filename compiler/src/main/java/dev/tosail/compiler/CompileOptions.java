@@ -2,8 +2,8 @@ package dev.tosail.compiler;
 
 import com.google.common.collect.ImmutableMap;
 import dev.tosail.ir.Shape;
-import java.util.Map;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -80,7 +80,10 @@ public final class CompileOptions {
     return copy(
         options ->
             options.shapes =
-                ImmutableMap.<String, Shape>builder().putAll(shapes).put(input, shape).buildKeepingLast());
+                ImmutableMap.<String, Shape>builder()
+                    .putAll(shapes)
+                    .put(input, shape)
+                    .buildKeepingLast());
   }
 
   /** Sets how inputs and outputs are held. */

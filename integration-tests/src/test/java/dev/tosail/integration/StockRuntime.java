@@ -1,25 +1,26 @@
 package dev.tosail.integration;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.common.base.Joiner;
+import com.google.common.collect.Lists;
 import com.google.common.io.Resources;
 import com.google.common.primitives.Bytes;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import dev.tosail.ir.DType;
-import java.nio.file.Files;
 import dev.tosail.ir.Graph;
-import java.io.IOException;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.nio.file.Path;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
-import java.nio.charset.StandardCharsets;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorBytes;
 import dev.tosail.ir.TensorType;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Runs programs on ExecuTorch's runtime, through the Python that TOSAIL_TEST_PYTHON names. */
 final class StockRuntime {
@@ -41,7 +42,9 @@ final class StockRuntime {
         String header = header(port.node().type().dtype(), port.userShape(), port.dimOrder());
         Files.write(
             folder.resolve(call + ".input" + i),
-            Bytes.concat(header.getBytes(StandardCharsets.UTF_8), TensorBytes.encode(calls.get(call).get(i))));
+            Bytes.concat(
+                header.getBytes(StandardCharsets.UTF_8),
+                TensorBytes.encode(calls.get(call).get(i))));
       }
     }
     return new Run(folder);
@@ -50,7 +53,10 @@ final class StockRuntime {
   void runAll() throws IOException, InterruptedException {
     String python = System.getenv("TOSAIL_TEST_PYTHON");
     assertThat(python).as("TOSAIL_TEST_PYTHON, a Python with executorch").isNotBlank();
-    Path script = Files.write(root.resolve("run_programs.py"), Resources.toByteArray(Resources.getResource(getClass(), "run_programs.py")));
+    Path script =
+        Files.write(
+            root.resolve("run_programs.py"),
+            Resources.toByteArray(Resources.getResource(getClass(), "run_programs.py")));
     List<String> command = Lists.newArrayList(python, script.toString());
     folders.forEach(folder -> command.add(folder.toString()));
     Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
@@ -82,7 +88,9 @@ final class StockRuntime {
     }
 
     private byte[] read(String name) throws IOException {
-      assertThat(folder.resolve(name)).withFailMessage(Files.readString(folder.resolve("log")).replace("%", "%%")).exists();
+      assertThat(folder.resolve(name))
+          .withFailMessage(Files.readString(folder.resolve("log")).replace("%", "%%"))
+          .exists();
       return Files.readAllBytes(folder.resolve(name));
     }
   }

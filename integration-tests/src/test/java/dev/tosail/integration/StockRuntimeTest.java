@@ -1,37 +1,41 @@
 package dev.tosail.integration;
 
-import java.util.ServiceLoader;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.internal.pte.PteWriter;
-import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.TestFactory;
-import java.util.ArrayList;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
-import dev.tosail.spi.Pass;
-import dev.tosail.internal.core.Passes;
-import java.nio.file.Path;
-import java.util.Random;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
-import dev.tosail.spi.Target;
-import org.junit.jupiter.api.io.TempDir;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.Target;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
 
-/** Programs from the CPU fallback and the serializer compute on the real runtime what their graphs say. */
+/**
+ * Programs from the CPU fallback and the serializer compute on the real runtime what their graphs
+ * say.
+ */
 @Tag("torch")
 class StockRuntimeTest {
   private static final Target TARGET = new Target("cpu", "1.0", Set.of());
@@ -39,7 +43,11 @@ class StockRuntimeTest {
 
   private final Random random = new Random(2);
   private final Pass fallback =
-      ServiceLoader.load(Pass.class).stream().map(ServiceLoader.Provider::get).filter(pass -> pass.id().equals("cpu-fallback")).findFirst().orElseThrow();
+      ServiceLoader.load(Pass.class).stream()
+          .map(ServiceLoader.Provider::get)
+          .filter(pass -> pass.id().equals("cpu-fallback"))
+          .findFirst()
+          .orElseThrow();
 
   @TestFactory
   List<DynamicTest> programsAgreeWithTheirGraphs(@TempDir Path folder) throws Exception {
@@ -50,7 +58,9 @@ class StockRuntimeTest {
       List<List<Tensor>> calls = Stream.generate(() -> samples(graph)).limit(CALLS).toList();
       Program program = PteWriter.write(Passes.run(fallback, graph, TARGET), Map.of(), Map.of());
       StockRuntime.Run run = runtime.add(program.bytes(), graph.inputs(), calls);
-      tests.add(DynamicTest.dynamicTest(entry.getKey(), () -> compare(entry.getKey(), graph, calls, run)));
+      tests.add(
+          DynamicTest.dynamicTest(
+              entry.getKey(), () -> compare(entry.getKey(), graph, calls, run)));
     }
     runtime.runAll();
     return tests;
@@ -60,7 +70,9 @@ class StockRuntimeTest {
   void constantMethodsKeepTheirKinds(@TempDir Path folder) throws Exception {
     Node x = new Builder(Origin.UNKNOWN).input("x", TensorType.of(DType.INT8, 4));
     Graph graph = Graph.of(List.of(x), List.of(x));
-    Program program = PteWriter.write(graph, Map.of(), Map.of("input0_scale", 1.0, "input0_zp", -128L, "output0_zp", 0L));
+    Program program =
+        PteWriter.write(
+            graph, Map.of(), Map.of("input0_scale", 1.0, "input0_zp", -128L, "output0_zp", 0L));
     StockRuntime runtime = new StockRuntime(folder);
     StockRuntime.Run run = runtime.add(program.bytes(), graph.inputs(), List.of());
     runtime.runAll();
@@ -71,30 +83,39 @@ class StockRuntimeTest {
   }
 
   private List<Tensor> samples(Graph graph) {
-    return graph.inputs().stream().map(port -> CpuGraphs.sample(port.node().type(), random)).toList();
+    return graph.inputs().stream()
+        .map(port -> CpuGraphs.sample(port.node().type(), random))
+        .toList();
   }
 
-  private static void compare(String name, Graph graph, List<List<Tensor>> calls, StockRuntime.Run run) throws IOException {
+  private static void compare(
+      String name, Graph graph, List<List<Tensor>> calls, StockRuntime.Run run) throws IOException {
     int outputs = graph.outputs().size();
     List<Tensor> kept = graph.states().stream().flatMap(state -> state.initial().stream()).toList();
     for (int call = 0; call < calls.size(); call++) {
-      List<Tensor> expected = graph.evaluate(Stream.concat(calls.get(call).stream(), kept.stream()).toList());
+      List<Tensor> expected =
+          graph.evaluate(Stream.concat(calls.get(call).stream(), kept.stream()).toList());
       for (int i = 0; i < outputs; i++) {
         Node node = graph.outputs().get(i).node();
         assertClose(
             "%s: %s of %s".formatted(name, node.op(), Node.typesOf(node.inputs())),
             run.output(call, i, graph.outputs().get(i)),
             expected.get(i),
-            node.type().isQuantized() && !(node.op().onCodes() || node.op() instanceof Conversion) ? 1 : 0);
+            node.type().isQuantized() && !(node.op().onCodes() || node.op() instanceof Conversion)
+                ? 1
+                : 0);
       }
-      kept = IntStream.range(0, graph.states().size())
-          .filter(i -> graph.states().get(i).initial().isPresent())
-          .mapToObj(i -> expected.get(outputs + i))
-          .toList();
+      kept =
+          IntStream.range(0, graph.states().size())
+              .filter(i -> graph.states().get(i).initial().isPresent())
+              .mapToObj(i -> expected.get(outputs + i))
+              .toList();
     }
   }
 
-  /** A float that is off in its last bits may round to the next code: {@code steps} allows for that. */
+  /**
+   * A float that is off in its last bits may round to the next code: {@code steps} allows for that.
+   */
   private static void assertClose(String what, Tensor actual, Tensor expected, int steps) {
     boolean real = expected.type().dtype().isFloat();
     if (!real && steps == 0) {

@@ -1,22 +1,23 @@
 package dev.tosail.internal.cli;
 
 import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.base.Splitter;
-import dev.tosail.ir.Shape;
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import java.util.ArrayList;
 import com.google.common.collect.Maps;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.CompiledProgram;
 import dev.tosail.compiler.Tosail;
+import dev.tosail.ir.Shape;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -141,7 +142,8 @@ final class CompileCommand extends Subcommand {
     } catch (IllegalArgumentException | ArithmeticException e) {
       throw new ParameterException(
           spec.commandLine(),
-          "--shape must be an input's name and sizes, as in x=1x3x224x224, not '" + given + "'", e);
+          "--shape must be an input's name and sizes, as in x=1x3x224x224, not '" + given + "'",
+          e);
     }
   }
 

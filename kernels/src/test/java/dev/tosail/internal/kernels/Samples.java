@@ -1,6 +1,5 @@
 package dev.tosail.internal.kernels;
 
-
 import java.util.Random;
 
 /** Test inputs, and the definition of a window that the references share. */

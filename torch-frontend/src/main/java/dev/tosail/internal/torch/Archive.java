@@ -1,7 +1,7 @@
 package dev.tosail.internal.torch;
 
-import dev.tosail.ir.Origin;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Diagnostic;

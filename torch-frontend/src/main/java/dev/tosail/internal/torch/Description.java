@@ -26,7 +26,9 @@ final class Description {
 
   private String describe() {
     String version = program.torchVersion();
-    text.append("Exported by PyTorch ").append(version.isEmpty() ? "2.4 or older" : version).append('\n');
+    text.append("Exported by PyTorch ")
+        .append(version.isEmpty() ? "2.4 or older" : version)
+        .append('\n');
     section(
         "Inputs",
         program.inputs().stream().filter(slot -> !slot.isWeight()).map(this::row).toList());

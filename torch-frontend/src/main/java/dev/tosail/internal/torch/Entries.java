@@ -13,7 +13,11 @@ import java.util.Optional;
  * @param weightPickles the files of {@code torch.save} that held the weights before that
  */
 record Entries(
-    String root, String program, String example, List<String> weightFolders, List<String> weightPickles) {
+    String root,
+    String program,
+    String example,
+    List<String> weightFolders,
+    List<String> weightPickles) {
   private static final String PROGRAM = "models/model.json";
   private static final Entries BEFORE_2_8 =
       new Entries(
@@ -32,7 +36,9 @@ record Entries(
 
   /** The table that describes the weights in one of the folders. */
   static String tableIn(String folder) {
-    return folder + (folder.endsWith("/weights/") ? "model_weights" : "model_constants") + "_config.json";
+    return folder
+        + (folder.endsWith("/weights/") ? "model_weights" : "model_constants")
+        + "_config.json";
   }
 
   private static Entries under(String root, MappedZip zip) {

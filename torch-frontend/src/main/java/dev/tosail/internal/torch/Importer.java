@@ -77,7 +77,8 @@ final class Importer {
         (port, memory) -> {
           if (memory.wasWritten()) {
             Node input = port.node();
-            Node next = Formulas.cast(new Builder(input.origin()), memory.read(), input.type().dtype());
+            Node next =
+                Formulas.cast(new Builder(input.origin()), memory.read(), input.type().dtype());
             states.add(new State(input, next, Optional.empty()));
           }
         });
@@ -125,7 +126,10 @@ final class Importer {
               + meta.dynamicAxes()
               + ", and is fixed at the example's, "
               + type.shape(),
-          "Choose another shape with --shape " + name + "=" + Joiner.on('x').join(type.shape().dims()));
+          "Choose another shape with --shape "
+              + name
+              + "="
+              + Joiner.on('x').join(type.shape().dims()));
     }
   }
 
@@ -199,7 +203,8 @@ final class Importer {
           outputs.add(
               new Port(
                   "output" + outputs.size(),
-                  Formulas.cast(b, Formulas.transpose(b, value, order), meta.type(value.origin()).dtype()),
+                  Formulas.cast(
+                      b, Formulas.transpose(b, value, order), meta.type(value.origin()).dtype()),
                   order));
         }
         case "buffer_mutation", "parameter_mutation" ->

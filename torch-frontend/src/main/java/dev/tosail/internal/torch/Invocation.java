@@ -44,7 +44,9 @@ final class Invocation implements Call {
             .map(result -> ((Argument.Named) result).name())
             .toList();
     this.resultTypes =
-        resultNames.stream().map(name -> TensorMeta.computed(body.meta(name).type(step.origin()))).toList();
+        resultNames.stream()
+            .map(name -> TensorMeta.computed(body.meta(name).type(step.origin())))
+            .toList();
     this.unread =
         new LinkedHashSet<>(
             Maps.filterValues(step.arguments(), value -> !(value instanceof Argument.None))

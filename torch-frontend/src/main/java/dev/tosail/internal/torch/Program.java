@@ -36,7 +36,12 @@ record Program(
    * @param tensors what was recorded for each tensor
    * @param symbols the value that each symbol had in the example, unless it depends on data
    */
-  record Body(List<Argument> inputs, List<Argument> outputs, List<Step> steps, Map<String, TensorMeta> tensors, Map<String, Argument> symbols) {
+  record Body(
+      List<Argument> inputs,
+      List<Argument> outputs,
+      List<Step> steps,
+      Map<String, TensorMeta> tensors,
+      Map<String, Argument> symbols) {
     TensorMeta meta(String tensor) {
       TensorMeta meta = tensors.get(tensor);
       if (meta == null) {

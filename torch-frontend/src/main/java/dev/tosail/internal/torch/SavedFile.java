@@ -1,7 +1,7 @@
 package dev.tosail.internal.torch;
 
-import java.nio.ByteBuffer;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 
 /**
  * A file of {@code torch.save} inside an archive. It is a ZIP file itself, of a pickle and the

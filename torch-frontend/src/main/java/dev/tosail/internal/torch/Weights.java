@@ -1,6 +1,5 @@
 package dev.tosail.internal.torch;
 
-import dev.tosail.ir.TensorType;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import dev.tosail.ir.Builder;
@@ -8,6 +7,7 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,14 +1,14 @@
 package dev.tosail.internal.torch;
 
+import com.google.common.collect.Maps;
 import dev.tosail.internal.torch.Program.Body;
 import dev.tosail.internal.torch.Program.Step;
+import dev.tosail.ir.Origin;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import com.google.common.collect.Maps;
-import dev.tosail.ir.Origin;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
@@ -75,7 +75,8 @@ final class Wrappers {
 
     // An output may be an input, or come twice, so each result is an alias of one.
     Origin at = wrapper.origin();
-    Origin alias = new Origin(at.layer(), at.layerType(), "aten.alias.default", at.name(), at.source());
+    Origin alias =
+        new Origin(at.layer(), at.layerType(), "aten.alias.default", at.name(), at.source());
     for (int i = 0; i < outputs.size(); i++) {
       if (wrapper.results().get(i) instanceof Argument.Named result) {
         steps.add(new Step(alias, Map.of("self", outside.apply(outputs.get(i))), List.of(result)));
@@ -92,7 +93,8 @@ final class Wrappers {
       return operands.getOrDefault(value, new Argument.Symbol(scope + symbol.name()));
     }
     return value instanceof Argument.Items list
-        ? new Argument.Items(list.items().stream().map(item -> renamed(item, scope, operands)).toList())
+        ? new Argument.Items(
+            list.items().stream().map(item -> renamed(item, scope, operands)).toList())
         : value;
   }
 }

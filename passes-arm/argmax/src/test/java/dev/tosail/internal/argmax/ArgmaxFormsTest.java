@@ -43,9 +43,17 @@ class ArgmaxFormsTest {
   @ParameterizedTest
   @CsvSource({"2, 1, reshape tosa.arg_max reshape cast", "1, 2, tosa.arg_max cast"})
   void mergesBatchIntoRowsForTheU55(int batch, int height, String operators) {
-    String text = "input %x : float32[" + batch + ", " + height + ", 3, 5]"
-        + " %y = arg_reduce{largest=true, axis=3, keep_axes=false}(%x) output %y";
-    assertThat(Snippet.of(text).after(new ArgmaxForms(), new Target("u55", "1.0", Set.of("int", "u55")), 0).operators())
+    String text =
+        "input %x : float32["
+            + batch
+            + ", "
+            + height
+            + ", 3, 5]"
+            + " %y = arg_reduce{largest=true, axis=3, keep_axes=false}(%x) output %y";
+    assertThat(
+            Snippet.of(text)
+                .after(new ArgmaxForms(), new Target("u55", "1.0", Set.of("int", "u55")), 0)
+                .operators())
         .containsExactly(operators.split(" "));
   }
 

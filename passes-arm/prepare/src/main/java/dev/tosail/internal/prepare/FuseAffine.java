@@ -1,9 +1,9 @@
 package dev.tosail.internal.prepare;
 
-import dev.tosail.ir.Conversion;
 import com.google.auto.service.AutoService;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
@@ -38,7 +38,8 @@ public final class FuseAffine implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
-    return context.rewrite(graph, List.of(FuseAffine::intoLayer, FuseAffine::mergeScales, FuseAffine::toDepthwise));
+    return context.rewrite(
+        graph, List.of(FuseAffine::intoLayer, FuseAffine::mergeScales, FuseAffine::toDepthwise));
   }
 
   /** Training with quantization divides a layer's codes by the gain of the norm that follows. */

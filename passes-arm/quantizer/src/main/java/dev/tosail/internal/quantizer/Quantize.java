@@ -68,7 +68,10 @@ public final class Quantize implements Pass {
       return context.rewrite(graph, GivenScales.RULES);
     }
     return calibrate(
-        GivenScales.coverWeights(graph) ? context.rewrite(graph, GivenScales.WEIGHTS_TO_FLOATS) : graph, context);
+        GivenScales.coverWeights(graph)
+            ? context.rewrite(graph, GivenScales.WEIGHTS_TO_FLOATS)
+            : graph,
+        context);
   }
 
   private static Graph calibrate(Graph graph, PassContext context) {

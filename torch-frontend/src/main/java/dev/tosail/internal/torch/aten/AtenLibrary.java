@@ -1,11 +1,11 @@
 package dev.tosail.internal.torch.aten;
 
-import java.util.stream.Stream;
 import com.google.auto.service.AutoService;
 import dev.tosail.ir.Operator;
 import dev.tosail.spi.Binding;
 import dev.tosail.spi.OperatorLibrary;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The ATen operators, as default exports and {@code run_decompositions()} spell them. */
 @AutoService(OperatorLibrary.class)

@@ -1,27 +1,27 @@
 package dev.tosail.internal.torch.aten;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import dev.tosail.ir.Conversion;
-import dev.tosail.ops.Formulas;
-import dev.tosail.ops.Cast;
-import dev.tosail.ops.Binary;
+
 import com.google.common.primitives.Floats;
-import java.util.Arrays;
-import dev.tosail.spi.Binding;
-import dev.tosail.ir.Builder;
-import dev.tosail.spi.Call;
-import dev.tosail.ops.Clamp;
-import dev.tosail.ir.DType;
 import com.google.common.primitives.Ints;
-import java.util.List;
-import java.util.stream.LongStream;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Conversion;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
-import java.util.Optional;
-import java.util.OptionalInt;
 import dev.tosail.ir.Quantization;
-import dev.tosail.ops.Reshape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Cast;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Formulas;
+import dev.tosail.spi.Binding;
+import dev.tosail.spi.Call;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.LongStream;
 
 /**
  * The quantize and dequantize operators that {@code convert_pt2e} leaves in a model.
@@ -37,9 +37,14 @@ final class Quantized {
   static final List<Binding> BINDINGS =
       List.of(
           Binding.of(QUANTIZE, call -> quantize(call, perTensor(call))),
-          Binding.of(NAMESPACE + "dequantize_per_tensor.default", call -> dequantize(call, perTensor(call))),
-          Binding.of(NAMESPACE + "quantize_per_channel.default", call -> quantize(call, perChannel(call))),
-          Binding.of(NAMESPACE + "dequantize_per_channel.default", call -> dequantize(call, perChannel(call))));
+          Binding.of(
+              NAMESPACE + "dequantize_per_tensor.default",
+              call -> dequantize(call, perTensor(call))),
+          Binding.of(
+              NAMESPACE + "quantize_per_channel.default", call -> quantize(call, perChannel(call))),
+          Binding.of(
+              NAMESPACE + "dequantize_per_channel.default",
+              call -> dequantize(call, perChannel(call))));
 
   private Quantized() {}
 
@@ -54,7 +59,9 @@ final class Quantized {
     Optional<Tensor> scales = Calls.known(call.tensor("scales"));
     long[] zeroPoints =
         call.optionalTensor("zero_points")
-            .map(given -> Calls.known(given).stream().flatMapToLong(all -> LongStream.of(all.longs())))
+            .map(
+                given ->
+                    Calls.known(given).stream().flatMapToLong(all -> LongStream.of(all.longs())))
             .orElseGet(() -> LongStream.of(0))
             .distinct()
             .toArray();
@@ -77,7 +84,10 @@ final class Quantized {
     TensorType type = plain.quantized(plain.dtype(), quantization);
     long lowest = Calls.integer(call, "quant_min");
     long highest = Calls.integer(call, "quant_max");
-    Optional<Tensor> weights = quantization.axis().isPresent() || x.constant().isPresent() ? Calls.known(x) : Optional.empty();
+    Optional<Tensor> weights =
+        quantization.axis().isPresent() || x.constant().isPresent()
+            ? Calls.known(x)
+            : Optional.empty();
     if (weights.isPresent()) {
       long[] codes = weights.get().quantize(type).longs();
       Arrays.setAll(codes, i -> Math.max(lowest, Math.min(highest, codes[i])));
@@ -88,7 +98,8 @@ final class Quantized {
       // Between two conversions, the accelerator can apply the narrower limits to the codes.
       Clamp limits =
           new Clamp(
-              (lowest - type.zeroPoint()) * type.scale(), (highest - type.zeroPoint()) * type.scale());
+              (lowest - type.zeroPoint()) * type.scale(),
+              (highest - type.zeroPoint()) * type.scale());
       rounded = rounded(b, b.add(limits, rounded), type);
     }
     // A cast cuts towards zero, so the steps are counted from the lowest code.
@@ -133,7 +144,9 @@ final class Quantized {
     return b.dequantize(b.quantize(values, signed(type)));
   }
 
-  /** TOSA computes on signed codes. Those of uint8 stand for the same values once they are shifted. */
+  /**
+   * TOSA computes on signed codes. Those of uint8 stand for the same values once they are shifted.
+   */
   private static TensorType signed(TensorType type) {
     Quantization given = type.quantization().orElseThrow();
     return type.dtype() == DType.UINT8
