@@ -1,0 +1,1 @@
+"""Each module here is a family of cases, which its function `cases()` yields."""
