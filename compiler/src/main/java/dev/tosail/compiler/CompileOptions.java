@@ -43,6 +43,7 @@ public final class CompileOptions {
   private Optional<Path> calibration = Optional.empty();
   private Optional<Path> pipeline = Optional.empty();
   private Map<String, Shape> shapes = Map.of();
+  private Precision precision = Precision.AUTO;
   private Io io = Io.FLOAT;
   private InputLayout inputLayout = InputLayout.MODEL;
   private TosaDebug tosaDebug = TosaDebug.OFF;
@@ -86,6 +87,11 @@ public final class CompileOptions {
                     .buildKeepingLast());
   }
 
+  /** Sets what real values are computed in. */
+  public CompileOptions withPrecision(Precision chosen) {
+    return copy(options -> options.precision = chosen);
+  }
+
   /** Sets how inputs and outputs are held. */
   public CompileOptions withIo(Io held) {
     return copy(options -> options.io = held);
@@ -124,6 +130,7 @@ public final class CompileOptions {
     copy.calibration = calibration;
     copy.pipeline = pipeline;
     copy.shapes = shapes;
+    copy.precision = precision;
     copy.io = io;
     copy.inputLayout = inputLayout;
     copy.tosaDebug = tosaDebug;
@@ -148,6 +155,10 @@ public final class CompileOptions {
 
   Map<String, Shape> shapes() {
     return shapes;
+  }
+
+  Precision precision() {
+    return precision;
   }
 
   Io io() {

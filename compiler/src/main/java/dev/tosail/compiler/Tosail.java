@@ -71,7 +71,7 @@ public final class Tosail {
   }
 
   private Pipeline pipeline(CompileOptions options) {
-    return Pipelines.resolve(registry, options.target(), options.pipeline());
+    return Pipelines.resolve(registry, options.target(), options.precision(), options.pipeline());
   }
 
   /** What is in a {@code .pt2}, {@code .tosa} or {@code .pte} file. */

@@ -3,7 +3,6 @@ package dev.tosail.internal.cli;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Maps;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.CompiledProgram;
 import dev.tosail.compiler.Tosail;
@@ -13,8 +12,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,12 +29,6 @@ import picocli.CommandLine.Parameters;
     abbreviateSynopsis = true)
 final class CompileCommand extends Subcommand {
   private static final Pattern SHAPE = Pattern.compile("([^=]+)=([1-9]\\d*(?:x[1-9]\\d*)*)");
-
-  /** Both mean int8 throughout. */
-  private enum Precision {
-    AUTO,
-    INT8
-  }
 
   @Parameters(paramLabel = "MODEL.pt2", description = "A model that torch.export.save wrote.")
   Path model = Path.of("");
@@ -63,12 +54,6 @@ final class CompileCommand extends Subcommand {
       paramLabel = "NAME=1x3x224x224",
       description = "Pins an input's dynamic axes. The default is the example's shape.")
   List<String> shapes = new ArrayList<>();
-
-  @Option(
-      names = "--precision",
-      paramLabel = "auto|int8",
-      description = "The width of activations and weights.")
-  String precision = "auto";
 
   @Option(
       names = "--io",
@@ -103,10 +88,9 @@ final class CompileCommand extends Subcommand {
 
   @Override
   void run(Tosail tosail, PrintWriter out, PrintWriter err) {
-    choose("--precision", precision, Precision.values());
     CompileOptions options =
         pipeline
-            .toOptions()
+            .toOptions(this)
             .withVerification(verify)
             .withTosaDebug(choose("--tosa-debug", tosaDebug, CompileOptions.TosaDebug.values()))
             .withIo(choose("--io", io, CompileOptions.Io.values()))
@@ -145,18 +129,5 @@ final class CompileCommand extends Subcommand {
           "--shape must be an input's name and sizes, as in x=1x3x224x224, not '" + given + "'",
           e);
     }
-  }
-
-  private <E extends Enum<E>> E choose(String option, String given, E[] choices) {
-    Map<String, E> spelled =
-        Maps.uniqueIndex(
-            List.of(choices), choice -> choice.name().toLowerCase(Locale.ROOT).replace('_', '-'));
-    E chosen = spelled.get(given.toLowerCase(Locale.ROOT));
-    if (chosen == null) {
-      throw new ParameterException(
-          spec.commandLine(),
-          option + " must be " + String.join(" or ", spelled.keySet()) + ", not '" + given + "'");
-    }
-    return chosen;
   }
 }

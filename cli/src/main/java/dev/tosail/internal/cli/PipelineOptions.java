@@ -1,6 +1,7 @@
 package dev.tosail.internal.cli;
 
 import dev.tosail.compiler.CompileOptions;
+import dev.tosail.compiler.Precision;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -20,8 +21,16 @@ final class PipelineOptions {
       description = "A pipeline descriptor, in place of the stock one.")
   @Nullable Path descriptor;
 
-  CompileOptions toOptions() {
-    CompileOptions options = CompileOptions.forTarget(target);
+  @Option(
+      names = "--precision",
+      paramLabel = "auto|int8|float",
+      description = "What activations and weights are computed in.")
+  String precision = "auto";
+
+  CompileOptions toOptions(Subcommand command) {
+    CompileOptions options =
+        CompileOptions.forTarget(target)
+            .withPrecision(command.choose("--precision", precision, Precision.values()));
     return descriptor == null ? options : options.withPipeline(descriptor);
   }
 }

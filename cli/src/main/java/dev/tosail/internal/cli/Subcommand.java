@@ -1,9 +1,14 @@
 package dev.tosail.internal.cli;
 
+import com.google.common.collect.Maps;
 import dev.tosail.compiler.Tosail;
 import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** A command that works with the compiler and its plugins. */
@@ -16,5 +21,19 @@ abstract class Subcommand implements Runnable {
   @Override
   public final void run() {
     run(plugins.load(), spec.commandLine().getOut(), spec.commandLine().getErr());
+  }
+
+  /** The constant that an option's value spells, in any letter case. */
+  final <E extends Enum<E>> E choose(String option, String given, E[] choices) {
+    Map<String, E> spelled =
+        Maps.uniqueIndex(
+            List.of(choices), choice -> choice.name().toLowerCase(Locale.ROOT).replace('_', '-'));
+    E chosen = spelled.get(given.toLowerCase(Locale.ROOT));
+    if (chosen == null) {
+      throw new ParameterException(
+          spec.commandLine(),
+          option + " must be " + String.join(" or ", spelled.keySet()) + ", not '" + given + "'");
+    }
+    return chosen;
   }
 }

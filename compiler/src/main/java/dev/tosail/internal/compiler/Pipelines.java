@@ -2,16 +2,20 @@ package dev.tosail.internal.compiler;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
+import dev.tosail.compiler.Precision;
 import dev.tosail.internal.core.Descriptor;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
 import dev.tosail.spi.Target;
+import dev.tosail.spi.TosailException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Finds the target and the descriptor that a compile asks for. */
@@ -23,21 +27,47 @@ public final class Pipelines {
 
   /** The pipeline of a descriptor file, or else the stock one. */
   public static Pipeline resolve(
-      PluginRegistry registry, String target, Optional<Path> descriptor) {
+      PluginRegistry registry, String target, Precision precision, Optional<Path> descriptor) {
     return descriptor.isPresent()
-        ? resolve(registry, target, () -> Descriptor.read(descriptor.get(), Pipelines::stock))
-        : resolve(registry, target, "the stock pipeline", stock(STOCK).orElseThrow());
+        ? resolve(
+            registry, target, precision, () -> Descriptor.read(descriptor.get(), Pipelines::stock))
+        : resolve(registry, target, precision, "the stock pipeline", stock(STOCK).orElseThrow());
   }
 
   /** The pipeline of a descriptor's text, under the name that messages give it. */
-  public static Pipeline resolve(PluginRegistry registry, String target, String name, String yaml) {
-    return resolve(registry, target, () -> Descriptor.parse(name, yaml, Pipelines::stock));
+  public static Pipeline resolve(
+      PluginRegistry registry, String target, Precision precision, String name, String yaml) {
+    return resolve(
+        registry, target, precision, () -> Descriptor.parse(name, yaml, Pipelines::stock));
   }
 
   private static Pipeline resolve(
-      PluginRegistry registry, String targetName, Supplier<Descriptor> descriptor) {
-    Target target = registry.backendFor(targetName).target(targetName).orElseThrow();
+      PluginRegistry registry,
+      String targetName,
+      Precision precision,
+      Supplier<Descriptor> descriptor) {
+    Target target = at(precision, registry.backendFor(targetName).target(targetName).orElseThrow());
     return Pipeline.resolve(descriptor.get(), registry, target);
+  }
+
+  /** Plugins and descriptors see a precision as a feature of the target. */
+  private static Target at(Precision precision, Target target) {
+    boolean onlyFloats = target.has("fp") && !target.has("int");
+    if (precision == Precision.FLOAT || (precision == Precision.AUTO && onlyFloats)) {
+      if (!target.has("fp")) {
+        throw new TosailException(
+            target, "it has no floats", "Leave out --precision, or choose tosa-1.0+fp or vgf");
+      }
+      return new Target(
+          target.name(), target.tosaVersion(), Sets.union(target.features(), Set.of("float")));
+    }
+    if (onlyFloats) {
+      throw new TosailException(
+          target,
+          "it runs no quantized layers",
+          "Leave out --precision, or choose tosa-1.0+int+fp");
+    }
+    return target;
   }
 
   private static Optional<String> stock(String name) {

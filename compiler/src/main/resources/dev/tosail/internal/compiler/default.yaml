@@ -10,7 +10,7 @@ phases:
     - fuse-affine
     - fuse-pointwise
   quantize:
-    - quantize
+    - {id: quantize, when: ["!float"]}
     - fold-quantization
   lower:
     - lower-to-tosa

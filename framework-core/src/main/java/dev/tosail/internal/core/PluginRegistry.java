@@ -10,9 +10,11 @@ import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /** The plugins that are installed, whether or not a pipeline uses them. */
 public final class PluginRegistry {
@@ -95,12 +97,8 @@ public final class PluginRegistry {
     List<Provider> backends = providers(Backend.class);
     List<Provider> willing = backends.stream().filter(p -> serves(p, targetName)).toList();
     if (willing.isEmpty()) {
-      List<String> known =
-          backends.stream()
-              .flatMap(p -> p.blaming(((Backend) p.plugin())::targetNames).stream())
-              .toList();
       throw new TosailException(
-          targetName, "there is no such target", NearMatches.remedy(targetName, known));
+          targetName, "there is no such target", remedy(targetName, backends));
     }
     if (willing.size() > 1) {
       throw new TosailException(
@@ -109,6 +107,19 @@ public final class PluginRegistry {
           "Remove one of the jars");
     }
     return (Backend) willing.get(0).plugin();
+  }
+
+  /** A name such as {@code tosa-1.1+int} is no typing error: it gets all that its back end has. */
+  private static String remedy(String targetName, List<Provider> backends) {
+    Function<Provider, List<String>> names = p -> p.blaming(((Backend) p.plugin())::targetNames);
+    return backends.stream()
+        .filter(p -> targetName.toLowerCase(Locale.ROOT).startsWith(p.id() + "-"))
+        .findFirst()
+        .map(p -> "Choose from " + String.join(", ", names.apply(p)))
+        .orElseGet(
+            () ->
+                NearMatches.remedy(
+                    targetName, backends.stream().map(names).flatMap(List::stream).toList()));
   }
 
   static boolean serves(Provider provider, String targetName) {

@@ -183,6 +183,8 @@ class PluginRegistryTest {
         .hasMessage("test-nup: there is no such target. Perhaps you meant test-npu.");
     assertThatThrownBy(() -> registry.backendFor("gpu"))
         .hasMessageEndingWith("Choose from test-npu.");
+    assertThatThrownBy(() -> registry.backendFor("NPU-test"))
+        .hasMessage("NPU-test: there is no such target. Choose from test-npu.");
     Descriptor disabling =
         Descriptor.parse("my.yaml", "{version: 1, disable: [npu]}", name -> Optional.empty());
     assertThatThrownBy(() -> Pipeline.resolve(disabling, registry, TARGET))

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.collect.ImmutableTable;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Table;
+import dev.tosail.compiler.Precision;
 import dev.tosail.internal.compiler.Compilation;
 import dev.tosail.internal.compiler.Pipelines;
 import dev.tosail.internal.core.Pipeline;
@@ -54,7 +55,8 @@ public record Setup(
     yaml.append("\ndisable: ").append(Lists.transform(disabled, Setup::quoted));
     yaml.append("\nconfigure: ")
         .append(mapping(configured.rowMap(), row -> mapping(row, Setup::quoted)));
-    return Pipelines.resolve(registry, target, "the test's pipeline", yaml.toString());
+    return Pipelines.resolve(
+        registry, target, Precision.AUTO, "the test's pipeline", yaml.toString());
   }
 
   private static <V> String mapping(Map<String, V> entries, Function<V, String> value) {

@@ -1,5 +1,6 @@
 package dev.tosail.integration.laws;
 
+import dev.tosail.compiler.Precision;
 import dev.tosail.internal.compiler.Pipelines;
 import dev.tosail.internal.testkit.laws.Installed;
 import dev.tosail.spi.Plugin;
@@ -18,7 +19,7 @@ final class Plugins {
 
   /** In the stock pipeline's order. */
   static List<Plugin> quantizers() {
-    return Pipelines.resolve(Installed.registry(), TOSA, Optional.empty())
+    return Pipelines.resolve(Installed.registry(), TOSA, Precision.AUTO, Optional.empty())
         .plugins(Quantizer.class)
         .stream()
         .map(quantizer -> quantizer.<Plugin>call((plugin, context) -> plugin))

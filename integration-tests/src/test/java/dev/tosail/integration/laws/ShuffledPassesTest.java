@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.google.common.collect.Iterables;
+import dev.tosail.compiler.Precision;
 import dev.tosail.internal.compiler.Pipelines;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.testkit.laws.Compiling;
@@ -38,7 +39,8 @@ class ShuffledPassesTest {
   @ParameterizedTest
   @ValueSource(strings = {Plugins.TOSA, Plugins.U55, Plugins.U85})
   void everyAdmittedOrderKeepsValues(String target) {
-    Pipeline stock = Pipelines.resolve(Installed.registry(), target, Optional.empty());
+    Pipeline stock =
+        Pipelines.resolve(Installed.registry(), target, Precision.AUTO, Optional.empty());
     Random random = new Random(target.hashCode());
     List<Pipeline> orders =
         Stream.generate(() -> shuffled(stock, random))
@@ -95,7 +97,8 @@ class ShuffledPassesTest {
                 .toList();
     try {
       return Optional.of(
-          Pipelines.resolve(Installed.registry(), stock.target().name(), "a shuffle", yaml));
+          Pipelines.resolve(
+              Installed.registry(), stock.target().name(), Precision.AUTO, "a shuffle", yaml));
     } catch (TosailException refused) {
       assertThat(refused).hasMessageContaining("needs the property");
       return Optional.empty();

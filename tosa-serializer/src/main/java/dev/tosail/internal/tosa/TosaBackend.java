@@ -1,9 +1,11 @@
 package dev.tosail.internal.tosa;
 
 import com.google.auto.service.AutoService;
-import com.google.common.base.Splitter;
+import com.google.common.collect.Lists;
+import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
+import dev.tosail.ops.tosa.TosaSpec;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.PluginContext;
 import dev.tosail.spi.Target;
@@ -13,15 +15,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /** The back end whose delegates hold the TOSA file itself, for a runtime that interprets it. */
 @AutoService(Backend.class)
 public final class TosaBackend implements Backend {
   private static final String DELEGATE_ID = "TOSABackend";
-  private static final String VERSION = "1.0";
-  private static final List<String> NAMES = List.of("tosa-1.0+int", "tosa-1.0+int+int16");
 
   @Override
   public String id() {
@@ -30,19 +28,12 @@ public final class TosaBackend implements Backend {
 
   @Override
   public List<String> targetNames() {
-    return NAMES;
+    return Lists.transform(TosaSpec.all(), TosaSpec::toString);
   }
 
   @Override
   public Optional<Target> target(String name) {
-    return NAMES.stream()
-        .filter(name::equalsIgnoreCase)
-        .findFirst()
-        .map(known -> new Target(known, VERSION, features(known)));
-  }
-
-  private static Set<String> features(String name) {
-    return Splitter.on('+').splitToStream(name).skip(1).collect(Collectors.toSet());
+    return TosaSpec.parse(name).map(TosaSpec::target);
   }
 
   @Override

@@ -26,7 +26,7 @@ class TosaBackendTest {
     assertThat(backend.target("TOSA-1.0+INT"))
         .contains(new Target("tosa-1.0+int", "1.0", Set.of("int")));
     assertThat(TARGET.features()).containsExactly("int", "int16");
-    assertThat(backend.target("tosa-1.0+fp")).isEmpty();
+    assertThat(backend.target("tosa-1.0+bf16")).isEmpty();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.tosail.internal.testkit.laws;
 
+import dev.tosail.compiler.Precision;
 import dev.tosail.internal.compiler.Compilation;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.Journal;
@@ -24,7 +25,7 @@ public final class Compiling {
 
   /** With the stock pipeline for a target. */
   public Compiling(String target) {
-    this(Pipelines.resolve(Installed.registry(), target, Optional.empty()));
+    this(Pipelines.resolve(Installed.registry(), target, Precision.AUTO, Optional.empty()));
   }
 
   public Compiling(Pipeline pipeline) {

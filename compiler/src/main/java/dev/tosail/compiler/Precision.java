@@ -1,0 +1,11 @@
+package dev.tosail.compiler;
+
+/** What a model's real values are computed in. */
+public enum Precision {
+  /** Int8 on a target that has integers, and else the model's own floats. */
+  AUTO,
+  /** Activations and weights of 8 bits. */
+  INT8,
+  /** The model's own floats. Nothing is calibrated or quantized. */
+  FLOAT
+}

@@ -1,0 +1,92 @@
+package dev.tosail.ops.tosa;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import dev.tosail.spi.Target;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A version of TOSA with some of its profiles and extensions, all at level 8K. This is the one
+ * parser of names such as {@code tosa-1.0+int+int16}.
+ */
+public final class TosaSpec {
+  private static final Pattern NAME = Pattern.compile("tosa-(\\d+\\.\\d+)(?:\\.0)?\\+(.+)");
+
+  /** ExecuTorch's words for the level, and for control flow, which nothing that we emit needs. */
+  private static final Set<String> IGNORED = Set.of("8k", "cf");
+
+  /** The words that stand for other features than themselves. */
+  private static final Map<String, List<String>> FEATURES =
+      Map.of("u55", List.of("ethos-u", "u55"));
+
+  private static final List<TosaSpec> ALL =
+      Stream.of(
+              family("1.0", "int", "int16", "int4", "u55"),
+              family("1.0", "fp"),
+              family("1.0", "int+fp", "int16", "int4"))
+          .flatMap(Function.identity())
+          .toList();
+
+  private final String version;
+  private final ImmutableSet<String> words;
+
+  private TosaSpec(String version, Iterable<String> words) {
+    this.version = version;
+    this.words = ImmutableSet.copyOf(words);
+  }
+
+  /** Some profiles, with each choice of the extensions. */
+  private static Stream<TosaSpec> family(String version, String profiles, String... extensions) {
+    return Sets.powerSet(ImmutableSet.copyOf(extensions)).stream()
+        .map(
+            chosen ->
+                new TosaSpec(version, Iterables.concat(Splitter.on('+').split(profiles), chosen)));
+  }
+
+  /** Every specification that Tosail implements. */
+  public static List<TosaSpec> all() {
+    return ALL;
+  }
+
+  /**
+   * The specification of a name, if Tosail implements it. Letter case and the order of the words do
+   * not matter, so ExecuTorch's {@code TOSA-1.0.0+FP+INT+int4} is one.
+   */
+  public static Optional<TosaSpec> parse(String name) {
+    Matcher parts = NAME.matcher(name.toLowerCase(Locale.ROOT));
+    if (!parts.matches()) {
+      return Optional.empty();
+    }
+    Set<String> words =
+        Sets.difference(ImmutableSet.copyOf(Splitter.on('+').split(parts.group(2))), IGNORED);
+    return ALL.stream()
+        .filter(spec -> spec.version.equals(parts.group(1)) && spec.words.equals(words))
+        .findFirst();
+  }
+
+  /** A target that has just this specification, under the name that {@link #toString} gives. */
+  public Target target() {
+    return new Target(
+        toString(),
+        version,
+        words.stream()
+            .flatMap(word -> FEATURES.getOrDefault(word, List.of(word)).stream())
+            .collect(Collectors.toSet()));
+  }
+
+  @Override
+  public String toString() {
+    return "tosa-" + version + "+" + String.join("+", words);
+  }
+}
