@@ -11,7 +11,11 @@ public enum Unary implements Pointwise {
   ACOS(Math::acos),
   ACOSH(x -> Math.log(x + Math.sqrt(x - 1) * Math.sqrt(x + 1))),
   ASIN(Math::asin),
-  ASINH(x -> Math.copySign(Math.log1p(Math.abs(x) + x * x / (1 + Math.hypot(x, 1))), x)),
+  ASINH(
+      x ->
+          Double.isInfinite(x)
+              ? x
+              : Math.copySign(Math.log1p(Math.abs(x) + x * x / (1 + Math.hypot(x, 1))), x)),
   ATAN(Math::atan),
   ATANH(x -> (Math.log1p(x) - Math.log1p(-x)) / 2),
   CEIL(Math::ceil),
@@ -21,7 +25,8 @@ public enum Unary implements Pointwise {
   EXP(Math::exp),
   EXPM1(Math::expm1),
   FLOOR(Math::floor),
-  GELU(x -> x * (1 + erf(x / Math.sqrt(2))) / 2),
+  /** As in PyTorch, the error function is rounded before the sum cancels it. */
+  GELU(x -> x * (1.0 + (float) erf(x / Math.sqrt(2))) / 2),
   GELU_TANH(x -> x * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x * x * x))) / 2),
   HARD_SIGMOID(x -> Math.min(Math.max(x + 3, 0), 6) / 6),
   HARD_SWISH(x -> x * Math.min(Math.max(x + 3, 0), 6) / 6),
@@ -33,7 +38,8 @@ public enum Unary implements Pointwise {
   ROUND(Math::rint),
   RSQRT(x -> 1 / Math.sqrt(x)),
   SIGMOID(x -> 1 / (1 + Math.exp(-x))),
-  SIGN(Math::signum),
+  /** The sign of NaN is 0. */
+  SIGN(x -> x > 0 ? 1 : x < 0 ? -1 : 0),
   SILU(x -> x / (1 + Math.exp(-x))),
   SIN(Math::sin),
   SINH(Math::sinh),

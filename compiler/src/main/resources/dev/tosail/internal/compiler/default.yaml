@@ -8,7 +8,7 @@ phases:
     - {id: argmax-forms, optional: true}
     - canonicalize
     - fuse-affine
-    - fuse-pointwise
+    - {id: fuse-pointwise, when: ["!float"]}
   quantize:
     - {id: quantize, when: ["!float"]}
     - fold-quantization

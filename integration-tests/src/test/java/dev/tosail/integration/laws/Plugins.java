@@ -12,6 +12,8 @@ import java.util.Optional;
 final class Plugins {
   static final String TOSA = "tosa-1.0+int";
   static final String TOSA_INT16 = "tosa-1.0+int+int16";
+  static final String TOSA_FP = "tosa-1.0+fp";
+  static final String TOSA_MIXED = "tosa-1.0+int+fp";
   static final String U55 = "ethos-u55-128";
   static final String U85 = "ethos-u85-256";
 

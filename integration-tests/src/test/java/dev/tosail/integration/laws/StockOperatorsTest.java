@@ -19,8 +19,14 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Power;
+import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.Unary;
+import dev.tosail.ops.tosa.FloatBinary;
+import dev.tosail.ops.tosa.FloatCast;
+import dev.tosail.ops.tosa.FloatClamp;
+import dev.tosail.ops.tosa.FloatReduce;
+import dev.tosail.ops.tosa.FloatUnary;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.Logic;
@@ -63,6 +69,40 @@ class StockOperatorsTest {
     @Override
     public int tries() {
       return 4 * OperatorLaws.super.tries();
+    }
+  }
+
+  @Group
+  class OnFloatsThatStaySo extends OnFloats {
+    @Override
+    public String target() {
+      return Plugins.TOSA_FP;
+    }
+
+    @Override
+    public int tries() {
+      return super.tries() / 4;
+    }
+  }
+
+  @Group
+  class InFloatTosa implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      Node x = d.add(new FloatClamp(0.25, 4), d.operand());
+      x = d.add(d.oneOf(List.of(FloatUnary.values())), x);
+      x = d.add(d.oneOf(List.of(FloatBinary.values())), x, d.like(x));
+      if (x.type().dtype() == DType.BOOL) {
+        return d.add(new Cast(DType.FLOAT32), x);
+      }
+      Reduce.Kind kind = d.oneOf(List.of(Reduce.Kind.SUM, Reduce.Kind.MAX, Reduce.Kind.MIN));
+      x = d.add(new FloatReduce(kind, d.axisOf(x)), x);
+      return d.add(new FloatCast(DType.FLOAT32), d.add(new FloatCast(DType.INT8), x));
+    }
+
+    @Override
+    public String target() {
+      return Plugins.TOSA_FP;
     }
   }
 
@@ -191,6 +231,7 @@ class StockOperatorsTest {
     Search.of(new OnCodes()).check("codes", "be drawn", note);
     Search.of(new InConvolutionFormulas()).check("convolutions", "be drawn", note);
     Search.of(new WithMasks()).check("masks", "be drawn", note);
+    Search.of(new InFloatTosa()).check("float TOSA", "be drawn", note);
     Search.of(new InLogic()).check("logic", "be drawn", note);
     Search.of(kernels)
         .check("kernels", "be drawn", specimen -> note.accept(kernels.fallenBack(specimen)));

@@ -142,6 +142,18 @@ class StockPassesTest {
   }
 
   @Group
+  class LowerFloats extends Stock {
+    LowerFloats() {
+      super("lower-to-tosa", Plugins.TOSA_FP);
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats();
+    }
+  }
+
+  @Group
   class LowerForU55 extends Lowering {
     LowerForU55() {
       super(Plugins.U55);

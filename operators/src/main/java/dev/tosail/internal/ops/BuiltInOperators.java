@@ -34,6 +34,11 @@ import dev.tosail.ops.tosa.ClampCodes;
 import dev.tosail.ops.tosa.Clz;
 import dev.tosail.ops.tosa.Conv2d;
 import dev.tosail.ops.tosa.DepthwiseConv2d;
+import dev.tosail.ops.tosa.FloatBinary;
+import dev.tosail.ops.tosa.FloatCast;
+import dev.tosail.ops.tosa.FloatClamp;
+import dev.tosail.ops.tosa.FloatReduce;
+import dev.tosail.ops.tosa.FloatUnary;
 import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.Identity;
 import dev.tosail.ops.tosa.IntegerBinary;
@@ -90,6 +95,11 @@ public final class BuiltInOperators implements OperatorLibrary {
         Clz.class,
         Conv2d.class,
         DepthwiseConv2d.class,
+        FloatBinary.class,
+        FloatCast.class,
+        FloatClamp.class,
+        FloatReduce.class,
+        FloatUnary.class,
         GatherRows.class,
         Identity.class,
         IntegerBinary.class,

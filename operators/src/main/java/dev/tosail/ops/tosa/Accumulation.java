@@ -16,10 +16,15 @@ final class Accumulation {
 
   static TensorType infer(List<TensorType> in, Window window, int inputZeroPoint, int outputs) {
     Operands.requireCount(in, 3);
-    Operands.requireOneOf(in.get(0), DType.INT8, DType.INT16);
-    Operands.requireOneOf(in.get(1), DType.INT8, DType.INT4);
-    Rescale.requireZeroPoint(in.get(0).dtype(), inputZeroPoint);
-    DType sum = in.get(0).dtype() == DType.INT8 ? DType.INT32 : DType.INT48;
+    DType kind = in.get(0).dtype();
+    if (kind.isFloat()) {
+      Operands.requireOneOf(in.get(1), kind);
+    } else {
+      Operands.requireOneOf(in.get(0), DType.INT8, DType.INT16);
+      Operands.requireOneOf(in.get(1), DType.INT8, DType.INT4);
+    }
+    Rescale.requireZeroPoint(kind, inputZeroPoint);
+    DType sum = kind.isFloat() ? kind : kind == DType.INT8 ? DType.INT32 : DType.INT48;
     checkArgument(
         in.get(2).codes().equals(TensorType.of(sum, outputs)),
         "the bias must be %s[%s]",

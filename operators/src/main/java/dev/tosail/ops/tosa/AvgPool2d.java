@@ -7,6 +7,7 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Window;
 import java.util.Arrays;
 import java.util.List;
@@ -16,7 +17,7 @@ public record AvgPool2d(Window window, int inputZeroPoint, int outputZeroPoint)
     implements WindowOp {
   @Override
   public TensorType infer(List<TensorType> in) {
-    Operands.requireOneOf(Operands.only(in), DType.INT8, DType.INT16);
+    Operands.requireOneOf(Operands.only(in), DType.INT8, DType.INT16, DType.FLOAT16, DType.FLOAT32);
     Windows.requirePoolPadding(window);
     Rescale.requireZeroPoint(in.get(0).dtype(), inputZeroPoint);
     Rescale.requireZeroPoint(in.get(0).dtype(), outputZeroPoint);
@@ -26,6 +27,9 @@ public record AvgPool2d(Window window, int inputZeroPoint, int outputZeroPoint)
   @Override
   public Tensor eval(List<Tensor> in) {
     TensorType type = infer(Operands.typesOf(in));
+    if (type.dtype().isFloat()) {
+      return Planes.eval(new AveragePool(window), in.get(0));
+    }
     Shape shape = in.get(0).shape();
     int channels = shape.dim(3);
     long[] sums = sums(in.get(0), inputZeroPoint);

@@ -1,8 +1,8 @@
 package dev.tosail.ops.tosa;
 
 /**
- * A TOSA operator that computes on stored integers. Its result's quantization only says what the
- * codes stand for.
+ * A TOSA operator that computes on stored elements, be they floats or codes. Its result's
+ * quantization only says what the codes stand for.
  */
 public interface CodeOp extends TosaOp {
   @Override

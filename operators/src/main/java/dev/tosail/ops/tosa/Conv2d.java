@@ -5,15 +5,17 @@ import static com.google.common.base.Preconditions.checkArgument;
 import dev.tosail.internal.kernels.IntegerConvolution;
 import dev.tosail.internal.ops.Operands;
 import dev.tosail.internal.ops.Windows;
+import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Window;
 import java.util.List;
 
 /**
  * Convolves NHWC codes with weights {@code [O, KH, KW, C]}, whose zero point is 0, and adds a bias
- * {@code [O]}. Int8 sums in int32, int16 in int48.
+ * {@code [O]}. Int8 sums in int32, int16 in int48, and floats of either width in float32.
  */
 public record Conv2d(Window window, int inputZeroPoint) implements WindowOp {
   @Override
@@ -36,6 +38,10 @@ public record Conv2d(Window window, int inputZeroPoint) implements WindowOp {
   @Override
   public Tensor eval(List<Tensor> in) {
     TensorType type = infer(Operands.typesOf(in));
+    if (type.dtype().isFloat()) {
+      Tensor weights = in.get(1).transpose(Permutation.moving(4, 3, 1));
+      return Planes.eval(new Convolution(window, 1), in.get(0), weights, in.get(2));
+    }
     return Accumulation.withBias(
         type,
         IntegerConvolution.dense(

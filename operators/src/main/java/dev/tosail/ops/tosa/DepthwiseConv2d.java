@@ -5,9 +5,11 @@ import static com.google.common.base.Preconditions.checkArgument;
 import dev.tosail.internal.kernels.IntegerConvolution;
 import dev.tosail.internal.ops.Operands;
 import dev.tosail.internal.ops.Windows;
+import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Window;
 import java.util.List;
 
@@ -31,6 +33,12 @@ public record DepthwiseConv2d(Window window, int inputZeroPoint) implements Wind
 
   @Override
   public Tensor eval(List<Tensor> in) {
+    if (in.get(0).type().dtype().isFloat()) {
+      Shape filters = new Shape(window.kernel()).replace(0, 0, in.get(2).shape().size(), 1);
+      Tensor weights = in.get(1).transpose(Permutation.of(2, 3, 0, 1)).reshape(filters);
+      return Planes.eval(
+          new Convolution(window, in.get(0).shape().dim(3)), in.get(0), weights, in.get(2));
+    }
     return Accumulation.withBias(
         infer(Operands.typesOf(in)),
         IntegerConvolution.depthwise(

@@ -4,11 +4,15 @@ import com.google.auto.service.AutoService;
 import com.google.common.math.IntMath;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.GatherRows;
+import dev.tosail.ops.tosa.Identity;
+import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.TosaOp;
 import dev.tosail.ops.tosa.WindowOp;
 import dev.tosail.spi.Diagnostic;
@@ -42,6 +46,15 @@ public final class ProfileCheck implements OperatorSupportCheck {
           "MAX_POOL2D",
           "TABLE");
 
+  /** The operators on plain integers that the float profile has too. */
+  private static final Set<Operator> IN_BOTH_PROFILES =
+      Set.of(
+          IntegerBinary.ADD,
+          IntegerBinary.SUB,
+          IntegerBinary.INTDIV,
+          IntegerBinary.LOGICAL_LEFT_SHIFT,
+          new Identity());
+
   @Override
   public String id() {
     return "tosa-profile";
@@ -65,13 +78,16 @@ public final class ProfileCheck implements OperatorSupportCheck {
   }
 
   private static Optional<Diagnostic> elements(Node node, TosaOp op, DType dtype, Target target) {
-    if (!defines(op, dtype)) {
+    if (!defines(op, dtype) || (dtype.isFloat() && !target.has("fp"))) {
       return refuse(
           node,
           target + " has no " + op.tosaName() + " on " + dtype,
           dtype.isFloat()
-              ? "Quantize the layer"
+              ? target.has("fp") ? "Export the model in float32 or float16" : "Quantize the layer"
               : "Compute in int8, int16 or int32, or keep the layer at the model's border");
+    }
+    if (target.has("fp") && isInFloatProfile(node)) {
+      return Optional.empty();
     }
     boolean wide =
         dtype == DType.INT48 || (dtype == DType.INT16 && NEED_INT16.contains(op.tosaName()));
@@ -88,17 +104,28 @@ public final class ProfileCheck implements OperatorSupportCheck {
                 + ", which "
                 + target
                 + " lacks",
-            "Quantize the layer to int8, or choose a target with +" + feature);
+            (feature.equals("int") ? "Choose" : "Quantize the layer to int8, or choose")
+                + " a target with +"
+                + feature);
+  }
+
+  private static boolean isInFloatProfile(Node node) {
+    List<DType> kinds =
+        Stream.concat(node.inputs().stream(), Stream.of(node)).map(x -> x.type().dtype()).toList();
+    return kinds.stream().anyMatch(DType::isFloat)
+        || kinds.stream().allMatch(DType.BOOL::equals)
+        || (kinds.get(0) == DType.INT32
+            && (node.op() instanceof Mul || IN_BOTH_PROFILES.contains(node.op())));
   }
 
   /**
-   * Whether any integer profile or extension has an operator on an element kind. The operators that
-   * compute on codes check their own; those that only move or search take whatever they are given.
+   * Whether any profile or extension has an operator on an element kind. The operators that compute
+   * on codes check their own; those that only move or search take whatever they are given.
    */
   private static boolean defines(TosaOp op, DType dtype) {
     boolean searches = op instanceof ArgMax;
     return switch (dtype) {
-      case INT8, INT16, INT32 -> true;
+      case INT8, INT16, INT32, FLOAT16, FLOAT32 -> true;
       case BOOL -> !searches && !(op instanceof GatherRows);
       case INT4, INT48 -> !searches && !(op instanceof GatherRows || op instanceof Movement);
       default -> false;

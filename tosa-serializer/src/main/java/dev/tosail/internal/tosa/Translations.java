@@ -61,21 +61,30 @@ final class Translations {
   private static final Map<String, Translation<?>> BY_NAME =
       Maps.uniqueIndex(ALL, Translation::name);
 
+  /** These come first where there are floats. */
+  private static final Map<String, Translation<?>> FLOATS_BY_NAME =
+      Maps.uniqueIndex(FloatTranslations.all().toList(), Translation::name);
+
   private Translations() {}
 
   /** The arguments of a node whose operator is TOSA's. */
   static Arguments arguments(TosaOp op, Node node) {
-    return named(op.tosaName()).arguments(op, node);
+    return named(op.tosaName(), node.input(0).type(), node.type()).arguments(op, node);
   }
 
   /**
    * The operator with these arguments. It may have dropped some, which {@link #arguments} shows.
    */
   static TosaOp operator(String name, Stored stored) {
-    return named(name).decoder.apply(stored);
+    checkArgument(!stored.operands.isEmpty(), "%s lacks operands", name);
+    return named(name, stored.operands.get(0), stored.result).decoder.apply(stored);
   }
 
-  private static Translation<?> named(String name) {
+  private static Translation<?> named(String name, TensorType operand, TensorType result) {
+    if ((operand.dtype().isFloat() || result.dtype().isFloat())
+        && FLOATS_BY_NAME.containsKey(name)) {
+      return FLOATS_BY_NAME.get(name);
+    }
     checkArgument(BY_NAME.containsKey(name), "Tosail does not implement %s", name);
     return requireNonNull(BY_NAME.get(name));
   }
@@ -91,7 +100,7 @@ final class Translations {
     }
   }
 
-  private record Translation<T extends TosaOp>(
+  record Translation<T extends TosaOp>(
       String name,
       Class<T> kind,
       BiFunction<T, Node, Arguments> encoder,
@@ -99,7 +108,7 @@ final class Translations {
     Arguments arguments(TosaOp op, Node node) {
       checkArgument(
           kind.isInstance(op), "%s is not Tosail's own %s", op.getClass().getName(), name);
-      // Integers have no NaN, but the field must be set. Operators without it never look.
+      // Operators without this field never look.
       return encoder.apply(kind.cast(op), node).put(NAN_MODE, "PROPAGATE");
     }
   }
@@ -121,7 +130,7 @@ final class Translations {
             AvgPool2d.class,
             (op, node) ->
                 window(op.window())
-                    .put("acc_type", ElementTypes.name(DType.INT32))
+                    .put("acc_type", accumulator(node, DType.INT32))
                     .put("input_zp", dtype(node), op.inputZeroPoint())
                     .put("output_zp", dtype(node), op.outputZeroPoint()),
             s -> new AvgPool2d(poolWindow(s), s.integer("input_zp"), s.integer("output_zp"))),
@@ -247,7 +256,7 @@ final class Translations {
         instance.tosaName(), kind, (op, node) -> new Arguments(), s -> instance);
   }
 
-  private static <T extends TosaOp> Translation<T> alongAxis(
+  static <T extends TosaOp> Translation<T> alongAxis(
       Class<T> kind, ToIntFunction<T> axis, IntFunction<T> factory) {
     return new Translation<>(
         factory.apply(0).tosaName(),
@@ -274,9 +283,13 @@ final class Translations {
   private static Arguments convolution(Window window, int zeroPoint, Node node) {
     return window(window)
         .put("local_bound", false)
-        .put("acc_type", ElementTypes.name(dtype(node)))
+        .put("acc_type", accumulator(node, dtype(node)))
         .put("input_zp", dtype(node.input(0)), zeroPoint)
         .put("weight_zp", dtype(node.input(1)), 0);
+  }
+
+  private static String accumulator(Node node, DType ofIntegers) {
+    return ElementTypes.name(dtype(node).isFloat() ? DType.FLOAT32 : ofIntegers);
   }
 
   private static Arguments window(Window window) {

@@ -25,6 +25,7 @@ import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.Conv2d;
+import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Table;
 import dev.tosail.spi.Diagnostic;
@@ -67,6 +68,23 @@ class ProfileCheckTest {
   @Test
   void anExtensionLiftsItsLimit() {
     assertThat(veto(search(INT16), TARGET)).isEmpty();
+  }
+
+  @Test
+  void theFloatProfileHasFewOperatorsOnIntegers() {
+    Target floats = new TosaBackend().target("tosa-1.0+fp").orElseThrow();
+    Node x = input(INT32, 4);
+    assertThat(
+            List.of(
+                flip(FLOAT32, 4), flip(BOOL, 4), search(FLOAT32), B.add(IntegerBinary.ADD, x, x)))
+        .allMatch(node -> veto(node, floats).isEmpty());
+    assertThat(
+            List.of(
+                flip(INT32, 4),
+                flip(DType.BFLOAT16, 4),
+                search(INT8),
+                B.add(IntegerBinary.MAXIMUM, x, x)))
+        .allMatch(node -> veto(node, floats).isPresent());
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.tosail.internal.lowering;
 
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ops.Formulas;
@@ -15,7 +16,7 @@ import java.util.List;
 final class DilatedPools {
   private DilatedPools() {}
 
-  /** The maximum over NHWC codes, one axis after the other. */
+  /** The maximum over NHWC, one axis after the other. */
   static Node max(Builder b, Node x, Window window) {
     return along(b, along(b, x, window, 0), window, 1);
   }
@@ -27,8 +28,9 @@ final class DilatedPools {
     int before = window.padBefore().get(axis);
     int size = before + x.shape().dim(axis + 1) + window.padAfter().get(axis);
     int after = window.padAfter().get(axis) + Math.floorMod(-size, dilation);
-    Node padded =
-        Formulas.pad(b, x, onAxis(axis, before), onAxis(axis, after), (int) x.type().dtype().min());
+    DType kind = x.type().dtype();
+    double lowest = kind.isFloat() ? Double.NEGATIVE_INFINITY : (int) kind.min();
+    Node padded = Formulas.pad(b, x, onAxis(axis, before), onAxis(axis, after), lowest);
     Shape shape = padded.shape();
     Node folded =
         Formulas.reshape(

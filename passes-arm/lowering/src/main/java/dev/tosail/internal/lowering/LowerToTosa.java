@@ -1,7 +1,6 @@
 package dev.tosail.internal.lowering;
 
 import com.google.auto.service.AutoService;
-import com.google.common.collect.ImmutableList;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Graph;
@@ -30,13 +29,16 @@ import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Rule;
 import dev.tosail.spi.Target;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Replaces each quantized node by TOSA operators that round once, at the end. Each layer gets the
- * transposes that it needs, and the layout phase cancels them. A node that has no lowering is left
- * as it is, which in the dry run sends it to the CPU.
+ * Replaces each node by TOSA operators. Those of a quantized node round once, at the end. Each
+ * layer gets the transposes that it needs, and the layout phase cancels them. A node that has no
+ * lowering is left as it is, which in the dry run sends it to the CPU.
  */
 @AutoService(Pass.class)
 public final class LowerToTosa implements Pass {
@@ -54,17 +56,29 @@ public final class LowerToTosa implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
+    boolean hasFloats = context.target().has("fp");
     Rule lower =
         (node, b) -> {
+          Supplier<Optional<Node>> inFloats =
+              () -> hasFloats ? Floats.unfold(node, b) : Optional.empty();
           try {
-            return lower(node, b, context.target());
+            return (hasFloats ? Floats.lower(node, b) : Optional.<Node>empty())
+                .or(() -> lower(node, b, context.target()))
+                .or(inFloats);
           } catch (Refusal refusal) {
-            context.report(refusal.about(node));
-            return Optional.empty();
+            Optional<Node> unfolded = inFloats.get();
+            if (unfolded.isEmpty()) {
+              context.report(refusal.about(node));
+            }
+            return unfolded;
           }
         };
-    return context.rewrite(
-        graph, ImmutableList.<Rule>builder().add(lower).addAll(Simplifications.MOVEMENTS).build());
+    List<Rule> rules = new ArrayList<>(Simplifications.MOVEMENTS);
+    rules.add(0, lower);
+    if (hasFloats && !context.target().has("int")) {
+      rules.add(0, IntegersAsFloats::rewrite);
+    }
+    return context.rewrite(hasFloats ? ExactSteps.apply(graph, context) : graph, rules);
   }
 
   private static Optional<Node> lower(Node node, Builder b, Target target) {

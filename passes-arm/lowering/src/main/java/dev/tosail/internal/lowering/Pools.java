@@ -33,13 +33,12 @@ final class Pools {
         node.input(0),
         window,
         b,
-        (x, exact) ->
-            new Codes(b)
-                .requantize(
-                    suitsTosa(exact)
-                        ? b.add(new MaxPool2d(exact), x)
-                        : DilatedPools.max(b, x, exact),
-                    node.type()));
+        (x, exact) -> new Codes(b).requantize(maxima(x, exact, b), node.type()));
+  }
+
+  /** The maximum of each window over NHWC. */
+  static Node maxima(Node x, Window exact, Builder b) {
+    return suitsTosa(exact) ? b.add(new MaxPool2d(exact), x) : DilatedPools.max(b, x, exact);
   }
 
   private static boolean suitsTosa(Window window) {

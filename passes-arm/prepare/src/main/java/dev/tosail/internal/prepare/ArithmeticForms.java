@@ -20,7 +20,7 @@ final class ArithmeticForms {
   static final List<Rule> RULES =
       List.of(
           ArithmeticForms::constantToTheRight,
-          ArithmeticForms::invertConstant,
+          ArithmeticForms::negateConstant,
           ArithmeticForms::dropNeutral);
 
   private static final Set<Operator> COMMUTATIVE =
@@ -37,10 +37,14 @@ final class ArithmeticForms {
         : Optional.empty();
   }
 
-  private static Optional<Node> invertConstant(Node node, Builder b) {
+  private static Optional<Node> negateConstant(Node node, Builder b) {
     if (node.op() == Binary.SUBTRACT && Constants.isFloat(node.input(1))) {
       return Optional.of(b.add(Binary.ADD, node.input(0), b.add(Unary.NEGATE, node.input(1))));
     }
+    return Optional.empty();
+  }
+
+  static Optional<Node> invertDivisor(Node node, Builder b) {
     if (node.op() == Binary.DIVIDE
         && Constants.isFloat(node.input(1))
         && hasReciprocals(node.input(1).constant().orElseThrow())) {

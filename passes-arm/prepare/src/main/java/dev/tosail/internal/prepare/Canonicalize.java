@@ -2,6 +2,7 @@ package dev.tosail.internal.prepare;
 
 import com.google.auto.service.AutoService;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import dev.tosail.ir.Graph;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
@@ -21,6 +22,10 @@ public final class Canonicalize implements Pass {
           .addAll(MaskForms.RULES)
           .build();
 
+  /** These change values a little, which only rounding to codes would hide. */
+  private static final List<Rule> FOR_QUANTIZING =
+      List.of(ArithmeticForms::invertDivisor, MaskForms::softenFill);
+
   @Override
   public String id() {
     return "canonicalize";
@@ -28,6 +33,10 @@ public final class Canonicalize implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
-    return context.rewrite(graph, RULES);
+    return context.rewrite(
+        graph,
+        context.target().has("float")
+            ? RULES
+            : ImmutableList.copyOf(Iterables.concat(RULES, FOR_QUANTIZING)));
   }
 }

@@ -38,8 +38,12 @@ public final class FuseAffine implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
+    // Floats lose nothing by rounding twice, and a convolution would cost them transposes.
     return context.rewrite(
-        graph, List.of(FuseAffine::intoLayer, FuseAffine::mergeScales, FuseAffine::toDepthwise));
+        graph,
+        context.target().has("float")
+            ? List.of(FuseAffine::intoLayer)
+            : List.of(FuseAffine::intoLayer, FuseAffine::mergeScales, FuseAffine::toDepthwise));
   }
 
   /** Training with quantization divides a layer's codes by the gain of the norm that follows. */

@@ -16,7 +16,7 @@ import java.util.Optional;
 
 /** Masks take the forms that can be quantized. */
 final class MaskForms {
-  static final List<Rule> RULES = List.of(MaskForms::maskToNumbers, MaskForms::softenFill);
+  static final List<Rule> RULES = List.of(MaskForms::maskToNumbers);
 
   /** A fill that is this low means that a softmax is to ignore the element. */
   private static final double IGNORED = -1e4;
@@ -40,7 +40,7 @@ final class MaskForms {
   }
 
   /** No range holds both the scores and minus infinity, so the fill goes just below the scores. */
-  private static Optional<Node> softenFill(Node node, Builder b) {
+  static Optional<Node> softenFill(Node node, Builder b) {
     if (!(node.op() instanceof Softmax softmax && node.input(0).op() instanceof Select)) {
       return Optional.empty();
     }

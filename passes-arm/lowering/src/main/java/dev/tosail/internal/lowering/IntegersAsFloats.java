@@ -1,0 +1,183 @@
+package dev.tosail.internal.lowering;
+
+import com.google.common.collect.Lists;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Bitwise;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Compare;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.Select;
+import dev.tosail.ops.Simplifications;
+import dev.tosail.ops.tosa.FloatCast;
+import dev.tosail.ops.tosa.FloatReduce;
+import dev.tosail.ops.tosa.GatherRows;
+import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerReduce;
+import dev.tosail.ops.tosa.Logic;
+import dev.tosail.ops.tosa.TosaOp;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/**
+ * For a target with the float profile alone, which adds and multiplies int32 but neither moves,
+ * compares nor casts integers. Float32 does that for them, exactly: an int32 takes two floats.
+ */
+final class IntegersAsFloats {
+  private static final int HALF = 1 << 16;
+  private static final int FURTHEST_SHIFT = Integer.SIZE - 1;
+  private static final Set<DType> KINDS = Set.of(DType.BOOL, DType.INT8, DType.INT16, DType.INT32);
+  private static final Map<Operator, Compare> COMPARISONS =
+      Map.of(
+          Logic.EQUAL, Compare.EQUAL,
+          Logic.GREATER, Compare.GREATER,
+          Logic.GREATER_EQUAL, Compare.GREATER_EQUAL);
+
+  private final Builder b;
+
+  private IntegersAsFloats(Builder b) {
+    this.b = b;
+  }
+
+  static Optional<Node> rewrite(Node node, Builder b) {
+    boolean plain =
+        Stream.concat(node.inputs().stream(), Stream.of(node))
+            .flatMap(x -> x.types().stream())
+            .allMatch(type -> KINDS.contains(type.dtype()) && !type.isQuantized());
+    return plain && Simplifications.constantOperands(node).isEmpty()
+        ? new IntegersAsFloats(b).lower(node)
+        : Optional.empty();
+  }
+
+  private Optional<Node> lower(Node node) {
+    Operator op = node.op();
+    if (op instanceof TosaOp && (op instanceof Movement || op instanceof GatherRows)) {
+      return node.type().dtype() == DType.BOOL ? Optional.empty() : Optional.of(move(node));
+    }
+    if (op instanceof IntegerCast cast) {
+      Node x = node.input(0);
+      Real value = cast.to() == DType.BOOL ? floats(x) : Lists.reverse(parts(x)).get(0);
+      return Optional.of(
+          x.type().dtype().bits() < cast.to().bits() || x.type().dtype() == DType.BOOL
+              ? whole(value, cast.to())
+              : value.as(cast.to()).node());
+    }
+    if (COMPARISONS.containsKey(op)) {
+      Real gap = gap(node.input(0), node.input(1));
+      return Optional.of(gap.then(COMPARISONS.get(op), gap.number(0)).node());
+    }
+    if (op == Binary.MAXIMUM || op == Binary.MINIMUM) {
+      Node x = node.input(0);
+      Node y = node.input(1);
+      Node firstWins = op == Binary.MAXIMUM ? gap(x, y).above(0).node() : gap(x, y).below(0).node();
+      return Optional.of(b.add(new Select(), firstWins, x, y));
+    }
+    if (op instanceof IntegerReduce reduce && node.type().dtype() != DType.INT32) {
+      Real extreme = floats(node.input(0)).then(new FloatReduce(reduce.kind(), reduce.axis()));
+      return Optional.of(whole(extreme, node.type().dtype()));
+    }
+    if (op == Bitwise.SHIFT_LEFT && node.type().dtype() != DType.INT32) {
+      return Optional.of(shiftLeft(node));
+    }
+    return op == Bitwise.SHIFT_RIGHT ? shiftRight(node) : Optional.empty();
+  }
+
+  private Node move(Node node) {
+    Map<Integer, List<Real>> data = new HashMap<>();
+    int count = node.op() instanceof GatherRows ? 1 : node.inputs().size();
+    for (int i = node.op() instanceof Select ? 1 : 0; i < count; i++) {
+      data.put(i, parts(node.input(i)));
+    }
+    DType kind = node.type().dtype();
+    IntFunction<Node> moved =
+        part -> {
+          List<Node> operands = new ArrayList<>(node.inputs());
+          data.forEach((i, parts) -> operands.set(i, parts.get(part).node()));
+          return whole(new Real(b, b.add(node.op(), operands)), kind);
+        };
+    return kind == DType.INT32
+        ? b.add(
+            Binary.ADD, Formulas.binary(b, Binary.MULTIPLY, moved.apply(0), HALF), moved.apply(1))
+        : moved.apply(0);
+  }
+
+  /** A float with the sign of x - y. */
+  private Real gap(Node x, Node y) {
+    List<Real> left = parts(x);
+    List<Real> right = parts(y);
+    Real gap = left.get(0).minus(right.get(0));
+    return left.size() == 1 ? gap : gap.times(HALF).plus(left.get(1).minus(right.get(1)));
+  }
+
+  /** Every distance that is out of range empties the narrow result. */
+  private Node shiftLeft(Node node) {
+    Real bits = floats(node.input(1));
+    Real capped =
+        bits.below(0).choose(bits.number(FURTHEST_SHIFT), bits.then(new Clamp(0, FURTHEST_SHIFT)));
+    Node wide = Formulas.cast(b, node.input(0), DType.INT32);
+    return Formulas.cast(
+        b,
+        b.add(IntegerBinary.LOGICAL_LEFT_SHIFT, wide, whole(capped, DType.INT32)),
+        node.type().dtype());
+  }
+
+  /** A division that rounds down. */
+  private Optional<Node> shiftRight(Node node) {
+    return node.input(1)
+        .constant()
+        .map(Tensor::longs)
+        .filter(bits -> LongStream.of(bits).allMatch(d -> d >= 0 && d < FURTHEST_SHIFT))
+        .map(
+            bits -> {
+              TensorType type = TensorType.of(DType.INT32, node.input(1).shape());
+              Node divisor =
+                  b.constant(Tensor.ofLongs(type, LongStream.of(bits).map(d -> 1L << d).toArray()));
+              Node x = Formulas.cast(b, node.input(0), DType.INT32);
+              Node quotient = b.add(Binary.DIVIDE, x, divisor);
+              Node rest = b.add(Binary.SUBTRACT, x, b.add(Binary.MULTIPLY, quotient, divisor));
+              Node excess = floats(rest).below(0).as(DType.INT32).node();
+              return Formulas.cast(
+                  b, b.add(Binary.SUBTRACT, quotient, excess), node.type().dtype());
+            });
+  }
+
+  /** A narrow integer as one float, and an int32 as its multiples of 65536 and the rest. */
+  private List<Real> parts(Node x) {
+    if (x.type().dtype() != DType.INT32) {
+      return List.of(floats(x));
+    }
+    Node high = folded(Formulas.binary(b, Binary.DIVIDE, x, HALF));
+    Node low =
+        folded(b.add(Binary.SUBTRACT, x, folded(Formulas.binary(b, Binary.MULTIPLY, high, HALF))));
+    return List.of(floats(high), floats(low));
+  }
+
+  private Node folded(Node node) {
+    return Simplifications.constantOperands(node)
+        .map(in -> b.constant(node.evaluate(in).get(0)))
+        .orElse(node);
+  }
+
+  private Real floats(Node x) {
+    return new Real(b, x).as(DType.FLOAT32);
+  }
+
+  /** The integer that a float is known to be. */
+  private static Node whole(Real x, DType kind) {
+    return x.then(new FloatCast(kind)).node();
+  }
+}
