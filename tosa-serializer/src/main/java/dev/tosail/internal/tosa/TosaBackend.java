@@ -2,7 +2,6 @@ package dev.tosail.internal.tosa;
 
 import com.google.auto.service.AutoService;
 import com.google.common.collect.Lists;
-import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
 import dev.tosail.ops.tosa.TosaSpec;
