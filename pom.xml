@@ -20,6 +20,7 @@
     <module>tosa-serializer</module>
     <module>pte-serializer</module>
     <module>ethosu-backend</module>
+    <module>vgf-backend</module>
     <module>passes-arm</module>
     <module>compiler</module>
     <module>framework-testkit</module>
@@ -33,8 +34,8 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>17</maven.compiler.release>
     <auto-service.version>1.1.1</auto-service.version>
-    <!-- Tests with these tags need PyTorch, or run whole Maven builds. .ci/run runs them. -->
-    <excludedGroups>torch,maven</excludedGroups>
+    <!-- Tests with these tags need PyTorch or Vulkan, or run whole Maven builds. .ci/run runs them. -->
+    <excludedGroups>torch,vulkan,maven</excludedGroups>
   </properties>
 
   <!-- tosail-bom publishes this list. -->
@@ -83,6 +84,11 @@
       <dependency>
         <groupId>dev.tosail</groupId>
         <artifactId>ethosu-backend</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tosail</groupId>
+        <artifactId>vgf-backend</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

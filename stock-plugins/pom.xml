@@ -53,5 +53,10 @@
       <artifactId>ethosu-backend</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.tosail</groupId>
+      <artifactId>vgf-backend</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 </project>

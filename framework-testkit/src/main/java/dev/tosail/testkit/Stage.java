@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tosail.internal.compiler.OutputFolder;
 import dev.tosail.internal.testkit.Corstone;
+import dev.tosail.internal.testkit.EmulationLayer;
 import dev.tosail.internal.testkit.Workbench;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Pass;
@@ -228,6 +229,19 @@ public final class Stage<A> {
                     run.workbench()
                         .runOn(
                             new Corstone(given.simulator(), given.runner(), given.timeLimit()))));
+  }
+
+  /**
+   * The core stage {@code run-on-emulation-layer}, which is like {@link #RUN_AND_COMPARE} with the
+   * whole program on ExecuTorch's runtime, and its VGF delegates on Arm's Vulkan emulation layer.
+   *
+   * @param python an interpreter that has the package {@code executorch[vgf]}
+   */
+  public static Stage<Tolerance> runOnEmulationLayer(Path python) {
+    return core(
+        "run-on-emulation-layer",
+        Tolerance.COMPILED,
+        (tolerance, run) -> tolerance.check(run.workbench().runOn(new EmulationLayer(python))));
   }
 
   private static void checkDelegates(int expected, Artifact artifact) {

@@ -6,10 +6,12 @@ import com.google.common.collect.ImmutableTable;
 import com.google.common.collect.Table;
 import com.google.common.collect.TreeBasedTable;
 import dev.tosail.compiler.CompileOptions;
+import dev.tosail.compiler.Precision;
 import dev.tosail.internal.compiler.Compilation;
 import dev.tosail.internal.compiler.TosaFile;
 import dev.tosail.internal.testkit.Setup;
 import dev.tosail.internal.testkit.Workbench;
+import dev.tosail.ops.tosa.TosaSpec;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.Plugin;
 import java.nio.file.Path;
@@ -46,6 +48,7 @@ public final class TestPipeline {
   private final Table<String, String, String> options = TreeBasedTable.create();
   private final List<String> disabled = new ArrayList<>();
   private String target = TOSA_INT;
+  private Precision precision = Precision.AUTO;
   private Optional<Path> descriptor = Optional.empty();
   private CompileOptions.Io io = CompileOptions.Io.FLOAT;
   private CompileOptions.TosaDebug tosaDebug = CompileOptions.TosaDebug.OFF;
@@ -85,6 +88,33 @@ public final class TestPipeline {
         Stage.CHECK_TOSA,
         Stage.RUN_AND_COMPARE,
         Stage.COMPARE_WITH_FLOAT);
+  }
+
+  /**
+   * Like {@link #tosaInt} for TOSA's float profile. Nothing is quantized, so the result is compared
+   * with the model as imported.
+   */
+  public static TestPipeline tosaFp(Model model) {
+    return tosaInt(model)
+        .target("tosa-1.0+fp")
+        .precision(Precision.FLOAT)
+        .remove(Stage.QUANTIZE)
+        .remove(Stage.CHECK_ANNOTATIONS)
+        .remove(Stage.COMPARE_WITH_FLOAT);
+  }
+
+  /**
+   * Like {@link #tosaInt} for {@code vgf}, through Arm's model converter. What runs on the
+   * reference model is the TOSA that the converter was given. Add {@link Stage#runOnEmulationLayer}
+   * to run what it made.
+   */
+  public static TestPipeline vgf(Model model) {
+    return tosaInt(model).target("vgf");
+  }
+
+  /** Like {@link #vgf}, with the stages of {@link #tosaFp}. */
+  public static TestPipeline vgfFloat(Model model) {
+    return tosaFp(model).target("vgf");
   }
 
   /**
@@ -156,6 +186,20 @@ public final class TestPipeline {
   }
 
   /**
+   * Adds extensions or profiles, such as {@code int16}, to a TOSA target.
+   *
+   * @throws IllegalArgumentException for another target, or a combination that Tosail lacks
+   */
+  public TestPipeline tosaExtensions(String... words) {
+    return target(spec(spec(target) + "+" + String.join("+", words)).toString());
+  }
+
+  /** Sets what real values are computed in. */
+  public TestPipeline precision(Precision chosen) {
+    return setting(() -> precision = chosen);
+  }
+
+  /**
    * Adds plugins as if their jars were dropped in. Each takes the place of any on the class path
    * that has its id.
    */
@@ -191,6 +235,11 @@ public final class TestPipeline {
   /** Keeps the model after each stage and pass, and the files and logs of outside programs. */
   public TestPipeline keepFilesIn(Path where) {
     return setting(() -> folder = Optional.of(where));
+  }
+
+  private static TosaSpec spec(String name) {
+    return TosaSpec.parse(name)
+        .orElseThrow(() -> new IllegalArgumentException(name + " is not among " + TosaSpec.all()));
   }
 
   private TestPipeline setting(Runnable change) {
@@ -303,6 +352,7 @@ public final class TestPipeline {
           new Workbench(
               new Setup(
                   target,
+                  precision,
                   plugins,
                   descriptor,
                   ImmutableTable.copyOf(options),

@@ -20,6 +20,7 @@ import static dev.tosail.testkit.Stage.PASSES;
 import static dev.tosail.testkit.Stage.PREPARE;
 import static dev.tosail.testkit.Stage.RUN_AND_COMPARE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.primitives.Floats;
 import dev.tosail.compiler.CompileOptions;
@@ -77,6 +78,41 @@ class ReadyPipelinesTest {
     assertThat(artifact.results().orElseThrow())
         .extracting(Tensor::shape)
         .containsExactly(Shape.of(1, 10));
+  }
+
+  @Test
+  void tosaFpRunsFloatsOnTheReferenceModel() {
+    Artifact artifact =
+        TestPipeline.tosaFp(example("cnn"))
+            .change(CHECK_TOSA, ops -> ops.present("EXP").absent("RESCALE"))
+            .set(RUN_AND_COMPARE, Tolerance.ROUNDING)
+            .run();
+    assertThat(artifact.regions().get(0).nodes())
+        .allMatch(node -> node.type().dtype() == DType.FLOAT32);
+  }
+
+  @Test
+  void withBothProfilesTheConversionsAreInTheDelegate() {
+    Artifact artifact =
+        TestPipeline.tosaInt(SMALL)
+            .tosaExtensions("fp")
+            .change(CHECK_TOSA, ops -> ops.present("CAST").present("TABLE"))
+            .run();
+    assertThat(artifact.graph().nodes()).allMatch(node -> node.type().dtype() == DType.FLOAT32);
+  }
+
+  @Test
+  void onlyATosaTargetTakesExtensionsAndOnlyThoseThatExist() {
+    assertThatThrownBy(() -> TestPipeline.ethosU55(SMALL).tosaExtensions("int16"))
+        .hasMessageStartingWith("ethos-u55-128 is not among");
+    assertThatThrownBy(() -> TestPipeline.tosaFp(SMALL).tosaExtensions("int4"))
+        .hasMessageStartingWith("tosa-1.0+fp+int4 is not among");
+  }
+
+  @Test
+  void theEmulationLayerTakesOnlyVgf() {
+    Stage<?> emulate = Stage.runOnEmulationLayer(Path.of("python"));
+    failure(TestPipeline.tosaFp(SMALL).add(emulate), emulate).contains("not for tosa-1.0+fp");
   }
 
   @Test

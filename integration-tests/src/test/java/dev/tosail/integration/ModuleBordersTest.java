@@ -45,6 +45,7 @@ class ModuleBordersTest {
           .put("internal.torch", PLUGIN)
           .put("internal.tosa", PLUGIN)
           .put("internal.ethosu", PLUGIN)
+          .put("internal.vgf", PLUGIN)
           .put("internal.prepare", PLUGIN)
           .put("internal.quantizer", PLUGIN)
           .put("internal.argmax", PLUGIN)

@@ -1,8 +1,11 @@
 package dev.tosail.internal.testkit;
 
+import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
@@ -17,6 +20,16 @@ import java.util.stream.LongStream;
 
 /** Compares tensors element by element, within {@code atol + rtol * |expected| + qtol * scale}. */
 record Closeness(double atol, double rtol, double qtol) {
+  /** Whether two runs gave the same, but for the rounding of floats, which TOSA leaves open. */
+  static boolean agree(Tensor ours, Tensor theirs) {
+    if (!ours.type().dtype().isFloat()) {
+      return ours.sameAs(theirs);
+    }
+    double bound = ours.type().dtype() == DType.FLOAT16 ? 2e-3 : 1e-4;
+    Graph.Port port = new Graph.Port("result", new Builder(Origin.UNKNOWN).constant(ours));
+    return new Closeness(bound, bound, 0).mismatch(port, ours, theirs).isEmpty();
+  }
+
   /**
    * Where a result is furthest beyond the tolerance, if it is anywhere. Plain integers must be
    * equal.

@@ -33,7 +33,7 @@ import java.util.stream.Stream;
  * @param runner the runner's ELF file
  * @param timeLimit after which the FVP stops
  */
-public record Corstone(Path simulator, Path runner, Duration timeLimit) {
+public record Corstone(Path simulator, Path runner, Duration timeLimit) implements Device {
   private static final String PROGRAM = "program.pte";
   private static final String OUTPUT_STEM = "out";
 
@@ -52,7 +52,8 @@ public record Corstone(Path simulator, Path runner, Duration timeLimit) {
 
   private static final Pattern MACS = Pattern.compile("ethos-u\\d+-(\\d+)");
 
-  List<Tensor> run(
+  @Override
+  public List<Tensor> run(
       byte[] program, Graph graph, List<Tensor> sources, Target target, KeptTools tools) {
     if (!Files.isRegularFile(runner)) {
       throw new TosailException(
@@ -86,6 +87,11 @@ public record Corstone(Path simulator, Path runner, Duration timeLimit) {
         .mapToObj(
             i -> output(run, OUTPUT_STEM + "-" + i + ".bin", graph.outputs().get(i).node().type()))
         .toList();
+  }
+
+  @Override
+  public String suspects() {
+    return "The TOSA that Vela was given computes other values, so they diverge in Vela, the runtime or the FVP.";
   }
 
   private Tensor output(Tools.Run run, String name, TensorType type) {

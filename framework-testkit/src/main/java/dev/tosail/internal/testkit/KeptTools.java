@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Runs outside programs, and keeps what each run read, wrote and printed if the test asks for that.
  */
-final class KeptTools implements Tools {
+public final class KeptTools implements Tools {
   private static final Logger LOG = LoggerFactory.getLogger(KeptTools.class);
 
   private final ExternalTools tools = new ExternalTools(LOG::info);

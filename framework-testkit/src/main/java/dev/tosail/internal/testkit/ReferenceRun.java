@@ -54,7 +54,7 @@ record ReferenceRun(Graph graph, Map<Node, CompiledRegion> files, Target target,
           List<Tensor> theirs = run(probe, operands);
           List<Tensor> ours = probe.evaluate(operands);
           IntStream.range(0, computed.size())
-              .filter(i -> !ours.get(i).sameAs(theirs.get(i)))
+              .filter(i -> !Closeness.agree(ours.get(i), theirs.get(i)))
               .forEach(i -> disputed.add(computed.get(i)));
           return body.evaluate(operands);
         });

@@ -22,6 +22,7 @@ import java.util.function.Function;
  * What a test pipeline compiles for, and with what.
  *
  * @param target the target's name
+ * @param precision what real values are computed in
  * @param plugins the plugins besides those on the class path
  * @param descriptor the descriptor to start from, if it is not the stock one
  * @param options by plugin and name, the values of options
@@ -31,6 +32,7 @@ import java.util.function.Function;
  */
 public record Setup(
     String target,
+    Precision precision,
     List<Plugin> plugins,
     Optional<Path> descriptor,
     ImmutableTable<String, String, String> options,
@@ -55,8 +57,7 @@ public record Setup(
     yaml.append("\ndisable: ").append(Lists.transform(disabled, Setup::quoted));
     yaml.append("\nconfigure: ")
         .append(mapping(configured.rowMap(), row -> mapping(row, Setup::quoted)));
-    return Pipelines.resolve(
-        registry, target, Precision.AUTO, "the test's pipeline", yaml.toString());
+    return Pipelines.resolve(registry, target, precision, "the test's pipeline", yaml.toString());
   }
 
   private static <V> String mapping(Map<String, V> entries, Function<V, String> value) {

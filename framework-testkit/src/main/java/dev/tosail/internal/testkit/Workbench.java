@@ -216,24 +216,18 @@ public final class Workbench {
     return trial(run.results(sources), () -> run.firstDisagreement(sources));
   }
 
-  /** Runs the program on a simulator. */
-  public Trial runOn(Corstone simulator) {
+  /** Runs the program on a device. */
+  public Trial runOn(Device device) {
     Snapshot now = snapshot();
     Program program = after("serialize", now.files().orElse(null)).program();
     List<Tensor> sources = Examples.sources(now.graph(), after("import", whole).sample());
     List<Tensor> outputs =
-        simulator.run(program.bytes(), now.graph(), sources, pipeline.target(), tools);
+        device.run(program.bytes(), now.graph(), sources, pipeline.target(), tools);
     List<Tensor> interpreted = now.graph().evaluate(sources);
     boolean agrees =
-        IntStream.range(0, outputs.size()).allMatch(i -> outputs.get(i).sameAs(interpreted.get(i)));
-    return trial(
-        outputs,
-        () ->
-            agrees
-                ? Optional.empty()
-                : Optional.of(
-                    "The TOSA that Vela was given computes other values, so they diverge in Vela,"
-                        + " the runtime or the FVP."));
+        IntStream.range(0, outputs.size())
+            .allMatch(i -> Closeness.agree(interpreted.get(i), outputs.get(i)));
+    return trial(outputs, () -> agrees ? Optional.empty() : Optional.of(device.suspects()));
   }
 
   /** The latest run of the model as it is now, or else a new one. */

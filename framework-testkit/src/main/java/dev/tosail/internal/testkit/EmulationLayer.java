@@ -1,0 +1,86 @@
+package dev.tosail.internal.testkit;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.base.Joiner;
+import com.google.common.collect.Lists;
+import com.google.common.io.Resources;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorBytes;
+import dev.tosail.ir.TensorType;
+import dev.tosail.spi.Target;
+import dev.tosail.spi.Tools;
+import dev.tosail.spi.TosailException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * ExecuTorch's runtime, with Arm's Vulkan emulation layer in place of a GPU that runs VGF.
+ *
+ * @param python an interpreter that has the package {@code executorch[vgf]}
+ */
+public record EmulationLayer(Path python) implements Device {
+  private static final String SCRIPT = "emulate.py";
+  private static final int LINES_QUOTED = 6;
+
+  @Override
+  public List<Tensor> run(
+      byte[] program, Graph graph, List<Tensor> sources, Target target, KeptTools tools) {
+    checkState(target.has("vgf"), "the emulation layer runs programs for vgf, not for %s", target);
+    Map<String, byte[]> files = new HashMap<>(Map.of("program.pte", program, SCRIPT, script()));
+    List<String> arguments = Lists.newArrayList(SCRIPT);
+    for (int i = 0; i < graph.inputs().size(); i++) {
+      files.put("i" + i + ".bin", TensorBytes.encode(sources.get(i)));
+      arguments.add(
+          sources.get(i).type().dtype()
+              + ":"
+              + Joiner.on(',').join(graph.inputs().get(i).dimOrder().axes()));
+    }
+    Tools.Run run = tools.run(python, folder -> arguments, files);
+    return IntStream.range(0, graph.outputs().size())
+        .mapToObj(i -> output(run, "out-" + i + ".bin", graph.outputs().get(i)))
+        .toList();
+  }
+
+  @Override
+  public String suspects() {
+    return "The TOSA that the model converter was given computes other values, so they diverge in the converter, the runtime or the emulation layer.";
+  }
+
+  private Tensor output(Tools.Run run, String name, Graph.Port port) {
+    byte[] bytes = run.files().get(name);
+    if (run.exitCode() != 0 || bytes == null) {
+      List<String> log = run.output().lines().toList();
+      throw new TosailException(
+          python,
+          "it did not run the program, and ended with status "
+              + run.exitCode()
+              + " ("
+              + String.join("\n", log.subList(Math.max(0, log.size() - LINES_QUOTED), log.size()))
+              + ")",
+          "Check that it has executorch[vgf], and that Vulkan's loader and a driver are installed");
+    }
+    TensorType type = port.node().type();
+    return TensorBytes.decode(
+            TensorType.of(type.dtype(), port.userShape()),
+            ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN))
+        .transpose(port.dimOrder())
+        .as(type);
+  }
+
+  private static byte[] script() {
+    try {
+      return Resources.toByteArray(Resources.getResource(EmulationLayer.class, SCRIPT));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
