@@ -33,6 +33,7 @@ public final class AtenLibrary implements OperatorLibrary {
     Lookups.addTo(catalog);
     Pools.addTo(catalog);
     Rearrangements.addTo(catalog);
+    Recurrences.addTo(catalog);
     Reductions.addTo(catalog);
     Resizes.addTo(catalog);
     Sums.addTo(catalog);
