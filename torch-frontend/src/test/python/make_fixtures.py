@@ -548,6 +548,68 @@ def refused(name: str, body: Callable[[Any, Tensor], Any], **members: nn.Module 
     save(name, torch.export.export(Model(body, **members), (torch.randn(2, 2, 3, 3),)))
 
 
+def recurrences(m: Any, x: Tensor, h: Tensor) -> Results:
+    stacked, (hidden, cell) = m.stacked(x)
+    projected, (narrow, _) = m.projected(x, (h[:1, :, :2], h[1:]))
+    return {
+        **numbered("lstm", [stacked, hidden, cell]),
+        **numbered("lstm projected", [projected, narrow]),
+        **numbered("gru", m.gru(x, h)),
+        **numbered("gru from zeros", m.gru(x[:1])),
+        **numbered("rnn unbatched", m.rnn(x[0], h[:, 0])),
+        **numbered("lstm cell", m.lstm_cell(x[0], (h[0], h[1]))),
+        "gru cell": m.gru_cell(x[0, 0]),
+        "rnn cell": m.rnn_cell(x[0], h[0]),
+    }
+
+
+def puts(_: Any, x: Tensor, i: Tensor) -> Results:
+    def assigned(key: Any, values: Tensor | float) -> Tensor:
+        y = x.clone()
+        y[key] = values
+        return y
+
+    whole, twice, v = slice(None), torch.cat([i, i]), x.flip(0) * 3
+    places, fixed = i.view(1, 2, 1).expand(2, 2, 2), torch.tensor([True, False, True, False])
+    half = torch.stack([i, 1 - i]) > 0
+    return {
+        "put": assigned((whole, i - 4), v[:, :2]),
+        "put apart": assigned((i, whole, i + 1), v[0, :, :2].t()),
+        "put crossed": assigned((whole, i[:, None], i), v[0, :2, :2]),
+        "put constant": assigned((whole, [3, 0, 1]), v[0, 0]),
+        "put sum": x.index_put((twice,), v[:, :2].reshape(4, 1, 3), accumulate=True),
+        "copy": x.index_copy(2, i, v[..., :2]),
+        "add": x.index_add(1, twice, v, alpha=2),
+        "fill": x.index_fill(-1, twice - 2, 7),
+        "scatter": x.scatter(1, places, v),
+        "scatter number": x.scatter(0, places, 5),
+        "scatter add": x.scatter_add(2, places, v),
+        "scatter sum alone": x.scatter_reduce(2, places, v, "sum", include_self=False),
+        "mask number": assigned(x > 0, 2),
+        "mask row": assigned(x[..., 0] > 0, v[0, 0]),
+        "mask rows": assigned((whole, half.flatten()), v[:, :2]),
+        "mask constant": assigned((whole, fixed), v[:, :2]),
+        "masked scatter": x.masked_scatter(x[0] > 0, v),
+    }
+
+
+def save_recurrences_and_puts() -> None:
+    """Recurrent layers have no Core ATen twin, which would be large and hold nothing new."""
+    model = Model(
+        recurrences,
+        stacked=nn.LSTM(4, 3, 2, batch_first=True, bidirectional=True),
+        projected=nn.LSTM(4, 3, proj_size=2, bias=False),
+        gru=nn.GRU(4, 3, bidirectional=True),
+        rnn=nn.RNN(4, 3, 2, nonlinearity="relu"),
+        lstm_cell=nn.LSTMCell(4, 3),
+        gru_cell=nn.GRUCell(4, 3, bias=False),
+        rnn_cell=nn.RNNCell(4, 3),
+    ).eval()
+    example = torch.randn(3, 2, 4), torch.randn(2, 2, 3)
+    save("recurrences", torch.export.export(model, example), expectation(model, example, 1))
+    accepted("puts", Model(puts), torch.randn(2, 4, 3), torch.tensor([1, 0]))
+
+
 def save_rectifiers() -> None:
     """It has no Core ATen twin, which would need comparisons of computed values."""
 
@@ -643,6 +705,7 @@ def main() -> None:
     accepted("lookups", Model(lookups), torch.randn(2, 2, 4, 3), torch.tensor([1, 0, 0, 1]))
     save_resizable()
     save_rectifiers()
+    save_recurrences_and_puts()
 
 
 if __name__ == "__main__":

@@ -44,6 +44,9 @@ public record KernelCall(
   /** A list of the node's inputs. */
   public record Operands(List<Integer> indices) implements Argument {}
 
+  /** A list of indexing tensors: None for some leading axes, and then one of the node's inputs. */
+  public record Subscript(int skippedAxes, int index) implements Argument {}
+
   /** An integer. */
   public record Whole(long value) implements Argument {}
 

@@ -46,6 +46,8 @@ import dev.tosail.ops.Pad;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Power;
+import dev.tosail.ops.Put;
+import dev.tosail.ops.PutSum;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Reverse;
@@ -121,6 +123,7 @@ final class CpuGraphs {
     all.forEach("move", ANY, all::move);
     all.forEach("pad", ANY, all::pad);
     all.forEach("gather", ANY, all::gather);
+    all.forEach("put", ANY, all::put);
     all.forEach("linear", REALS, all::linear);
     all.forEach("convolution", REALS, all::convolution);
     all.forEach("pool", REALS, all::pool);
@@ -331,6 +334,16 @@ final class CpuGraphs {
         outputs.add(b.add(new Gather(), constant(kind, 201, 3), index));
         outputs.add(b.add(new Gather(), input(kind, 201, 1), index));
       }
+    }
+  }
+
+  private void put(TensorType kind) {
+    Node index = Formulas.binary(b, Bitwise.AND, input(TensorType.of(INT32), 5), 3);
+    Node table = input(kind, 2, 4, 3);
+    Node rows = input(kind, 2, 5, 3);
+    outputs.add(b.add(new Put(false), table, index, rows));
+    if (kind.dtype() != BOOL) {
+      outputs.add(requantized(new PutSum(), table, index, rows));
     }
   }
 

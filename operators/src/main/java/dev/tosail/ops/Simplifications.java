@@ -60,7 +60,9 @@ public final class Simplifications {
   }
 
   private static Optional<Node> moveConstant(Node node, Builder b) {
-    if (!(node.op() instanceof Movement) || node.op() instanceof Gather) {
+    if (!(node.op() instanceof Movement)
+        || node.op() instanceof Gather
+        || node.op() instanceof Put) {
       return Optional.empty();
     }
     // A movement cannot fail, so it may wait until someone reads the weights.

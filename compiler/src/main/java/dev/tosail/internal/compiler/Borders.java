@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -111,6 +112,37 @@ final class Borders {
     return new Graph(ports, outputs, inner.states());
   }
 
+  /**
+   * Keeps a buffer as codes between calls, if it is written and read in one range. It then takes a
+   * quarter of the memory, and the CPU need not convert it.
+   */
+  static Graph statesAsCodes(Graph graph) {
+    Map<Node, Node> replaced = new HashMap<>();
+    List<Graph.State> states = new ArrayList<>();
+    for (Graph.State state : graph.states()) {
+      Node current = state.current();
+      Node next = state.next();
+      List<Node> quantizers =
+          graph.readers(current).stream()
+              .filter(reader -> reader.op() == Conversion.QUANTIZE)
+              .toList();
+      if (state.initial().isEmpty()
+          || next.op() != Conversion.DEQUANTIZE
+          || !Set.copyOf(Node.typesOf(quantizers)).equals(Set.of(next.input(0).type()))) {
+        states.add(state);
+        continue;
+      }
+      Builder b = new Builder(current.origin());
+      Node input = b.input(((Input) current.op()).id(), next.input(0).type());
+      replaced.put(current, b.dequantize(input));
+      quantizers.forEach(reader -> replaced.put(reader, input));
+      states.add(
+          new Graph.State(
+              input, next.input(0), state.initial().map(value -> value.quantize(input.type()))));
+    }
+    return replaced.isEmpty() ? graph : withSources(graph, graph.inputs(), states, replaced);
+  }
+
   /** The constant methods through which firmware learns what the codes stand for. */
   static Map<String, Number> scalesAndZeroPoints(Graph graph) {
     Map<String, Number> methods = new LinkedHashMap<>();
@@ -138,6 +170,11 @@ final class Borders {
   }
 
   private static Graph withInputs(Graph graph, List<Graph.Port> inputs, Map<Node, Node> replaced) {
+    return withSources(graph, inputs, graph.states(), replaced);
+  }
+
+  private static Graph withSources(
+      Graph graph, List<Graph.Port> inputs, List<Graph.State> states, Map<Node, Node> replaced) {
     UnaryOperator<Node> replacement = node -> requireNonNull(replaced.get(node));
     graph.nodes().stream()
         .filter(node -> !replaced.containsKey(node))
@@ -148,13 +185,11 @@ final class Borders {
     return new Graph(
         inputs,
         graph.outputs().stream().map(port -> port.with(replacement.apply(port.node()))).toList(),
-        graph.states().stream()
+        states.stream()
             .map(
                 state ->
                     new Graph.State(
-                        replacement.apply(state.current()),
-                        replacement.apply(state.next()),
-                        state.initial()))
+                        state.current(), replacement.apply(state.next()), state.initial()))
             .toList());
   }
 }

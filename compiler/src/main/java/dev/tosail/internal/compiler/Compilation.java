@@ -86,8 +86,8 @@ public final class Compilation {
 
   /** Settles how inputs and outputs are held, and which nodes the accelerator takes. */
   public Partitioned partition(WholeGraph whole) {
-    Graph graph =
-        settings.quantizedIo() ? Borders.quantized(whole.graph(), journal::report) : whole.graph();
+    Graph inner = Borders.statesAsCodes(whole.graph());
+    Graph graph = settings.quantizedIo() ? Borders.quantized(inner, journal::report) : inner;
     return new Partitioned(
         whole,
         graph,

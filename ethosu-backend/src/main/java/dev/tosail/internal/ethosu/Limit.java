@@ -13,6 +13,7 @@ import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.ops.tosa.WindowOp;
 import java.util.Arrays;
 import java.util.Collections;
@@ -44,7 +45,13 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
           new Limit(
               node -> node.op() instanceof WindowOp op && ExposePadding.isTooWide(op.window()),
               "pads a window by at most 127",
-              "Pad the input with a layer of its own"));
+              "Pad the input with a layer of its own"),
+          new Limit(
+              node ->
+                  node.op() instanceof ScatterRows
+                      && node.input(1).shape().dim(1) > SplitGathers.MOST_ROWS,
+              "writes at most 65535 rows at once",
+              "Write in parts"));
 
   private static final List<Limit> U55 =
       List.of(
@@ -52,6 +59,10 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               node -> node.op() instanceof GatherRows,
               "cannot look up by index, as an embedding does",
               "Do the lookup before or after the model" + OR_U85),
+          new Limit(
+              node -> node.op() instanceof ScatterRows,
+              "cannot write by index",
+              "Write at constant indices" + OR_U85),
           new Limit(
               node -> reads(node, DType.BOOL) || node.type().dtype() == DType.BOOL,
               "has no bool tensors",

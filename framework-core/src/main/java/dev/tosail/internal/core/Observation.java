@@ -8,14 +8,17 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.TosailException;
 import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** Runs a graph on all samples, with one sample in flight on each core. */
+/** Runs a graph on all samples, with one in flight on each core, or in order if it has state. */
 final class Observation {
   private final Graph graph;
   private final Interpreter interpreter;
@@ -38,8 +41,9 @@ final class Observation {
   }
 
   void run() {
-    int workers =
-        Math.max(1, Math.min(samples.count(), Runtime.getRuntime().availableProcessors()));
+    boolean carriesState = graph.sources().size() > graph.inputs().size();
+    int cores = carriesState ? 1 : Runtime.getRuntime().availableProcessors();
+    int workers = Math.max(1, Math.min(samples.count(), cores));
     listener.calibrating(0, samples.count());
     // Not the common pool: there, a kernel that waits for its parts could start another sample
     // while the observer holds a lock.
@@ -62,8 +66,10 @@ final class Observation {
 
   private void work() {
     try {
+      List<Tensor> carried = Interpreter.firstCall(graph, List.of());
       for (int i = next.getAndIncrement(); i < samples.count(); i = next.getAndIncrement()) {
-        interpreter.run(Interpreter.firstCall(graph, samples.get(i)), observer);
+        List<Tensor> sources = Stream.concat(samples.get(i).stream(), carried.stream()).toList();
+        carried = carried(interpreter.run(sources, observer));
         finishSample();
         if (Thread.currentThread().isInterrupted()) {
           return;
@@ -73,6 +79,14 @@ final class Observation {
       // After a failure, the other workers need not go on.
       next.set(samples.count());
     }
+  }
+
+  /** Among a call's results, the states that the next call starts from. */
+  private List<Tensor> carried(List<Tensor> results) {
+    return IntStream.range(0, graph.states().size())
+        .filter(i -> graph.states().get(i).initial().isPresent())
+        .mapToObj(i -> results.get(graph.outputs().size() + i))
+        .toList();
   }
 
   private synchronized void finishSample() {

@@ -9,6 +9,10 @@ import dev.tosail.internal.testkit.laws.Search;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.KernelCall;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Op;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Bitwise;
 import dev.tosail.ops.Cast;
@@ -20,6 +24,8 @@ import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Power;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Put;
+import dev.tosail.ops.PutSum;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.tosa.FloatBinary;
@@ -30,6 +36,7 @@ import dev.tosail.ops.tosa.FloatUnary;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.Logic;
+import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.Phase;
 import dev.tosail.testkit.laws.Draft;
@@ -41,6 +48,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.Example;
 import net.jqwik.api.Group;
@@ -130,6 +138,55 @@ class StockOperatorsTest {
     @Override
     public Graphs graphs() {
       return Graphs.floats().with(this::build);
+    }
+  }
+
+  @Group
+  class WritingRows implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      Node table = d.operand(3);
+      int[] indices =
+          IntStream.range(0, d.between(1, 4))
+              .map(i -> d.between(0, table.shape().dim(1) - 1))
+              .toArray();
+      return d.add(
+          d.oneOf(List.<Op>of(new Put(false), new PutSum())),
+          table,
+          d.builder().constant(Tensor.ofInts(TensorType.of(DType.INT32, indices.length), indices)),
+          d.input(table.type().withShape(table.shape().with(1, indices.length))));
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats().with(this::build);
+    }
+  }
+
+  @Group
+  class ScatteringRows implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      Node table = d.operand(3);
+      Shape shape = table.shape();
+      Tensor indices =
+          Tensor.filled(
+              TensorType.of(DType.INT32, shape.dim(0), 1), d.between(0, shape.dim(1) - 1));
+      return d.add(
+          new ScatterRows(),
+          table,
+          d.builder().constant(indices),
+          d.input(table.type().withShape(shape.with(1, 1))));
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.tosa().with(this::build);
+    }
+
+    @Override
+    public String target() {
+      return Plugins.TOSA_INT16;
     }
   }
 
@@ -232,6 +289,8 @@ class StockOperatorsTest {
     Search.of(new InConvolutionFormulas()).check("convolutions", "be drawn", note);
     Search.of(new WithMasks()).check("masks", "be drawn", note);
     Search.of(new InFloatTosa()).check("float TOSA", "be drawn", note);
+    Search.of(new WritingRows()).check("writes", "be drawn", note);
+    Search.of(new ScatteringRows()).check("scatters", "be drawn", note);
     Search.of(new InLogic()).check("logic", "be drawn", note);
     Search.of(kernels)
         .check("kernels", "be drawn", specimen -> note.accept(kernels.fallenBack(specimen)));

@@ -19,6 +19,8 @@ import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Power;
+import dev.tosail.ops.Put;
+import dev.tosail.ops.PutSum;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Reverse;
@@ -48,6 +50,7 @@ import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.ops.tosa.Table;
 import dev.tosail.spi.OperatorLibrary;
 import java.util.List;
@@ -80,6 +83,8 @@ public final class BuiltInOperators implements OperatorLibrary {
         Pad.class,
         PointwiseChain.class,
         Power.class,
+        Put.class,
+        PutSum.class,
         Reduce.class,
         Reshape.class,
         Reverse.class,
@@ -109,6 +114,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         MaxPool2d.class,
         Mul.class,
         Rescale.class,
+        ScatterRows.class,
         Table.class);
   }
 }

@@ -12,6 +12,7 @@ import dev.tosail.ir.KernelCall;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Tensor;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,7 @@ import java.util.Map;
 /** The table of a method's values. Each method gives an index into it, and adds what is new. */
 final class Values {
   private static final int ARENA = 1;
+  private static final int NO_TENSOR = -1;
 
   private final MemoryPlan plan;
   private final Container container;
@@ -64,6 +66,12 @@ final class Values {
     }
     if (argument instanceof KernelCall.Operands list) {
       return tensorList(list.indices().stream().map(operands::get).toList());
+    }
+    if (argument instanceof KernelCall.Subscript subscript) {
+      List<Integer> items =
+          new ArrayList<>(Collections.nCopies(subscript.skippedAxes(), NO_TENSOR));
+      items.add(tensor(operands.get(subscript.index())));
+      return add(Kind.OPTIONAL_TENSOR_LIST, new DraftTable().with(Value.TENSOR_ITEMS, items));
     }
     return literal(argument);
   }

@@ -44,6 +44,7 @@ class PyTorchAgreementTest {
                 "functions",
                 "conditions",
                 "lookups",
+                "puts",
                 "views",
                 "writes",
                 "storages",
@@ -62,6 +63,7 @@ class PyTorchAgreementTest {
             "layout-2.4",
             "layout-2.8",
             "dynamic",
+            "recurrences",
             "resizes",
             "rectifiers"));
   }

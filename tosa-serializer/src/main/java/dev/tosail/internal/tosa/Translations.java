@@ -35,6 +35,7 @@ import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.ops.tosa.Table;
 import dev.tosail.ops.tosa.TosaOp;
 import java.util.List;
@@ -208,6 +209,7 @@ final class Translations {
         plain(Identity.class, new Identity()),
         plain(Select.class, new Select()),
         plain(GatherRows.class, new GatherRows()),
+        plain(ScatterRows.class, new ScatterRows()),
         alongAxis(Concat.class, Concat::axis, Concat::new),
         alongAxis(Reverse.class, Reverse::axis, Reverse::new),
         new Translation<>(

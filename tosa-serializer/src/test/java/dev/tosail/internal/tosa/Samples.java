@@ -39,6 +39,7 @@ import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.ops.tosa.Table;
 import dev.tosail.spi.Target;
 import java.util.ArrayList;
@@ -108,6 +109,11 @@ final class Samples {
             B.add(new Mul(3), wide, small),
             B.add(new Clz(), wide),
             B.add(new GatherRows(), input(INT8, 1, 5, 2), rows),
+            B.add(
+                new ScatterRows(),
+                input(INT8, 2, 5, 3),
+                B.constant(Tensor.ofInts(TensorType.of(INT32, 2, 2), 4, 0, 1, 2)),
+                constant(INT8, 2, 2, 3)),
             B.add(new ArgMax(0), input(INT8, 9)),
             B.add(new Reshape(Shape.of()), input(INT8, 1, 1))));
     return nodes;

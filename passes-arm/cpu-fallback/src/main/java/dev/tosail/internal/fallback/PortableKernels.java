@@ -34,6 +34,8 @@ import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.Power;
+import dev.tosail.ops.Put;
+import dev.tosail.ops.PutSum;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Select;
@@ -104,6 +106,8 @@ final class PortableKernels {
           on(MatrixProduct.class, (k, op) -> k.aten("addmm.out", THIRD, FIRST, SECOND, ONE, ONE)),
           on(MaxPool.class, PortableKernels::maxPool),
           on(Pad.class, PortableKernels::pad),
+          on(Put.class, (k, op) -> k.put(/* adds= */ false)),
+          on(PutSum.class, (k, op) -> k.put(/* adds= */ true)),
           on(Reduce.class, PortableKernels::reduce),
           on(Reverse.class, (k, op) -> k.aten("flip.out", FIRST, new Wholes(List.of(op.axis())))),
           on(Slice.class, PortableKernels::slice),
@@ -270,6 +274,10 @@ final class PortableKernels {
       case MAXIMUM -> aten("maximum.out", FIRST, SECOND);
       case MINIMUM -> aten("minimum.out", FIRST, SECOND);
     };
+  }
+
+  private Optional<KernelCall> put(boolean adds) {
+    return aten("index_put.out", FIRST, new KernelCall.Subscript(1, 1), THIRD, new Flag(adds));
   }
 
   private Optional<KernelCall> reduce(Reduce op) {

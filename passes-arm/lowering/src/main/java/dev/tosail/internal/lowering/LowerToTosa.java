@@ -18,6 +18,7 @@ import dev.tosail.ops.GraphProperties;
 import dev.tosail.ops.Linear;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.Put;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.Simplifications;
@@ -85,6 +86,9 @@ public final class LowerToTosa implements Pass {
     Operator op = node.op();
     if (op instanceof Gather) {
       return Optional.of(Indices.gather(node, b));
+    }
+    if (op instanceof Put put) {
+      return Optional.of(new Scatters(node, b).put(put, target));
     }
     if (op instanceof Cast cast) {
       return Optional.of(Indices.cast(node, cast, b));

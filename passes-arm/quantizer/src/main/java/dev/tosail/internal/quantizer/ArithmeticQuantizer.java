@@ -6,6 +6,7 @@ import dev.tosail.ir.Operator;
 import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.PutSum;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Softmax;
 import dev.tosail.spi.Annotation;
@@ -40,6 +41,7 @@ public final class ArithmeticQuantizer implements Quantizer {
         op instanceof Pointwise
             || op instanceof AveragePool
             || op instanceof Reduce
+            || op instanceof PutSum
             || op instanceof Binary;
     return computes
         ? Optional.of(Annotation.of(node, context.activation(), context.activation()))

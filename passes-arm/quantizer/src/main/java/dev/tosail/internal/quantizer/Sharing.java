@@ -33,6 +33,7 @@ final class Sharing {
   Sharing(Graph graph, Map<Node, Annotation> annotations) {
     this.annotations = annotations;
     annotations.forEach(this::assign);
+    graph.states().forEach(this::joinAcrossCalls);
     findValuesToCover(graph);
   }
 
@@ -87,6 +88,15 @@ final class Sharing {
         && annotation.operands().stream().allMatch(Sharing::isActivation)) {
       // Equal values stay equal only if they are rounded alike.
       ofOperand(node, 0).join(ofOperand(node, 1));
+    }
+  }
+
+  /** A state that is rounded alike when it is written and read does not drift from call to call. */
+  private void joinAcrossCalls(Graph.State state) {
+    Range read = homes.get(state.current());
+    Range written = homes.get(state.next());
+    if (read != null && written != null) {
+      read.join(written);
     }
   }
 

@@ -31,7 +31,9 @@ public final class AtenLibrary implements OperatorLibrary {
     Indexing.addTo(catalog);
     Layers.addTo(catalog);
     Lookups.addTo(catalog);
+    MaskedWrites.addTo(catalog);
     Pools.addTo(catalog);
+    Puts.addTo(catalog);
     Rearrangements.addTo(catalog);
     Recurrences.addTo(catalog);
     Reductions.addTo(catalog);

@@ -65,26 +65,31 @@ final class Lookups {
   }
 
   /** A negative index counts from the end. */
-  private static Term fromFront(Term given, int size) {
+  static Term fromFront(Term given, int size) {
     Term index = given.as(DType.INT32);
     return index.minus(index.then(Binary.MINIMUM, 0).then(Binary.MAXIMUM, -1).times(size));
   }
 
-  /** Each element is a row of its own, at a constant offset from its index. */
+  /** Each element is a row of its own. */
   private static Node gather(Call call) {
     call.ignore("sparse_grad");
     Builder b = call.builder();
     Node x = atLeastVector(b, call.tensor("self"));
+    List<Integer> axes = Permutation.identity(x.shape().rank()).axes();
+    return Calls.shaped(call, lookUp(x, axes, elements(call, x.shape()), 0));
+  }
+
+  /** The row-major positions in a shape that a gather reads, or a scatter writes. */
+  static Term elements(Call call, Shape shape) {
+    Builder b = call.builder();
     Term index = new Term(b, atLeastVector(b, call.tensor("index"))).as(DType.INT32);
-    int axis = Calls.dim(call, x.shape().rank());
-    int[] strides = x.shape().strides();
+    int axis = Calls.dim(call, shape.rank());
+    int[] strides = shape.strides();
     int step = strides[axis];
     strides[axis] = 0;
     Term offsets =
         new Term(b, b.constant(positions(index.node().shape().with(axis, 1), 0, strides)));
-    return Calls.shaped(
-        call,
-        lookUp(x, Permutation.identity(strides.length).axes(), index.times(step).plus(offsets), 0));
+    return index.times(step).plus(offsets);
   }
 
   /** For each element of a shape, {@code offset + sum(index[axis] * strides[axis])}. */
@@ -106,7 +111,7 @@ final class Lookups {
    * Picks by row-major positions within some axes. The picks form one axis, which goes to a place
    * among the remaining ones.
    */
-  private static Node lookUp(Node x, List<Integer> axes, Term rows, int place) {
+  static Node lookUp(Node x, List<Integer> axes, Term rows, int place) {
     Builder b = rows.b();
     int rank = x.shape().rank();
     Permutation order =
@@ -123,7 +128,7 @@ final class Lookups {
     return before == 1 ? found : Formulas.transpose(b, split, Permutation.of(1, 0, 2));
   }
 
-  private static Node atLeastVector(Builder b, Node x) {
+  static Node atLeastVector(Builder b, Node x) {
     return Formulas.withRank(b, x, Math.max(1, x.shape().rank()));
   }
 }
