@@ -1,7 +1,6 @@
 package dev.tosail.internal.torch.aten;
 
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
@@ -137,7 +136,7 @@ final class Recurrences {
       if (parameters.size() % 2 == 0) {
         return state;
       }
-      Node weights = Iterables.getLast(parameters);
+      Node weights = parameters.get(parameters.size() - 1);
       Node bias = RecurrentCell.zeros(b, Shape.of(weights.shape().dim(0)));
       return List.of(b.add(new Linear(), state.get(0), weights, bias), state.get(1));
     }
