@@ -22,6 +22,9 @@ public interface PassContext extends PluginContext {
    */
   Graph rebuild(Graph graph, Mapper mapper);
 
+  /** Whether there are calibration samples. Without them, {@link #observe} fails the compile. */
+  boolean hasSamples();
+
   /**
    * Runs a graph on each calibration sample, and shows the observer each node's value. Several
    * threads may call it at once.

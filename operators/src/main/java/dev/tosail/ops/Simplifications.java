@@ -41,6 +41,9 @@ public final class Simplifications {
     if (node.op() instanceof Reshape && node.input(0).op() instanceof Reshape) {
       return Optional.of(b.addLike(node.type(), node.op(), node.input(0).input(0)));
     }
+    if (node.op() instanceof Reinterpret outer && node.input(0).op() instanceof Reinterpret) {
+      return Optional.of(Reinterpret.as(b, node.input(0), outer.to()));
+    }
     if (node.op() instanceof Slice outer && node.input(0).op() instanceof Slice inner) {
       List<Integer> start =
           IntStream.range(0, outer.start().size())

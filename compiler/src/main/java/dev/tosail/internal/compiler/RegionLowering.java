@@ -10,7 +10,6 @@ import dev.tosail.internal.partition.RegionCall;
 import dev.tosail.internal.partition.Support;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.GraphProperties;
-import dev.tosail.ops.tosa.TosaOp;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.OperatorSupportCheck;
 import dev.tosail.spi.Phase;
@@ -53,7 +52,7 @@ final class RegionLowering {
                 .run(DRY_RUN, graph)
                 .result();
     return new Support(
-        pipeline.plugins(OperatorSupportCheck.class), dryRun, op -> op instanceof TosaOp);
+        pipeline.plugins(OperatorSupportCheck.class), dryRun, GraphProperties::isLowered);
   }
 
   /** Lowers every region, and hands on each as soon as it is done. */

@@ -7,6 +7,7 @@ phases:
     - fold-constants
     - {id: argmax-forms, optional: true}
     - canonicalize
+    - fit-integers
     - fuse-affine
     - {id: fuse-pointwise, when: ["!float"]}
   quantize:

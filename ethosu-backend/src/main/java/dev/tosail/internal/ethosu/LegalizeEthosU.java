@@ -1,6 +1,7 @@
 package dev.tosail.internal.ethosu;
 
 import com.google.auto.service.AutoService;
+import com.google.common.collect.ImmutableList;
 import dev.tosail.ir.Graph;
 import dev.tosail.spi.Contract;
 import dev.tosail.spi.Pass;
@@ -42,14 +43,20 @@ public final class LegalizeEthosU implements Pass {
   private static List<Rule> rules(Npu npu) {
     return switch (npu) {
       case U55 ->
-          List.of(
-              new ExposePadding(),
-              new ComposeTransposes(),
-              new SplitWideStrides(),
-              new SplitKernels(),
-              new SumAlongLastAxis(),
-              new FlipInnerAxis(),
-              new SplitTransposes());
+          ImmutableList.<Rule>builder()
+              .addAll(IntegerFormulas.RULES)
+              .add(
+                  new BooleansAsBytes(),
+                  new LookUpByComparison(),
+                  new SearchByComparison(),
+                  new ExposePadding(),
+                  new ComposeTransposes(),
+                  new SplitWideStrides(),
+                  new SplitKernels(),
+                  new SumAlongLastAxis(),
+                  new FlipInnerAxis(),
+                  new SplitTransposes())
+              .build();
       case U85 -> List.of(new ExposePadding(), new ComposeTransposes(), new SplitGathers());
     };
   }

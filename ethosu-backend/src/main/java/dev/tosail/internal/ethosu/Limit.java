@@ -57,7 +57,9 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
       List.of(
           new Limit(
               node -> node.op() instanceof GatherRows,
-              "cannot look up by index, as an embedding does",
+              "has no lookup by index, and the table's size times the number of indices is above "
+                  + LookUpByComparison.MOST_ELEMENTS
+                  + ", where comparing them is slower than the CPU",
               "Do the lookup before or after the model" + OR_U85),
           new Limit(
               node -> node.op() instanceof ScatterRows,
@@ -66,19 +68,19 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
           new Limit(
               node -> reads(node, DType.BOOL) || node.type().dtype() == DType.BOOL,
               "has no bool tensors",
-              "Multiply by a mask of 0 and 1 instead" + OR_U85),
+              KEEP_PASS),
           new Limit(
               node -> node.op() instanceof Logic,
-              "has no bitwise operators",
+              "has no bitwise operators, except on bytes with a number",
               "Use arithmetic instead" + OR_U85),
           new Limit(
               node -> node.op() == IntegerBinary.INTDIV,
-              "cannot divide integers",
-              "Multiply by the reciprocal" + OR_U85),
+              "divides integers only by a number",
+              "Divide floats" + OR_U85),
           new Limit(
               node -> node.op() instanceof IntegerCast && reads(node, DType.INT32),
               "cannot narrow int32 by a cast",
-              "Keep the values in int32" + OR_U85),
+              KEEP_PASS),
           new Limit(
               node -> node.op() instanceof Reverse && reads(node, DType.INT32),
               "cannot flip int32",

@@ -13,6 +13,7 @@ import dev.tosail.spi.Plugin;
 import dev.tosail.spi.Property;
 import dev.tosail.spi.Rule;
 import dev.tosail.spi.Target;
+import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -108,6 +109,16 @@ final class PassRun implements PassContext {
   @Override
   public void observe(Graph graph, BiConsumer<Node, Tensor> observer) {
     new Observation(graph, settings.samples().get(), observer, settings.listener()).run();
+  }
+
+  @Override
+  public boolean hasSamples() {
+    try {
+      return settings.samples().get().count() > 0;
+    } catch (TosailException none) {
+      // The supplier's way to say so: this is the message with which observing would fail.
+      return false;
+    }
   }
 
   @Override

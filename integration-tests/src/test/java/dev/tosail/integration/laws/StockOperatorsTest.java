@@ -191,6 +191,19 @@ class StockOperatorsTest {
   }
 
   @Group
+  class OnIntegers implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      return IntegerSteps.arithmetic(d);
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats().with(this::build);
+    }
+  }
+
+  @Group
   class InLogic implements OperatorLaws {
     @Override
     public Node build(Draft d) {
@@ -291,6 +304,7 @@ class StockOperatorsTest {
     Search.of(new InFloatTosa()).check("float TOSA", "be drawn", note);
     Search.of(new WritingRows()).check("writes", "be drawn", note);
     Search.of(new ScatteringRows()).check("scatters", "be drawn", note);
+    Search.of(new OnIntegers()).check("integers", "be drawn", note);
     Search.of(new InLogic()).check("logic", "be drawn", note);
     Search.of(kernels)
         .check("kernels", "be drawn", specimen -> note.accept(kernels.fallenBack(specimen)));

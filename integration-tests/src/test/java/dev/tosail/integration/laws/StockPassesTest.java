@@ -102,6 +102,18 @@ class StockPassesTest {
   }
 
   @Group
+  class FitIntegers extends Preparing {
+    FitIntegers() {
+      super("fit-integers", Plugins.TOSA);
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats().with(IntegerSteps::arithmetic);
+    }
+  }
+
+  @Group
   class FuseAffine extends Preparing {
     FuseAffine() {
       super("fuse-affine", Plugins.TOSA);

@@ -22,6 +22,7 @@ import dev.tosail.ops.Power;
 import dev.tosail.ops.Put;
 import dev.tosail.ops.PutSum;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Reinterpret;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Select;
@@ -86,6 +87,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         Put.class,
         PutSum.class,
         Reduce.class,
+        Reinterpret.class,
         Reshape.class,
         Reverse.class,
         Select.class,

@@ -11,12 +11,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /**
  * The call of a region whose passes have run, with nothing in it that the caller gets for free.
- * Views at its outputs move outside. An output that is an input, a constant or a repeat is not
- * computed at all. Unread inputs go, since a back end that drops one would shift the others.
+ * Views at its outputs move outside, and so do those that read an input as another kind. An output
+ * that is an input, a constant or a repeat is not computed at all. Unread inputs go, since a back
+ * end that drops one would shift the others.
  */
 public final class RegionCall {
   private final Cutout cutout;
@@ -36,8 +38,38 @@ public final class RegionCall {
             .distinct()
             .toList();
     Graph needed = Graph.of(finished.sources(), computed);
-    read = finished.sources().stream().filter(input -> !needed.readers(input).isEmpty()).toList();
-    body = Graph.of(read, computed);
+    read =
+        finished.sources().stream()
+            .flatMap(
+                input ->
+                    needed.readers(input).stream()
+                        .map(reader -> changesKind(reader) ? reader : input))
+            .distinct()
+            .toList();
+    body =
+        read.stream().anyMatch(RegionCall::changesKind)
+            ? beyondViews(needed)
+            : Graph.of(read, computed);
+  }
+
+  private static boolean changesKind(Node node) {
+    return node.op() instanceof View && node.type().dtype() != node.input(0).type().dtype();
+  }
+
+  private Graph beyondViews(Graph needed) {
+    Set<Node> outside = Set.copyOf(read);
+    List<Node> members =
+        needed.nodes().stream()
+            .filter(node -> !node.inputs().isEmpty() && !outside.contains(node))
+            .toList();
+    Map<Node, Node> inner = new HashMap<>();
+    read.forEach(
+        node ->
+            inner.put(node, new Builder(node.origin()).input("input" + inner.size(), node.type())));
+    UnaryOperator<List<Node>> inside =
+        nodes -> nodes.stream().map(node -> inner.getOrDefault(node, node)).toList();
+    members.forEach(node -> inner.put(node, node.withInputs(inside.apply(node.inputs()))));
+    return Graph.of(inside.apply(read), inside.apply(computed));
   }
 
   /** What the back end must compile, unless nothing is left to compute. */
@@ -64,6 +96,7 @@ public final class RegionCall {
     for (int i = 0; i < inputs.size(); i++) {
       outside.put(inputs.get(i), replacement.apply(cutout.operands().get(i)));
     }
+    addViews(outside);
     if (!computed.isEmpty()) {
       Builder b = new Builder(computed.get(0).origin());
       List<Node> results =
@@ -75,6 +108,17 @@ public final class RegionCall {
         outside.put(computed.get(i), results.get(i));
       }
     }
+    addViews(outside);
+    Map<Node, Node> replacements = new HashMap<>();
+    List<Node> outputs = finished.results();
+    for (int i = 0; i < outputs.size(); i++) {
+      replacements.put(cutout.results().get(i), requireNonNull(outside.get(outputs.get(i))));
+    }
+    return replacements;
+  }
+
+  /** Adds the constants, and the views of whatever is outside already. */
+  private void addViews(Map<Node, Node> outside) {
     for (Node node : finished.nodes()) {
       if (node.constant().isPresent()) {
         outside.put(node, node);
@@ -82,11 +126,5 @@ public final class RegionCall {
         outside.putIfAbsent(node, node.withInputs(List.of(outside.get(node.input(0)))));
       }
     }
-    Map<Node, Node> replacements = new HashMap<>();
-    List<Node> outputs = finished.results();
-    for (int i = 0; i < outputs.size(); i++) {
-      replacements.put(cutout.results().get(i), requireNonNull(outside.get(outputs.get(i))));
-    }
-    return replacements;
   }
 }

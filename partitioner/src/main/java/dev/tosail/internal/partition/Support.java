@@ -70,7 +70,12 @@ public final class Support {
     // that is anything else.
     boolean superseded =
         isLowered.test(node.op())
-            && lowered.stream().noneMatch(part -> part.op().equals(node.op()));
+            && lowered.stream()
+                .noneMatch(
+                    part ->
+                        part.op().equals(node.op())
+                            && part.types().equals(node.types())
+                            && Node.typesOf(part.inputs()).equals(Node.typesOf(node.inputs())));
     return (superseded ? Optional.<Diagnostic>empty() : veto(node))
         .or(
             () ->

@@ -66,7 +66,7 @@ public final class ArgmaxCheck implements OperatorSupportCheck {
           node,
           "the Ethos-U55 searches at most "
               + U55_LONGEST_ROW
-              + " values, and this argmax has "
+              + " values itself, and 32768 by comparisons, and this argmax has "
               + shape.dim(axis),
           remedy);
     }

@@ -8,9 +8,10 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
 import dev.tosail.ops.ArgReduce;
-import dev.tosail.ops.Cast;
+import dev.tosail.ops.Bitwise;
+import dev.tosail.ops.Compare;
 import dev.tosail.ops.Formulas;
-import dev.tosail.ops.Movement;
+import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.tosa.ArgMax;
@@ -28,9 +29,8 @@ import java.util.OptionalInt;
  * argmin(x, keepdim)   becomes   int64(reshape(arg_max(flatten(-x))))
  * </pre>
  *
- * The widening then sinks through whatever only moves the indices, so that it ends at the program's
- * border or cancels against a lookup's narrowing. Among integers only the argmax of int8 is taken:
- * TOSA searches no int32, and negating can overflow.
+ * TOSA searches few kinds of integers, and negating them can overflow, so the others are searched
+ * through the mask of their extreme.
  */
 @AutoService(Pass.class)
 public final class ArgmaxForms implements Pass {
@@ -43,11 +43,7 @@ public final class ArgmaxForms implements Pass {
   public Graph run(Graph graph, PassContext context) {
     boolean lastAxisOnly = context.target().has("u55");
     return context.rewrite(
-        graph,
-        List.of(
-            ArgmaxForms::skipSoftmax,
-            (node, b) -> toArgMax(node, lastAxisOnly, b),
-            ArgmaxForms::sinkWidening));
+        graph, List.of(ArgmaxForms::skipSoftmax, (node, b) -> toArgMax(node, lastAxisOnly, b)));
   }
 
   /** A softmax keeps the order within its rows, but rounding its result makes ties. */
@@ -60,12 +56,10 @@ public final class ArgmaxForms implements Pass {
   }
 
   private static Optional<Node> toArgMax(Node node, boolean lastAxisOnly, Builder b) {
-    if (!(node.op() instanceof ArgReduce search)
-        || !(node.input(0).type().dtype().isFloat()
-            || (search.largest() && node.input(0).type().dtype() == DType.INT8))) {
+    if (!(node.op() instanceof ArgReduce search)) {
       return Optional.empty();
     }
-    Node values = search.largest() ? node.input(0) : b.add(Unary.NEGATE, node.input(0));
+    Node values = largestWins(node.input(0), search, b);
     if (search.axis().isEmpty() || values.shape().rank() == 1) {
       values = Formulas.reshape(b, values, 1, values.shape().size());
     }
@@ -81,6 +75,24 @@ public final class ArgmaxForms implements Pass {
             b, Formulas.reshape(b, b.add(new ArgMax(axis), values), node.shape()), DType.INT64));
   }
 
+  /** Floats or int8 whose argmax is the answer. */
+  private static Node largestWins(Node x, ArgReduce search, Builder b) {
+    DType kind = x.type().dtype();
+    if (kind.isFloat()) {
+      return search.largest() ? x : b.add(Unary.NEGATE, x);
+    }
+    if (kind == DType.INT8 || kind == DType.BOOL) {
+      Node bytes = Formulas.cast(b, x, DType.INT8);
+      return search.largest() ? bytes : Formulas.binary(b, Bitwise.XOR, bytes, -1);
+    }
+    List<Integer> axes =
+        search.axis().isPresent()
+            ? List.of(search.axis().getAsInt())
+            : Permutation.identity(x.shape().rank()).axes();
+    Node extreme = b.add(new Reduce(search.largest() ? Reduce.Kind.MAX : Reduce.Kind.MIN, axes), x);
+    return Formulas.cast(b, b.add(Compare.EQUAL, x, extreme), DType.INT8);
+  }
+
   /** The U55 has no batch axis, so whatever precedes the last three axes joins the height. */
   private static Node withoutBatch(Builder b, Node rows) {
     Shape shape = rows.shape();
@@ -88,22 +100,5 @@ public final class ArgmaxForms implements Pass {
     return rank > 3 && shape.size(0, rank - 3) > 1
         ? Formulas.reshape(b, rows, shape.size(0, rank - 2), shape.dim(-2), shape.dim(-1))
         : rows;
-  }
-
-  private static Optional<Node> sinkWidening(Node node, Builder b) {
-    if (!(node.op() instanceof Movement)
-        || !node.inputs().stream().allMatch(ArgmaxForms::isWidenedIndex)) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        Formulas.cast(
-            b,
-            b.add(node.op(), node.inputs().stream().map(wide -> wide.input(0)).toList()),
-            DType.INT64));
-  }
-
-  private static boolean isWidenedIndex(Node node) {
-    return node.op().equals(new Cast(DType.INT64))
-        && node.input(0).type().values().dtype() == DType.INT32;
   }
 }

@@ -30,11 +30,9 @@ class ArgmaxFormsTest {
           %y = arg_reduce{largest=false, axis=2, keep_axes=false}(%x) | negate tosa.arg_max cast
           %y = arg_reduce{largest=true, keep_axes=false}(%x)          | reshape tosa.arg_max reshape cast
           %y = arg_reduce{largest=false, keep_axes=true}(%x)          | negate reshape tosa.arg_max reshape cast
-          %y = arg_reduce{largest=true, axis=0, keep_axes=false}(%n)  | arg_reduce
+          %y = arg_reduce{largest=true, axis=0, keep_axes=false}(%n)  | reduce equal cast reshape tosa.arg_max reshape cast
           %s = softmax{axis=2}(%x) %y = arg_reduce{largest=true, axis=2, keep_axes=false}(%s) | tosa.arg_max cast
           %s = softmax{axis=1}(%x) %y = arg_reduce{largest=true, axis=2, keep_axes=false}(%s) | softmax tosa.arg_max cast
-          %a = arg_reduce{largest=true, axis=1, keep_axes=false}(%x) %y = concat{axis=0}(%a, %a) | tosa.arg_max concat cast
-          %a = arg_reduce{largest=true, axis=1, keep_axes=false}(%x) %y = add(%a, %a)            | tosa.arg_max cast add
           """)
   void rewrites(String body, String operators) {
     assertThat(rewritten(body, "u85")).isEqualTo(operators);

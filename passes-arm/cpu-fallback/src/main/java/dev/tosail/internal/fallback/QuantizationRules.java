@@ -14,6 +14,7 @@ import dev.tosail.ops.Gather;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Reinterpret;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.spi.Rule;
 import java.util.List;
@@ -44,7 +45,7 @@ final class QuantizationRules {
             node.input(0).type().withShape(column), IntStream.range(0, BYTE_VALUES).toArray());
     Tensor table =
         b.addLike(node.type(), node.op(), b.constant(codes)).evaluate(List.of(codes)).get(0);
-    Node rows = Formulas.cast(b, b.add(new UnsignedCodes(), node.input(0)), DType.INT32);
+    Node rows = Formulas.cast(b, b.add(new Reinterpret(DType.UINT8), node.input(0)), DType.INT32);
     Node found =
         b.add(new Gather(), b.constant(table), Formulas.reshape(b, rows, node.shape().size()));
     return Optional.of(Formulas.reshape(b, found, node.shape()));

@@ -290,7 +290,7 @@ class CpuFallbackTest {
     List<OperatorLibrary> libraries =
         ImmutableList.copyOf(ServiceLoader.load(OperatorLibrary.class));
 
-    assertThat(text).contains("unsigned_codes", "matrix_product", "affine");
+    assertThat(text).contains("reinterpret", "matrix_product", "affine");
     assertThat(IrText.print(IrText.parse("dump", text, libraries))).isEqualTo(text);
   }
 

@@ -3,6 +3,7 @@ package dev.tosail.internal.lowering;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.tosa.GatherRows;
@@ -39,11 +40,29 @@ final class Indices {
   static Node cast(Node node, Cast cast, Builder b) {
     Node x = node.input(0);
     DType from = x.type().values().dtype();
+    if (node.type().isQuantized()
+        && (CASTABLE.contains(from) || from == DType.UINT8)
+        && from != DType.BOOL) {
+      return toCodes(x, node.type(), b);
+    }
     if (!CASTABLE.contains(from) || !CASTABLE.contains(cast.to())) {
       throw new Refusal(
           "integer TOSA cannot convert " + from + " to " + cast.to(),
           "Convert outside the model, or at its inputs and outputs");
     }
     return from == cast.to() ? x : b.add(new IntegerCast(cast.to()), x);
+  }
+
+  /** An integer is a code of the scale 1. */
+  private static Node toCodes(Node x, TensorType like, Builder b) {
+    Codes codes = new Codes(b);
+    if (x.type().dtype() != DType.UINT8) {
+      return codes.rescale(x, 1 / like.scale(), like);
+    }
+    return like.dtype() == DType.INT8
+        ? codes.lookUp(
+            UnsignedBytes.signed(b, x),
+            bits -> Byte.toUnsignedInt((byte) bits) / like.scale() + like.zeroPoint())
+        : codes.rescale(UnsignedBytes.widened(b, x, DType.INT16), 1 / like.scale(), like);
   }
 }

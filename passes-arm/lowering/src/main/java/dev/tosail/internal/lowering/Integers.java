@@ -65,7 +65,7 @@ final class Integers {
         op instanceof Binary binary
             ? b.add(inTosa(binary), x, y)
             : shift(op == Bitwise.SHIFT_LEFT, x, y, kind);
-    // The U55 narrows only by a rescale, which saturates. That suits results that cannot overflow.
+    // A rescale saturates, which suits results that cannot overflow, and the NPU fuses it.
     boolean fits = op == Binary.MAXIMUM || op == Binary.MINIMUM || op == Bitwise.SHIFT_RIGHT;
     return Optional.of(
         fits && kind != DType.INT32
@@ -86,12 +86,16 @@ final class Integers {
 
   private Node shift(boolean left, Node x, Node distance, DType kind) {
     if (left && kind != DType.INT32) {
-      // Read as unsigned, every distance that is out of range empties the narrow result.
-      Node unsigned = Formulas.binary(b, Logic.BITWISE_AND, distance, Integer.MAX_VALUE);
+      // A negative distance empties the result, like one of the kind's whole width.
+      Node positive =
+          b.add(
+              IntegerBinary.MAXIMUM,
+              distance,
+              Formulas.binary(b, new Mul(0), distance, -kind.bits()));
       return b.add(
           IntegerBinary.LOGICAL_LEFT_SHIFT,
           x,
-          Formulas.binary(b, IntegerBinary.MINIMUM, unsigned, FURTHEST_SHIFT));
+          Formulas.binary(b, IntegerBinary.MINIMUM, positive, kind.bits()));
     }
     long[] bits =
         distance

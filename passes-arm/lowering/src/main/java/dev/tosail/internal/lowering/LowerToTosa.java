@@ -75,7 +75,7 @@ public final class LowerToTosa implements Pass {
           }
         };
     List<Rule> rules = new ArrayList<>(Simplifications.MOVEMENTS);
-    rules.add(0, lower);
+    rules.addAll(0, List.of(UnsignedBytes::inSignedKinds, lower));
     if (hasFloats && !context.target().has("int")) {
       rules.add(0, IntegersAsFloats::rewrite);
     }

@@ -29,6 +29,8 @@ class ElementwiseLoweringTest {
       input %m : bool[4, 9]
       input %b : int8[4, 9]
       input %c : int8[4, 9]
+      input %u : uint8[4, 9]
+      input %v : uint8[4, 9]
       input %i : int32[4, 9]
       input %l : int64[4, 9]
       input %x : int8[4, 9]{scale=0.05, zero_point=-9}
@@ -56,11 +58,19 @@ class ElementwiseLoweringTest {
           maximum(%b, %c)                 | cast cast maximum rescale
           add(%l, %l)                     | add
           xor(%m, %mask)                  | logical_xor
+          add(%u, %v)                     | reinterpret cast reinterpret cast add cast reinterpret
+          greater(%u, %v)                 | reinterpret table rescale cast reinterpret table rescale cast greater
+          reverse{axis=0}(%u)             | reinterpret reverse reinterpret
+          cast{to=int32}(%u)              | reinterpret table rescale
+          cast{to=uint8}(%i)              | cast reinterpret
+          cast{to=uint8}(%l)              | cast
+          cast{to=float32}(%u) : int8[4, 9]{scale=0.7, zero_point=-128} | reinterpret table
+          cast{to=float32}(%b) : int8[4, 9]{scale=0.7, zero_point=5}    | rescale
           and(%b, %c)                     | bitwise_and
           greater(%b, %c)                 | cast cast greater
           equal(%x, %z)                   | rescale rescale equal
           shift_left(%i, %bits)           | logical_left_shift
-          shift_left(%b, %c)              | cast cast bitwise_and minimum logical_left_shift cast
+          shift_left(%b, %c)              | cast cast mul maximum minimum logical_left_shift cast
           shift_left(%i, %far)            | shift_left
           shift_right(%i, %bits)          | maximum sub arithmetic_right_shift
           shift_right(%i, %i)             | shift_right

@@ -6,13 +6,15 @@ import dev.tosail.ir.Node;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Gather;
+import dev.tosail.ops.Reshape;
 import dev.tosail.spi.Rule;
 import java.util.List;
 import java.util.Optional;
 
 /** Indices become int32, since no NPU has int64. */
 final class IndexForms {
-  static final List<Rule> RULES = List.of(IndexForms::narrowLookup, IndexForms::skipIdleCast);
+  static final List<Rule> RULES =
+      List.of(IndexForms::narrowLookup, IndexForms::skipIdleCast, IndexForms::widenAfterView);
 
   private IndexForms() {}
 
@@ -23,6 +25,18 @@ final class IndexForms {
         : Optional.empty();
   }
 
+  /** So the widening meets the next narrowing, or the program's border. */
+  private static Optional<Node> widenAfterView(Node node, Builder b) {
+    return node.op() instanceof Reshape && isWidened(node.input(0))
+        ? Optional.of(Formulas.cast(b, b.add(node.op(), node.input(0).input(0)), DType.INT64))
+        : Optional.empty();
+  }
+
+  private static boolean isWidened(Node node) {
+    return node.op().equals(new Cast(DType.INT64))
+        && !node.input(0).type().values().dtype().isFloat();
+  }
+
   private static Optional<Node> skipIdleCast(Node node, Builder b) {
     if (!(node.op() instanceof Cast cast)) {
       return Optional.empty();
@@ -31,10 +45,8 @@ final class IndexForms {
     if (operand.type().equals(node.type())) {
       return Optional.of(operand);
     }
-    boolean widened =
-        operand.op() instanceof Cast inner
-            && inner.to() == DType.INT64
-            && !operand.input(0).type().values().dtype().isFloat();
-    return widened ? Optional.of(Formulas.cast(b, operand.input(0), cast.to())) : Optional.empty();
+    return isWidened(operand)
+        ? Optional.of(Formulas.cast(b, operand.input(0), cast.to()))
+        : Optional.empty();
   }
 }

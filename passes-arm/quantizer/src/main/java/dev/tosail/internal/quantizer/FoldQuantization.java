@@ -3,9 +3,11 @@ package dev.tosail.internal.quantizer;
 import com.google.auto.service.AutoService;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Cast;
 import dev.tosail.ops.GraphProperties;
 import dev.tosail.ops.Movement;
 import dev.tosail.spi.Contract;
@@ -14,6 +16,7 @@ import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /**
@@ -24,10 +27,14 @@ import java.util.function.UnaryOperator;
  * quantize(add(dequantize(x), dequantize(y)))   becomes   add(x, y), with a quantized type
  * </pre>
  *
- * A node with a float operand that is not dequantized is left alone.
+ * A node with a float operand that is not dequantized is left alone. A cast of integers to floats
+ * gives codes at once.
  */
 @AutoService(Pass.class)
 public final class FoldQuantization implements Pass {
+  private static final Set<DType> NARROW_INTEGERS =
+      Set.of(DType.UINT8, DType.INT8, DType.INT16, DType.INT32);
+
   @Override
   public String id() {
     return "fold-quantization";
@@ -55,6 +62,11 @@ public final class FoldQuantization implements Pass {
     }
     if (node.constant().isPresent()) {
       return Optional.of(requantized(node, type, b));
+    }
+    if (node.op() instanceof Cast
+        && !node.type().isQuantized()
+        && NARROW_INTEGERS.contains(node.input(0).type().values().dtype())) {
+      return Optional.of(b.at(node.origin()).addLike(type, node.op(), node.input(0)));
     }
     if (node.type().isQuantized()
         || !readsOnlyCodes(node)
