@@ -64,6 +64,11 @@ public final class CompiledProgram {
     return program.kernels().stream().filter(CONVERSION.asMatchPredicate().negate()).toList();
   }
 
+  /** The kernels that firmware must link, conversions included, each once and sorted. */
+  public List<String> kernels() {
+    return program.kernels().stream().distinct().sorted().toList();
+  }
+
   /**
    * The back end's estimate for all delegates together, if it makes one. The CPU's time is not in
    * it.

@@ -1,6 +1,7 @@
 package dev.tosail.compiler;
 
 import dev.tosail.internal.compiler.Inspection;
+import dev.tosail.internal.compiler.OperatorListing;
 import dev.tosail.internal.compiler.Pipelines;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
@@ -68,6 +69,20 @@ public final class Tosail {
   /** The passes, quantizers and checks that a compile would run, in order. */
   public String describePipeline(CompileOptions options) {
     return pipeline(options).describe();
+  }
+
+  /** The operators that can be imported, and the limits on every target, as Markdown. */
+  public String describeOperators() {
+    return OperatorListing.of(
+        registry.all(Backend.class).stream()
+            .flatMap(backend -> backend.targetNames().stream())
+            .map(name -> pipeline(CompileOptions.forTarget(name)))
+            .toList());
+  }
+
+  /** The operators that a compile could import, and the limits on its target, as Markdown. */
+  public String describeOperators(CompileOptions options) {
+    return OperatorListing.of(List.of(pipeline(options)));
   }
 
   private Pipeline pipeline(CompileOptions options) {

@@ -16,4 +16,9 @@ public interface Plugin {
   default List<Option<?>> options() {
     return List.of();
   }
+
+  /** What it refuses on a target, for {@code tosail operators}: sentences without a full stop. */
+  default List<String> limits(Target target) {
+    return List.of();
+  }
 }

@@ -128,10 +128,10 @@ class ReadyPipelinesTest {
   @Test
   void notSupportedExpectsTheOperatorTheReasonAndTheDelegates() {
     Artifact artifact =
-        TestPipeline.notSupported(example("argmax"), "aten.argmax", "at most 127 values", 1)
+        TestPipeline.notSupported(example("argmax"), "aten.embedding", "at most 4096", 1)
             .target("ethos-u55-128")
             .run();
-    assertThat(artifact.distribution()).contains("on the CPU", "arg_reduce", "In delegate 0");
+    assertThat(artifact.distribution()).contains("on the CPU", "gather", "In delegate 0");
   }
 
   @Test

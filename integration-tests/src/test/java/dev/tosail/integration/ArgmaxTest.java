@@ -30,16 +30,13 @@ class ArgmaxTest {
   }
 
   @Test
-  void theU55SaysWhyItCannot() {
+  void theU55SearchesButSaysWhyItCannotLookUp() {
     Script.Outcome outcome = Command.compile("argmax", "ethos-u55-128", folder);
     assertThat(outcome.status()).isZero();
-    assertThat(outcome.err().lines().filter(line -> line.startsWith("on the CPU: "))).hasSize(2);
-    assertThat(outcome.err())
-        .contains(
-            "aten.argmax",
-            "searches at most 127 values",
-            "Compile for an Ethos-U85",
-            "aten.embedding");
+    assertThat(outcome.err().lines().filter(line -> line.startsWith("on the CPU: ")))
+        .singleElement()
+        .asString()
+        .contains("aten.embedding", "number of indices is at most 4096", "choose an Ethos-U85");
   }
 
   @Test

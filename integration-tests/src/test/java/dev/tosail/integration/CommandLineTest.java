@@ -38,6 +38,7 @@ class CommandLineTest {
             "Wrote",
             "delegates",
             "CPU operators",
+            "kernels        quantized_decomposed::dequantize_per_tensor.out,quantized_decomposed::quantize_per_tensor.out",
             "NPU cycles",
             "RAM",
             "flash",
@@ -59,6 +60,30 @@ class CommandLineTest {
     assertThat(Command.run("pipeline", "--target", TOSA).out())
         .contains("permute-removal")
         .doesNotContain("npu-tuning");
+  }
+
+  @Test
+  void aProgramThatTakesCodesNeedsNoKernel() {
+    assertThat(Command.compile("cnn", TOSA, folder, "--io", "quantized").out())
+        .containsPattern("kernels +none");
+  }
+
+  @Test
+  void theDocsPageIsTheListOfOperators() {
+    assertThat(Script.REPOSITORY.resolve("docs/operators.md"))
+        .as("./tosail operators > docs/operators.md brings the page up to date")
+        .hasContent(Command.run("operators").out());
+  }
+
+  @Test
+  void theLimitsDependOnTheTarget() {
+    assertThat(Command.run("operators", "--target", "ethos-u55-128").out())
+        .contains("`conv2d`", "Limits on `ethos-u55-128`", "(`argmax-check`)", "(`tosa-profile`)");
+    assertThat(Command.run("operators", "--target", TOSA).out())
+        .contains("`conv2d`", "(`tosa-profile`)")
+        .doesNotContain("Ethos-U", "argmax-check");
+    assertFails(Command.run("operators", "--target", "ethos-u55"), 1, "ethos-u55-128");
+    assertFails(Command.run("operators", "--precision", "int8"), 2, "--target");
   }
 
   @Test

@@ -22,6 +22,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     subcommands = {
       CompileCommand.class,
       InspectCommand.class,
+      OperatorsCommand.class,
       PipelineCommand.class,
       PluginsCommand.class
     })

@@ -45,6 +45,7 @@ final class Summary {
             : LinkedHashMultiset.create(kernels).entrySet().stream()
                 .map(Object::toString)
                 .collect(joining(", ", kernels.size() + " (", ")")));
+    row(out, "kernels", program.kernels().isEmpty() ? "none" : String.join(",", program.kernels()));
     program.cycles().ifPresent(cycles -> row(out, "NPU cycles", grouped(cycles) + " (estimated)"));
     row(out, "RAM", grouped(program.ramBytes()) + " bytes");
     row(out, "flash", grouped(program.flashBytes()) + " bytes");

@@ -57,9 +57,8 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
       List.of(
           new Limit(
               node -> node.op() instanceof GatherRows,
-              "has no lookup by index, and the table's size times the number of indices is above "
-                  + LookUpByComparison.MOST_ELEMENTS
-                  + ", where comparing them is slower than the CPU",
+              "looks up by index only if the table's size times the number of indices is at most "
+                  + LookUpByComparison.MOST_ELEMENTS,
               "Do the lookup before or after the model" + OR_U85),
           new Limit(
               node -> node.op() instanceof ScatterRows,
@@ -128,12 +127,17 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               "Pool before this layer, or split it and add the parts"),
           new Limit(
               node -> isConvolution(node) && hasWideBias(node),
-              "holds a bias in 40 bits, and this one is too large for its weights",
+              "cannot hold a bias that needs more than 40 bits at the scale of its weights",
               "Quantize the layer to int8" + OR_U85));
 
   /** An NPU's limits. A later one may assume that the earlier ones are met. */
   static List<Limit> of(Npu npu) {
     return npu == Npu.U55 ? Stream.concat(SHARED.stream(), U55.stream()).toList() : SHARED;
+  }
+
+  /** Whether a model can meet it, although the stock passes rewrite what they can. */
+  boolean bindsModels() {
+    return !remedy.equals(KEEP_PASS);
   }
 
   private static boolean reads(Node node, DType dtype) {

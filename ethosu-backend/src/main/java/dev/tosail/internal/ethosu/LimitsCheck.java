@@ -6,6 +6,8 @@ import dev.tosail.ops.tosa.TosaOp;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.OperatorSupportCheck;
 import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.Target;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -17,6 +19,17 @@ public final class LimitsCheck implements OperatorSupportCheck {
   @Override
   public String id() {
     return "ethos-u-limits";
+  }
+
+  @Override
+  public List<String> limits(Target target) {
+    return Npu.of(target).stream()
+        .flatMap(
+            npu ->
+                Limit.of(npu).stream()
+                    .filter(Limit::bindsModels)
+                    .map(limit -> npu + " " + limit.reason()))
+        .toList();
   }
 
   @Override

@@ -48,7 +48,7 @@ class LimitsCheckTest {
     Node sums = convolve(input(INT16, 1, 1, 1, 1), POINT, 0, 1);
     return List.of(
         limit(
-            "lookup",
+            "looks up",
             B.add(new GatherRows(), constant(INT8, 1, 4, 2), input(INT32, 1, 3)),
             B.add(new Table(), codes, constant(INT8, 256))),
         limit("bool", B.add(new IntegerCast(BOOL), codes), B.add(new IntegerCast(INT16), codes)),

@@ -5,6 +5,7 @@ import dev.tosail.ir.Operator;
 import dev.tosail.spi.Binding;
 import dev.tosail.spi.Call;
 import dev.tosail.spi.OperatorLibrary;
+import dev.tosail.spi.Target;
 import java.util.List;
 
 /** An operator library whose failures name it and its jar, as its {@link #toString} does. */
@@ -22,6 +23,11 @@ record GuardedLibrary(Provider provider) implements OperatorLibrary {
   @Override
   public List<Binding> bindings() {
     return provider.blaming(() -> library().bindings().stream().map(this::guarded).toList());
+  }
+
+  @Override
+  public List<String> limits(Target target) {
+    return provider.blaming(() -> List.copyOf(library().limits(target)));
   }
 
   private OperatorLibrary library() {

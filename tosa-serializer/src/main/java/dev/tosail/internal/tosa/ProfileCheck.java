@@ -1,6 +1,7 @@
 package dev.tosail.internal.tosa;
 
 import com.google.auto.service.AutoService;
+import com.google.common.collect.Lists;
 import com.google.common.math.IntMath;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
@@ -58,6 +59,22 @@ public final class ProfileCheck implements OperatorSupportCheck {
   @Override
   public String id() {
     return "tosa-profile";
+  }
+
+  @Override
+  public List<String> limits(Target target) {
+    List<String> limits =
+        Lists.newArrayList(
+            "A tensor has at most " + HIGHEST_RANK + " axes and 2 GiB, and is not empty",
+            "Kernels, strides and padding are at most " + LARGEST_WINDOW,
+            "The value to pad with must be constant");
+    if (!target.has("fp")) {
+      limits.add("Floats must be quantized, so a cast of floats to integers runs on the CPU");
+    }
+    if (target.has("int") && !target.has("int16")) {
+      limits.add("Convolutions, pools, tables, clamps, concats and argmax take no int16");
+    }
+    return limits;
   }
 
   @Override

@@ -11,6 +11,7 @@ import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.OperatorSupportCheck;
 import dev.tosail.spi.PluginContext;
 import dev.tosail.spi.Target;
+import java.util.List;
 import java.util.Optional;
 
 /** Knows what each target can search. */
@@ -19,11 +20,26 @@ public final class ArgmaxCheck implements OperatorSupportCheck {
   /** The U55 packs the index into the 7 bits below the value. */
   private static final int U55_LONGEST_ROW = 127;
 
+  /** Longer rows have been rewritten as comparisons, which count places in int16. */
+  private static final int U55_LONGEST_COMPARED = 32768;
+
   private static final int U55_MOST_ROWS = 65536;
 
   @Override
   public String id() {
     return "argmax-check";
+  }
+
+  @Override
+  public List<String> limits(Target target) {
+    return target.has("u55")
+        ? List.of(
+            "An argmax searches at most "
+                + U55_LONGEST_COMPARED
+                + " values, in at most "
+                + U55_MOST_ROWS
+                + " rows")
+        : List.of();
   }
 
   @Override
@@ -66,7 +82,9 @@ public final class ArgmaxCheck implements OperatorSupportCheck {
           node,
           "the Ethos-U55 searches at most "
               + U55_LONGEST_ROW
-              + " values itself, and 32768 by comparisons, and this argmax has "
+              + " values itself, and "
+              + U55_LONGEST_COMPARED
+              + " by comparisons, and this argmax has "
               + shape.dim(axis),
           remedy);
     }

@@ -56,6 +56,15 @@ public final class LowerToTosa implements Pass {
   }
 
   @Override
+  public List<String> limits(Target target) {
+    return List.of(
+        "A quantized convolution needs constant weights and bias",
+        "A quantized sum must not be able to overflow int32",
+        "Arithmetic on int64 must be known to fit int32",
+        "A right shift, and a left shift of int32, need a constant distance from 0 to 31");
+  }
+
+  @Override
   public Graph run(Graph graph, PassContext context) {
     boolean hasFloats = context.target().has("fp");
     Rule lower =

@@ -15,6 +15,8 @@ import dev.tosail.spi.Annotation;
 import dev.tosail.spi.QuantizationContext;
 import dev.tosail.spi.QuantizationSpec;
 import dev.tosail.spi.Quantizer;
+import dev.tosail.spi.Target;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -28,6 +30,16 @@ public final class SelectionQuantizer implements Quantizer {
   @Override
   public String id() {
     return "selection-quantizer";
+  }
+
+  @Override
+  public List<String> limits(Target target) {
+    return target.has("fp")
+        ? List.of()
+        : List.of(
+            "A comparison or `where` with a number of magnitude "
+                + (int) SMALLEST_SENTINEL
+                + " or more stays in float, unless it masks a softmax");
   }
 
   @Override

@@ -4,6 +4,7 @@ import com.google.auto.service.AutoService;
 import dev.tosail.ir.Operator;
 import dev.tosail.spi.Binding;
 import dev.tosail.spi.OperatorLibrary;
+import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -22,6 +23,15 @@ public final class AtenLibrary implements OperatorLibrary {
 
   @Override
   public List<Binding> bindings() {
+    return Stream.concat(catalog().bindings().stream(), Quantized.BINDINGS.stream()).toList();
+  }
+
+  @Override
+  public List<String> limits(Target target) {
+    return catalog().limits();
+  }
+
+  private static Catalog catalog() {
     Catalog catalog = new Catalog();
     Arithmetic.addTo(catalog);
     Assembly.addTo(catalog);
@@ -40,6 +50,6 @@ public final class AtenLibrary implements OperatorLibrary {
     Resizes.addTo(catalog);
     Sums.addTo(catalog);
     Views.addTo(catalog);
-    return Stream.concat(catalog.bindings().stream(), Quantized.BINDINGS.stream()).toList();
+    return catalog;
   }
 }

@@ -13,6 +13,7 @@ import java.util.function.Function;
  */
 final class Catalog {
   private final List<Binding> bindings = new ArrayList<>();
+  private final List<String> limits = new ArrayList<>();
 
   void add(String names, Function<Call, Node> result) {
     addSeveral(names, result.andThen(List::of));
@@ -28,6 +29,15 @@ final class Catalog {
 
   void addViews(String names, Function<Call, List<Node>> results) {
     bind(names, /* isView= */ true, results);
+  }
+
+  /** Says which forms of some operators their bindings refuse. */
+  void limit(String sentence) {
+    limits.add(sentence);
+  }
+
+  List<String> limits() {
+    return List.copyOf(limits);
   }
 
   private void bind(String names, boolean isView, Function<Call, List<Node>> results) {

@@ -57,6 +57,7 @@ final class Layers {
         Layers::batchNorm);
     aten.addView("dropout feature_dropout alpha_dropout feature_alpha_dropout", Layers::dropout);
     aten.add("native_dropout", Layers::dropout);
+    aten.limit("`dropout` and `batch_norm` in training mode");
   }
 
   static Weighted convolution(Window window, int groups) {

@@ -24,6 +24,7 @@ final class Lookups {
     aten.add("index.Tensor _unsafe_index.Tensor", Lookups::index);
     aten.add("index_select", Lookups::indexSelect);
     aten.add("gather", Lookups::gather);
+    aten.limit("`index` by a mask");
   }
 
   private static Node indexSelect(Call call) {

@@ -25,6 +25,7 @@ final class Pools {
     aten.add("max_pool1d max_pool1d_with_indices", call -> pool(call, 1, Pools::max));
     aten.add("max_pool2d max_pool2d_with_indices", call -> pool(call, 2, Pools::max));
     aten.add("max_pool3d max_pool3d_with_indices", call -> pool(call, 3, Pools::max));
+    aten.limit("A max pool whose indices are used");
     aten.add("avg_pool1d", call -> pool(call, 1, Pools::average));
     aten.add("avg_pool2d", call -> pool(call, 2, Pools::average));
     aten.add("avg_pool3d", call -> pool(call, 3, Pools::average));

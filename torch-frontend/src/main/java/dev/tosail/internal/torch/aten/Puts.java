@@ -51,6 +51,8 @@ final class Puts {
     aten.add("scatter", call -> scatter(call, call.text("reduce").map(reduction(call))));
     aten.add("scatter_add", call -> scatter(call, Optional.of(Mode.ADD)));
     aten.add("scatter_reduce", Puts::scatterReduce);
+    aten.limit("A scatter with another reduction than the sum");
+    aten.limit("`index_put` with a computed mask beside other indices");
   }
 
   private static Function<String, Mode> reduction(Call call) {

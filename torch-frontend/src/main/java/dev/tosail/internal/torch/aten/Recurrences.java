@@ -22,6 +22,7 @@ final class Recurrences {
   private Recurrences() {}
 
   static void addTo(Catalog aten) {
+    aten.limit("A recurrent layer on a packed sequence");
     Map<String, RecurrentCell.Kind> kinds =
         ImmutableMap.of(
             "rnn_tanh", RecurrentCell.Kind.TANH,

@@ -25,6 +25,7 @@ final class Views {
         Views::reshape);
     aten.addView("alias detach lift_fresh contiguous to type_as", Views::convert);
     aten.addView("as_strided", Views::restride);
+    aten.limit("`as_strided` that moves elements, and `as_strided_copy` of a view");
     aten.add("clone _to_copy", Views::convert);
     aten.addView("expand expand_as broadcast_to", Views::expand);
 
