@@ -186,6 +186,23 @@ public final class TestPipeline {
   }
 
   /**
+   * Moves a TOSA target to another version, such as {@code 0.80}, where {@code int} is BI and
+   * {@code fp} is MI.
+   *
+   * @throws IllegalArgumentException for another target, or a version that Tosail lacks
+   */
+  public TestPipeline tosaVersion(String version) {
+    return target(
+        spec(target)
+            .inVersion(version)
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "Tosail has nothing like " + target + " in TOSA " + version))
+            .toString());
+  }
+
+  /**
    * Adds extensions or profiles, such as {@code int16}, to a TOSA target.
    *
    * @throws IllegalArgumentException for another target, or a combination that Tosail lacks

@@ -26,6 +26,7 @@ import com.google.common.primitives.Floats;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.Tosail;
 import dev.tosail.internal.compiler.Compiled;
+import dev.tosail.internal.tosa.TosaReader;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Delegate;
@@ -61,6 +62,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -89,6 +91,20 @@ class ReadyPipelinesTest {
             .run();
     assertThat(artifact.regions().get(0).nodes())
         .allMatch(node -> node.type().dtype() == DType.FLOAT32);
+  }
+
+  @Test
+  void tosa080IsReadBackForTheReferenceModel() {
+    Model model = example("cnn");
+    for (Supplier<TestPipeline> pipeline :
+        List.<Supplier<TestPipeline>>of(
+            () -> TestPipeline.tosaInt(model).tosaExtensions("int16", "u55"),
+            () -> TestPipeline.tosaFp(model))) {
+      Artifact old = pipeline.get().tosaVersion("0.80").run();
+      assertThat(TosaReader.version("cnn", old.tosa().get(0))).isEqualTo("0.80");
+      assertThat(old.results().orElseThrow().get(0).floats())
+          .isEqualTo(pipeline.get().run().results().orElseThrow().get(0).floats());
+    }
   }
 
   @Test

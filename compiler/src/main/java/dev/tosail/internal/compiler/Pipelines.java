@@ -53,7 +53,8 @@ public final class Pipelines {
   /** Plugins and descriptors see a precision as a feature of the target. */
   private static Target at(Precision precision, Target target) {
     boolean onlyFloats = target.has("fp") && !target.has("int");
-    if (precision == Precision.FLOAT || (precision == Precision.AUTO && onlyFloats)) {
+    if (precision == Precision.FLOAT
+        || (precision == Precision.AUTO && (onlyFloats || target.has("float")))) {
       if (!target.has("fp")) {
         throw new TosailException(
             target, "it has no floats", "Leave out --precision, or choose tosa-1.0+fp or vgf");
@@ -67,7 +68,8 @@ public final class Pipelines {
           "it runs no quantized layers",
           "Leave out --precision, or choose tosa-1.0+int+fp");
     }
-    return target;
+    return new Target(
+        target.name(), target.tosaVersion(), Sets.difference(target.features(), Set.of("float")));
   }
 
   private static Optional<String> stock(String name) {

@@ -18,6 +18,7 @@ import dev.tosail.ir.Input;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.tosa.TosaSpec;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
@@ -40,6 +41,10 @@ public final class ReferenceModel {
   private static final Logger LOG = LoggerFactory.getLogger(ReferenceModel.class);
   private static final Tools.Tool TOOL =
       new Tools.Tool("tosa_reference_model", "tosa-tools==2026.5.0", "TOSAIL_REFERENCE_MODEL");
+
+  /** The only one that it reads. A file of another is read back, and written in this one. */
+  private static final Target VERSION = TosaSpec.parse("tosa-1.0+int+fp").orElseThrow().target();
+
   private static final String GRAPH = "graph.tosa";
   private static final String DESCRIPTOR = "desc.json";
   private static final int LINES_QUOTED = 8;
@@ -115,6 +120,9 @@ public final class ReferenceModel {
         "the graph takes %s, not %s",
         Node.typesOf(graph.sources()),
         inputs);
+    if (!TosaReader.version(GRAPH, tosa).equals(VERSION.tosaVersion())) {
+      return run(TosaWriter.write(graph, VERSION), resultTypes, inputs, tools);
+    }
     Map<String, byte[]> files = new HashMap<>(Map.of(GRAPH, tosa, DESCRIPTOR, descriptor(graph)));
     for (int i = 0; i < inputs.size(); i++) {
       files.put(fileName("ifm", i), Npy.write(inputs.get(i)));

@@ -26,15 +26,26 @@ public final class TosaSpec {
   /** ExecuTorch's words for the level, and for control flow, which nothing that we emit needs. */
   private static final Set<String> IGNORED = Set.of("8k", "cf");
 
-  /** The words that stand for other features than themselves. */
+  /**
+   * The words that stand for other features than themselves. A profile of 0.80 needs no extensions,
+   * and MI includes BI.
+   */
   private static final Map<String, List<String>> FEATURES =
-      Map.of("u55", List.of("ethos-u", "u55"));
+      Map.of(
+          "u55",
+          List.of("ethos-u", "u55"),
+          "bi",
+          List.of("int", "int16", "int4"),
+          "mi",
+          List.of("int", "int16", "int4", "fp", "float"));
 
   private static final List<TosaSpec> ALL =
       Stream.of(
               family("1.0", "int", "int16", "int4", "u55"),
               family("1.0", "fp"),
-              family("1.0", "int+fp", "int16", "int4"))
+              family("1.0", "int+fp", "int16", "int4"),
+              family("0.80", "bi", "u55"),
+              family("0.80", "mi"))
           .flatMap(Function.identity())
           .toList();
 
@@ -72,6 +83,16 @@ public final class TosaSpec {
         Sets.difference(ImmutableSet.copyOf(Splitter.on('+').split(parts.group(2))), IGNORED);
     return ALL.stream()
         .filter(spec -> spec.version.equals(parts.group(1)) && spec.words.equals(words))
+        .findFirst();
+  }
+
+  /**
+   * The first specification of another version, such as {@code 0.80}, that runs the same programs.
+   */
+  public Optional<TosaSpec> inVersion(String other) {
+    Set<String> needed = target().features();
+    return ALL.stream()
+        .filter(spec -> spec.version.equals(other) && spec.target().features().containsAll(needed))
         .findFirst();
   }
 

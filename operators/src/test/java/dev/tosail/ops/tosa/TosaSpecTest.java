@@ -12,6 +12,8 @@ class TosaSpecTest {
   @CsvSource({
     "TOSA-1.0+INT, tosa-1.0+int",
     "TOSA-1.0.0+FP, tosa-1.0+fp",
+    "TOSA-0.80.0+BI, tosa-0.80+bi",
+    "TOSA-0.80+BI+u55, tosa-0.80+bi+u55",
     "TOSA-1.0+INT+int16+u55, tosa-1.0+int+int16+u55",
     "TOSA-1.0+INT+int16+int4+cf, tosa-1.0+int+int16+int4",
     "TOSA-1.0+FP+INT+int4+int16+8k, tosa-1.0+int+fp+int16+int4"
@@ -28,6 +30,8 @@ class TosaSpecTest {
         "tosa-1.0+int+",
         "tosa-1.1+int",
         "tosa-1.0+bi",
+        "tosa-0.80+int",
+        "tosa-0.80+mi+u55",
         "tosa-1.0+int16",
         "tosa-1.0+fp+int16",
         "tosa-1.0+fp+bf16",

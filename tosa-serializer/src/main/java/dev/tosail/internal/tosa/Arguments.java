@@ -7,9 +7,11 @@ import com.google.common.primitives.Ints;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 
 /** The values of an operator's parameters, whichever way a version of the format stores them. */
 final class Arguments {
@@ -55,7 +57,7 @@ final class Arguments {
   }
 
   List<Integer> integers(String name) {
-    return Ints.asList(tensor(name).borrowInts());
+    return LongStream.of(tensor(name).longs()).mapToObj(Ints::checkedCast).toList();
   }
 
   int integer(String name) {
@@ -63,10 +65,12 @@ final class Arguments {
     return integers(name).get(0);
   }
 
-  /** Whether a parameter has the same value here and in other arguments. */
+  /** Whether a parameter has the same value here and in other arguments, in whichever type. */
   boolean agrees(Arguments other, String name) {
-    return words.containsKey(name)
-        ? word(name).equals(other.word(name))
-        : tensor(name).sameAs(other.tensor(name));
+    if (words.containsKey(name)) {
+      return word(name).equals(other.word(name));
+    }
+    return Arrays.equals(tensor(name).longs(), other.tensor(name).longs())
+        && Arrays.equals(tensor(name).borrowFloats(), other.tensor(name).borrowFloats());
   }
 }

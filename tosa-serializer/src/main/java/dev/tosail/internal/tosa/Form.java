@@ -10,6 +10,12 @@ enum Form {
   ENUM,
   /** The bytes of one element of the operator's first operand. */
   ELEMENT,
+  /** Such an element as an int32 if it is an integer, and else 0. */
+  WHOLE,
+  /** Such an element as the bytes of a float32 if it is a float, and else those of 0. */
+  REAL,
+  /** Numbers of 16 bits each. */
+  SHORTS,
   /** Bytes that mean nothing to us. */
   OPAQUE,
   /** An operand after the operator's own, which CONST produces. */

@@ -8,6 +8,7 @@ import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * One version of the TOSA file format: its numbers, and where it keeps each operator's parameters.
@@ -75,7 +76,59 @@ final class Format {
           VARIABLE,VARIABLE_WRITE,VARIABLE_READ,CONST_SHAPE
           """);
 
-  private static final List<Format> ALL = List.of(V1_0);
+  private static final String TYPES_0_80 =
+      "BOOL UINT8 INT4 INT8 INT16 INT32 INT48 FP32 UINT16 FP16 BF16 SHAPE";
+
+  /** In 0.80 every parameter is an attribute, and operators share their tables. */
+  private static final Format V0_80 =
+      new Format(
+          0,
+          80,
+          Map.of("type", TYPES_0_80, "acc_type", TYPES_0_80, "mode", "NEAREST BILINEAR"),
+          """
+          ARGMAX #5 axis:int
+          AVG_POOL2D #1 pad:ints kernel:ints stride:ints input_zp:int output_zp:int acc_type:enum
+          CONV2D,CONV3D,DEPTHWISE_CONV2D #2 pad:ints stride:ints dilation:ints input_zp:int \
+            weight_zp:int local_bound:flag
+          FULLY_CONNECTED #19 input_zp:int weight_zp:int
+          MATMUL #18 a_zp:int b_zp:int
+          MAX_POOL2D #1 pad:ints kernel:ints stride:ints
+          TRANSPOSE_CONV2D #3 out_pad:ints stride:ints out_shape:ints input_zp:int weight_zp:int \
+            local_bound:flag
+          CLAMP #10 min_val:whole max_val:whole min_val:real max_val:real
+          RESERVED,SIGMOID,TANH,ADD #0
+          ARITHMETIC_RIGHT_SHIFT #13 round:flag
+          BITWISE_AND,BITWISE_OR,BITWISE_XOR,INTDIV #0
+          LOGICAL_AND,LOGICAL_LEFT_SHIFT,LOGICAL_RIGHT_SHIFT,LOGICAL_OR,LOGICAL_XOR #0
+          MAXIMUM,MINIMUM #0
+          MUL #12 shift:int
+          POW,SUB #0
+          TABLE #17 table:shorts
+          ABS,BITWISE_NOT,CEIL,CLZ,EXP,FLOOR,LOG,LOGICAL_NOT #0
+          NEGATE #20 input_zp:int output_zp:int
+          RECIPROCAL,RSQRT,SELECT,EQUAL,GREATER,GREATER_EQUAL #0
+          REDUCE_ANY,REDUCE_ALL,REDUCE_MAX,REDUCE_MIN,REDUCE_PRODUCT,REDUCE_SUM,CONCAT #5 axis:int
+          PAD #4 padding:ints pad_const:whole pad_const:real
+          RESHAPE #6 shape:ints
+          REVERSE #5 axis:int
+          SLICE #7 start:ints size:ints
+          TILE #8 multiples:ints
+          TRANSPOSE #16 perms:ints
+          GATHER,SCATTER #0
+          RESIZE #9 scale:shorts offset:shorts border:shorts mode:enum
+          CAST #0
+          RESCALE #11 input_zp:int output_zp:int multiplier:ints shift:ints scale32:flag \
+            double_round:flag per_channel:flag input_unsigned:flag output_unsigned:flag
+          CONST,IDENTITY #0
+          CUSTOM #21 operator_name:text domain_name:text implementation_attrs:opaque
+          COND_IF #14 then_graph:text else_graph:text
+          WHILE_LOOP #15 cond_graph:text body_graph:text
+          FFT2D #22 inverse:flag local_bound:flag
+          RFFT2D,ERF #0
+          DIM #5 axis:int
+          """);
+
+  private static final List<Format> ALL = List.of(V1_0, V0_80);
 
   private final int major;
   private final int minor;
@@ -87,7 +140,8 @@ final class Format {
    * Names and operators are numbered from 1, as they are listed.
    *
    * @param enumerations the names that each enumerated field can hold
-   * @param operators on each line, operators that are joined by commas, then their parameters
+   * @param operators on each line, operators that are joined by commas, then {@code #} and the
+   *     number of their attribute table unless it is their own, then their parameters
    */
   private Format(int major, int minor, Map<String, String> enumerations, String operators) {
     Splitter words = Splitter.on(' ').omitEmptyStrings();
@@ -95,11 +149,16 @@ final class Format {
     this.minor = minor;
     this.enumerations = Map.copyOf(Maps.transformValues(enumerations, words::splitToList));
     for (List<String> line : operators.lines().map(words::splitToList).toList()) {
+      Optional<Integer> table =
+          line.stream()
+              .filter(word -> word.startsWith("#"))
+              .findFirst()
+              .map(word -> Integer.valueOf(word.substring(1)));
       List<Signature.Parameter> parameters =
-          line.stream().skip(1).map(Signature.Parameter::parse).toList();
+          line.stream().filter(word -> word.contains(":")).map(Signature.Parameter::parse).toList();
       for (String name : Splitter.on(',').split(line.get(0))) {
         int code = signatures.size() + 1;
-        signatures.add(new Signature(name, code, code, parameters));
+        signatures.add(new Signature(name, code, table.orElse(code), parameters));
       }
     }
     this.signaturesByName = Maps.uniqueIndex(signatures, Signature::name);
@@ -124,7 +183,12 @@ final class Format {
     return minor;
   }
 
+  boolean has(String operator) {
+    return signaturesByName.containsKey(operator);
+  }
+
   Signature signature(String name) {
+    checkArgument(has(name), "TOSA %s has no %s", this, name);
     return requireNonNull(signaturesByName.get(name), name);
   }
 

@@ -55,7 +55,7 @@ final class Listing {
   private String line(Block.Operation operation) {
     Stream<String> parameters =
         operation.signature().parameters().stream()
-            .map(parameter -> parameter.name() + "=" + argument(operation, parameter));
+            .map(parameter -> parameter.field() + "=" + argument(operation, parameter));
     return operation.outputs().stream().map(this::declaration).collect(joining(", "))
         + " = "
         + operation.signature().name()
@@ -64,17 +64,23 @@ final class Listing {
   }
 
   private String argument(Block.Operation operation, Signature.Parameter parameter) {
-    String name = parameter.name();
+    String name = parameter.field();
     return switch (parameter.form()) {
-      case INT -> String.valueOf(operation.table().integer(name));
+      case REAL -> String.valueOf(operation.table().real(name));
+      case SHORTS -> abridged(operation.table().shorts(name));
+      case INT, WHOLE -> String.valueOf(operation.table().integer(name));
       case FLAG -> String.valueOf(operation.table().octet(name) != 0);
-      case INTS -> operation.table().integers(name).toString();
+      case INTS -> abridged(operation.table().integers(name));
       case TEXT -> operation.table().text(name);
       case ENUM -> block.format().name(name, operation.table().integer(name));
       case ELEMENT -> literal(block.element(operation, name));
       case OPAQUE -> operation.table().bytes(name).remaining() + " bytes";
       case CONST, SHAPE -> operand(operation.input(parameter));
     };
+  }
+
+  private static String abridged(List<Integer> numbers) {
+    return numbers.size() > LONGEST_LITERAL ? numbers.size() + " numbers" : numbers.toString();
   }
 
   private String operand(String name) {

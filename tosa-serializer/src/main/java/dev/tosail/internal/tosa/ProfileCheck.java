@@ -82,6 +82,12 @@ public final class ProfileCheck implements OperatorSupportCheck {
     if (!(node.op() instanceof TosaOp op)) {
       return Optional.empty();
     }
+    if (!Format.of(context.target().tosaVersion()).has(op.tosaName())) {
+      return refuse(
+          node,
+          "TOSA " + context.target().tosaVersion() + " has no " + op.tosaName(),
+          "Choose a target of TOSA 1.0");
+    }
     List<TensorType> types = new ArrayList<>(Node.typesOf(node.inputs()));
     types.add(node.type());
     return types.stream()

@@ -9,7 +9,7 @@ import java.util.Locale;
  *
  * @param name as in the specification
  * @param code the operator's number
- * @param attributeCode the number of its attribute table
+ * @param attributeCode the number of its attribute table, or 0 if it has none
  * @param parameters in the order of their slots or operand positions
  */
 record Signature(String name, int code, int attributeCode, List<Parameter> parameters) {
@@ -19,6 +19,11 @@ record Signature(String name, int code, int attributeCode, List<Parameter> param
     static Parameter parse(String text) {
       List<String> parts = Splitter.on(':').splitToList(text);
       return new Parameter(parts.get(0), Form.valueOf(parts.get(1).toUpperCase(Locale.ROOT)));
+    }
+
+    /** Its name in the attribute table, where an element may have a field for each kind. */
+    String field() {
+      return form == Form.REAL ? name + "_fp" : name;
     }
   }
 
@@ -31,6 +36,6 @@ record Signature(String name, int code, int attributeCode, List<Parameter> param
   }
 
   Layout attributeLayout() {
-    return new Layout(attributes().stream().map(Parameter::name).toList());
+    return new Layout(attributes().stream().map(Parameter::field).toList());
   }
 }

@@ -42,6 +42,15 @@ final class TableReader {
     return words(field).mapToObj(file::getInt).toList();
   }
 
+  List<Integer> shorts(String field) {
+    return elements(field, Short.BYTES).mapToObj(at -> (int) file.getShort(at)).toList();
+  }
+
+  /** A float32 that is stored as a vector of its bytes. */
+  float real(String field) {
+    return bytes(field).getFloat(0);
+  }
+
   /** A view of the file, not a copy. */
   ByteBuffer bytes(String field) {
     return position(field).map(this::bytesAt).orElse(ByteBuffer.allocate(0));
@@ -81,14 +90,18 @@ final class TableReader {
 
   /** The positions of the elements of a vector of integers or references. */
   private IntStream words(String field) {
+    return elements(field, Integer.BYTES);
+  }
+
+  private IntStream elements(String field, int width) {
     Optional<Integer> vector = position(field).map(this::follow);
     if (vector.isEmpty()) {
       return IntStream.empty();
     }
     int first = vector.get() + Integer.BYTES;
     int length = file.getInt(vector.get());
-    Objects.checkFromIndexSize(first, (long) length * Integer.BYTES, file.limit());
-    return IntStream.range(0, length).map(i -> first + i * Integer.BYTES);
+    Objects.checkFromIndexSize(first, (long) length * width, file.limit());
+    return IntStream.range(0, length).map(i -> first + i * width);
   }
 
   private static String decode(ByteBuffer text) {

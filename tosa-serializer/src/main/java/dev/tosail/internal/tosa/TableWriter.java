@@ -2,6 +2,7 @@ package dev.tosail.internal.tosa;
 
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
+import com.google.common.primitives.Shorts;
 import com.google.flatbuffers.FlatBufferBuilder;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,6 +37,12 @@ final class TableWriter {
   TableWriter integers(String field, List<Integer> values) {
     out.startVector(Integer.BYTES, values.size(), Integer.BYTES);
     Lists.reverse(values).forEach(out::addInt);
+    return reference(field, out.endVector());
+  }
+
+  TableWriter shorts(String field, List<Integer> values) {
+    out.startVector(Short.BYTES, values.size(), Short.BYTES);
+    Lists.reverse(values).forEach(value -> out.addShort(Shorts.checkedCast(value)));
     return reference(field, out.endVector());
   }
 

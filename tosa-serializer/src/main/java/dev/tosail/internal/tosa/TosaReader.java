@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
@@ -42,13 +43,23 @@ public final class TosaReader {
   }
 
   /**
-   * A listing of any TOSA 1.0 file, with one line for each operation.
+   * A listing of any TOSA 1.0 or 0.80 file, with one line for each operation.
    *
    * @param name what messages call the file
    * @throws TosailException if the file is damaged
    */
   public static String describe(String name, byte[] file) {
     return guarded(name, () -> Block.parse(file).stream().map(Listing::of).collect(joining("\n")));
+  }
+
+  /**
+   * The version of TOSA that a file is in, such as {@code 1.0}.
+   *
+   * @param name what messages call the file
+   * @throws TosailException if the file is damaged
+   */
+  public static String version(String name, byte[] file) {
+    return guarded(name, () -> Block.parse(file).get(0).format().toString());
   }
 
   private static <T> T guarded(String name, Supplier<T> reading) {
@@ -108,6 +119,8 @@ public final class TosaReader {
   }
 
   private Arguments arguments(Block.Operation operation) {
+    checkArgument(!operation.inputs().isEmpty(), "%s lacks operands", operation.signature().name());
+    DType element = node(operation.inputs().get(0)).type().dtype();
     Arguments arguments = new Arguments();
     for (Signature.Parameter parameter : operation.signature().parameters()) {
       String name = parameter.name();
@@ -119,6 +132,16 @@ public final class TosaReader {
         case ENUM ->
             arguments.put(name, block.format().name(name, operation.table().integer(name)));
         case ELEMENT -> arguments.put(name, block.element(operation, name).contents());
+        case WHOLE, REAL -> {
+          if (element.isFloat() == (parameter.form() == Form.REAL)) {
+            double value =
+                element.isFloat()
+                    ? operation.table().real(parameter.field())
+                    : (double) operation.table().integer(name);
+            arguments.put(name, Tensor.filled(TensorType.of(element, 1), value));
+          }
+        }
+        case SHORTS -> arguments.put(name, element, operation.table().shorts(name));
         case CONST -> arguments.put(name, constant(operation.input(parameter)));
         case SHAPE ->
             arguments.put(

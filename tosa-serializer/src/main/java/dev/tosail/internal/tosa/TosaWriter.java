@@ -111,11 +111,15 @@ public final class TosaWriter {
           nameOf(
               hasOwnProducer ? result : new Builder(result.origin()).add(new Identity(), result)));
     }
-    return table(Layout.BLOCK)
+    TableWriter block = table(Layout.BLOCK);
+    block
         .text("name", Format.ENTRY)
         .references("operators", operators)
-        .references("tensors", tensors)
-        .references("shapes", shapes)
+        .references("tensors", tensors);
+    if (format.has("CONST_SHAPE")) {
+      block.references("shapes", shapes);
+    }
+    return block
         .texts("inputs", region.sources().stream().map(this::nameOf).toList())
         .texts("outputs", outputs)
         .finish();
@@ -209,13 +213,13 @@ public final class TosaWriter {
 
   private String operator(
       Signature signature, Arguments arguments, List<String> inputs, String output, Origin origin) {
-    TableWriter operator =
-        table(Layout.OPERATOR)
-            .integer("code", signature.code())
-            .octet("attribute_code", signature.attributeCode())
-            .reference("attributes", attributes(signature, arguments))
-            .texts("inputs", inputs)
-            .texts("outputs", List.of(output));
+    TableWriter operator = table(Layout.OPERATOR).integer("code", signature.code());
+    if (signature.attributeCode() != 0) {
+      operator
+          .octet("attribute_code", signature.attributeCode())
+          .reference("attributes", attributes(signature, arguments));
+    }
+    operator.texts("inputs", inputs).texts("outputs", List.of(output));
     locator
         .locate(signature.name(), output, origin)
         .ifPresent(
@@ -233,12 +237,26 @@ public final class TosaWriter {
         case INT -> table.integer(name, arguments.integer(name));
         case FLAG -> table.octet(name, arguments.integer(name));
         case INTS -> table.integers(name, arguments.integers(name));
+        case SHORTS -> table.shorts(name, arguments.integers(name));
+        case WHOLE ->
+            table.integer(name, isFloat(arguments.tensor(name)) ? 0 : arguments.integer(name));
+        case REAL -> table.bytes(parameter.field(), real(arguments.tensor(name)));
         case TEXT -> table.text(name, arguments.word(name));
         case ENUM -> table.integer(name, format.code(name, arguments.word(name)));
         default -> table.bytes(name, TensorBytes.encode(arguments.tensor(name)));
       }
     }
     return table.finish();
+  }
+
+  private static boolean isFloat(Tensor element) {
+    return element.type().dtype().isFloat();
+  }
+
+  private static byte[] real(Tensor element) {
+    return TensorBytes.encode(
+        Tensor.filled(
+            TensorType.of(DType.FLOAT32, 1), isFloat(element) ? element.borrowFloats()[0] : 0));
   }
 
   private TableWriter table(Layout layout) {

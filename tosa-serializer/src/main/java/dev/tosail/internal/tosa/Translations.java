@@ -273,6 +273,7 @@ final class Translations {
     return new Arguments()
         .put("scale32", scale32)
         .put("rounding_mode", "SINGLE_ROUND")
+        .put("double_round", false)
         .put("per_channel", op.isPerChannel())
         .put("input_unsigned", false)
         .put("output_unsigned", false)

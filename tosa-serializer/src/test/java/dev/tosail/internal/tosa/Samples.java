@@ -31,6 +31,11 @@ import dev.tosail.ops.tosa.ClampCodes;
 import dev.tosail.ops.tosa.Clz;
 import dev.tosail.ops.tosa.Conv2d;
 import dev.tosail.ops.tosa.DepthwiseConv2d;
+import dev.tosail.ops.tosa.FloatBinary;
+import dev.tosail.ops.tosa.FloatCast;
+import dev.tosail.ops.tosa.FloatClamp;
+import dev.tosail.ops.tosa.FloatReduce;
+import dev.tosail.ops.tosa.FloatUnary;
 import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.Identity;
 import dev.tosail.ops.tosa.IntegerBinary;
@@ -119,6 +124,25 @@ final class Samples {
     return nodes;
   }
 
+  static List<Node> floatNodes() {
+    List<Node> nodes = new ArrayList<>();
+    for (DType kind : List.of(DType.FLOAT32, DType.FLOAT16)) {
+      Node x = input(kind, 2, 7, 5, 3);
+      Stream.of(FloatUnary.values()).forEach(op -> nodes.add(B.add(op, x)));
+      Stream.of(FloatBinary.values())
+          .forEach(op -> nodes.add(B.add(op, x, constant(kind, 1, 7, 1, 3))));
+      nodes.addAll(
+          List.of(
+              B.add(new Conv2d(UNEVEN, 0), x, constant(kind, 4, 3, 2, 3), constant(kind, 4)),
+              B.add(new AvgPool2d(POOL, 0, 0), x),
+              B.add(new FloatClamp(-1.5, 6), x),
+              B.add(new FloatReduce(Reduce.Kind.SUM, 2), x),
+              B.add(new FloatCast(INT8), x),
+              B.add(new Pad(List.of(0, 1, 2, 0), List.of(3, 0, 1, 0)), x, constant(kind, 1))));
+    }
+    return nodes;
+  }
+
   private static List<Node> movements(Node x) {
     DType dtype = x.type().dtype();
     Stream<Node> casts =
@@ -162,6 +186,9 @@ final class Samples {
 
   /** Small enough that nothing overflows, and that a table's neighbours differ by an int16. */
   private static Tensor random(TensorType type) {
+    if (type.dtype().isFloat()) {
+      return Tensor.ofFloats(type, random(TensorType.of(INT8, type.shape())).floats());
+    }
     long low = Math.max(type.dtype().min(), -16_000);
     long high = Math.min(type.dtype().max(), 16_000);
     int size = type.shape().size();

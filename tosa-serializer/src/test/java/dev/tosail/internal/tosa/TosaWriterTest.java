@@ -32,7 +32,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class TosaWriterTest {
   @ParameterizedTest
-  @MethodSource("dev.tosail.internal.tosa.Samples#nodes")
+  @MethodSource({
+    "dev.tosail.internal.tosa.Samples#nodes",
+    "dev.tosail.internal.tosa.Samples#floatNodes"
+  })
   void everyOperatorReadsBack(Node node) {
     Graph graph = graph(node);
     Graph read = roundTrip(graph);

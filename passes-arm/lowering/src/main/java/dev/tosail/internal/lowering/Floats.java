@@ -15,10 +15,12 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Simplifications;
 import dev.tosail.ops.Softmax;
+import dev.tosail.ops.Weighted;
 import dev.tosail.ops.tosa.FloatBinary;
 import dev.tosail.ops.tosa.FloatClamp;
 import dev.tosail.ops.tosa.FloatUnary;
 import dev.tosail.ops.tosa.TosaOp;
+import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -36,7 +38,7 @@ final class Floats {
   private Floats() {}
 
   /** The lowering of a node with floats among its operands or as its result, if it has one. */
-  static Optional<Node> lower(Node node, Builder b) {
+  static Optional<Node> lower(Node node, Builder b, Target target) {
     if (node.op().onCodes()
         || node.op() instanceof TosaOp
         || node.inputs().isEmpty()
@@ -64,6 +66,12 @@ final class Floats {
     if (foreign.isPresent()) {
       throw new Refusal(
           "the target has no " + foreign.get(), "Export the model in float32 or float16");
+    }
+    // In TOSA 0.80 a sum is as narrow as the result.
+    if (node.op() instanceof Weighted
+        && node.type().dtype() == DType.FLOAT16
+        && !target.tosaVersion().equals("1.0")) {
+      return Optional.of(widened(node, b));
     }
     return inOwnWidth(node, b)
         .or(

@@ -72,7 +72,7 @@ public final class LowerToTosa implements Pass {
           Supplier<Optional<Node>> inFloats =
               () -> hasFloats ? Floats.unfold(node, b) : Optional.empty();
           try {
-            return (hasFloats ? Floats.lower(node, b) : Optional.<Node>empty())
+            return (hasFloats ? Floats.lower(node, b, context.target()) : Optional.<Node>empty())
                 .or(() -> lower(node, b, context.target()))
                 .or(inFloats);
           } catch (Refusal refusal) {

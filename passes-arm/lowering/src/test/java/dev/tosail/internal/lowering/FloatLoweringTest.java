@@ -55,6 +55,7 @@ class FloatLoweringTest {
       input %q : int8[4, 9]{scale=0.05, zero_point=-9}
       input %w : int8[4, 9]{scale=0.05, zero_point=0}
       input %o : int32[4]{scale=0.0025, zero_point=0}
+      input %bias : float16[4]
       %tenth = constant float16[1, 1] [0.1]
       %tiny = constant float16[1, 1] [1e-8]
       """;
@@ -95,6 +96,15 @@ class FloatLoweringTest {
           """)
   void lowers(String operation, String expected) {
     assertThat(String.join(" ", operators(operation, FP))).isEqualTo(expected);
+  }
+
+  @Test
+  void aFloat16LayerSumsInFloat32InEitherVersion() {
+    String layer = "linear(%h, %h, %bias)";
+    assertThat(operators(layer, FP)).contains("conv2d").doesNotContain("cast");
+    assertThat(operators(layer, TosaSpec.parse("tosa-0.80+mi").orElseThrow().target()))
+        .contains("conv2d")
+        .endsWith("cast");
   }
 
   @Test
