@@ -370,6 +370,71 @@ def lookups(_: Model, x: Tensor, i: Tensor) -> Results:
     }
 
 
+def products(m: Any, x: Tensor, n: Tensor) -> Results:
+    matrix, vector = x[0, 0], x[0, 0, 0]
+    return {
+        "batches": x @ x.mT,
+        "shared right": x @ x[:, :1].mT,
+        "shared left": x[:1] @ x[:, :1].mT,
+        "weights on the left": m.matrix @ x,
+        "vectors": vector @ x.mT,
+        "dot": vector @ x[1, 1, 1],
+        "mv": matrix.mv(vector),
+        "integers": n[:, None] @ n[None],
+        "addmv": torch.addmv(matrix[:, 0], matrix, vector, beta=2, alpha=0.5),
+        "baddbmm": torch.baddbmm(vector[:3], x[0], x[1].mT, alpha=-1),
+        "addbmm": torch.addbmm(vector[:3], x[0], x[1].mT),
+        "outer": vector.outer(matrix[:, 0]),
+        "inner": x[0].inner(matrix),
+        "tensordot": torch.tensordot(x, x[1], ([1, -1], [0, 2])),
+        "einsum": torch.einsum("bhid,bhjd->bjhi", x, x),
+        "einsum implicit": torch.einsum("...kj,ik", x, m.matrix),
+        "einsum of three": torch.einsum("ij,kj,kl->l", matrix, x[1, 1], matrix),
+        "einsum diagonal": torch.einsum("iijk->ik", x),
+        "diagonal": x.diagonal(-1, 2, 1),
+        "diagonal above": matrix.diagonal(2),
+        "diff": x.diff(2, 2, prepend=x[:, :, :1]),
+        "diff of integers": n.diff(),
+        "bilinear": F.bilinear(x[0, :, :, 0], x[1, :, :, 1], m.matrix.expand(2, 3, 3), vector[:2]),
+    }
+
+
+def statistics(m: Any, x: Tensor) -> Results:
+    gain, rows = m.gain, x[0]
+    return {
+        "layer norm": F.layer_norm(x, (4,), gain, -gain, 0.1),
+        "layer norm of planes": F.layer_norm(x, (3, 4)),
+        "layer norm computed gain": F.layer_norm(x, (4,), rows[0, 0], rows[1, 1]),
+        "rms norm": F.rms_norm(x, (4,), gain),
+        "group norm": F.group_norm(x, 2, gain, gain + 1),
+        "instance norm": F.instance_norm(x, weight=gain),
+        "batch statistics": F.batch_norm(x, None, None, gain, training=True),
+        "normalize": F.normalize(x, dim=1),
+        "var": x.var((1, -1)),
+        "var of all": x.var(correction=0),
+        "std": x.std(0, keepdim=True, correction=0.5),
+        **numbered("var and mean", torch.var_mean(rows, 1)),
+        **{f"norm {p}": torch.linalg.vector_norm(x, p, -1) for p in (0, 1, 2, 3, torch.inf)},
+        "frobenius": torch.linalg.matrix_norm(x),
+        "cosine": F.cosine_similarity(x, rows[None]),
+        "pairwise": F.pairwise_distance(rows, x[1], 1),
+        "cdist": torch.cdist(rows, x[1]),
+    }
+
+
+def attention(_: Model, x: Tensor) -> Results:
+    attend, keys, values = F.scaled_dot_product_attention, x[:, :, 1:] * 2, x[:, :, :2, :3].cos()
+    mask = torch.tensor([[True, False], [False, False], [True, True]])
+    return {
+        "plain": attend(x, keys, values),
+        "scaled": attend(x[0], keys[0], values[0], scale=2),
+        "causal": attend(x, keys, values, is_causal=True),
+        "masked": attend(x, keys, values, mask),
+        "biased": attend(x, keys, values, x[0, 0, :, :2]),
+        "grouped": attend(x, keys[:, :2], values[:, :2], is_causal=True, enable_gqa=True),
+    }
+
+
 def views(_: Model, x: Tensor) -> Results:
     return {
         "view": x.view(-1, 7),
@@ -681,12 +746,10 @@ def main() -> None:
     save("no-weights", empty)
     refused("training-norm", lambda m, x: m.norm(x), norm=nn.BatchNorm2d(2))
     refused("training-dropout", lambda m, x: m.drop(x), drop=nn.Dropout())
-    refused("batch-statistics", lambda _, x: F.batch_norm(x, None, None, training=True))
     gammas = {name: Model(lambda _, x: x.lgamma()) for name in "ab"}
     refused("unsupported", lambda m, x: m.a(m.b(x.digamma())), **gammas)
     refused("unread-argument", lambda _, x: x.as_strided(x.shape, x.stride(), 0))
     refused("indices", lambda _, x: F.max_pool2d(x, 2, return_indices=True))
-    refused("batched-product", lambda _, x: x @ x)
     refused("computed-power", lambda _, x: x**x)
     refused("strides", lambda _, x: x.as_strided(x.shape, (18, 9, 1, 3)))
     refused("expanded-write", lambda _, x: x[:1].clone().expand(2, 2, 3, 3).fill_(1))
@@ -706,6 +769,11 @@ def main() -> None:
     save_resizable()
     save_rectifiers()
     save_recurrences_and_puts()
+
+    torch.manual_seed(2)
+    accepted("products", Model(products, matrix=weight(3, 3)), torch.randn(2, 2, 3, 4), integers)
+    accepted("statistics", Model(statistics, gain=weight(4)), torch.randn(2, 4, 3, 4) + 1)
+    accepted("attention", Model(attention), torch.randn(1, 4, 3, 4))
 
 
 if __name__ == "__main__":

@@ -37,11 +37,14 @@ import dev.tosail.ops.Compare;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Elu;
+import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Gather;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Linear;
+import dev.tosail.ops.MatMul;
 import dev.tosail.ops.MaxPool;
+import dev.tosail.ops.Normalize;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.PointwiseChain;
@@ -57,6 +60,7 @@ import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Tile;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Unary;
+import dev.tosail.ops.WeightedMean;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
 import java.util.ArrayList;
@@ -118,6 +122,8 @@ final class CpuGraphs {
     all.forEach("reduce", NUMBERS, all::reduce);
     all.forEach("search", ANY, all::search);
     all.forEach("softmax", REALS, all::softmax);
+    all.forEach("norm", REALS, all::norm);
+    all.forEach("attention", REALS, all::attention);
     all.forEach("cast", ANY, all::cast);
     all.forEach("requantize", List.of(FLOATS, CODES, WIDE_CODES, BYTE_CODES), all::requantize);
     all.forEach("move", ANY, all::move);
@@ -267,6 +273,27 @@ final class CpuGraphs {
   private void softmax(TensorType kind) {
     Node x = input(kind, 4, 1, 5);
     IntStream.range(0, 3).forEach(axis -> outputs.add(requantized(new Softmax(axis), x)));
+  }
+
+  private void norm(TensorType kind) {
+    Node x = input(kind, 2, 6, 5);
+    for (boolean centred : List.of(true, false)) {
+      for (int groups : List.of(1, 3, 6)) {
+        outputs.add(
+            requantized(new Normalize(1, groups, 1e-3, centred), x, bias(kind, 6), bias(kind, 6)));
+      }
+      outputs.add(requantized(new Normalize(2, 1, 0.5, centred), x, bias(kind, 5), bias(kind, 5)));
+    }
+  }
+
+  private void attention(TensorType kind) {
+    Node x = input(kind, 2, 1, 3, 5);
+    Node values = input(kind, 2, 1, 5, 4);
+    TensorType floats = kind.values().withShape(Shape.of(1, 1, 3, 5));
+    Node mask = b.constant(Tensor.ofInts(floats, 1, 0, 1, 1, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1));
+    outputs.add(requantized(new MatMul(0.25), x, values));
+    outputs.add(requantized(new Softmax(3), x, mask));
+    outputs.add(requantized(new WeightedMean(), b.add(new Exponentials(3), x, mask), values));
   }
 
   private void cast(TensorType kind) {

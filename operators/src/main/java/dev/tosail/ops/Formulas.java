@@ -79,6 +79,38 @@ public final class Formulas {
         b, x, x.shape().replace(0, 0, Ints.toArray(Shape.ones(rank - x.shape().rank()).dims())));
   }
 
+  /** Whether a node is a constant whose every element stands for one value. */
+  public static boolean isFilledWith(Node x, float value) {
+    return x.constant()
+        .map(tensor -> tensor.dequantize().borrowFloats())
+        .filter(values -> IntStream.range(0, values.length).allMatch(i -> values[i] == value))
+        .isPresent();
+  }
+
+  /** Matrices with all their leading axes as one. */
+  public static Node batched(Builder b, Node x) {
+    Shape shape = x.shape();
+    return reshape(b, x, shape.size(0, shape.rank() - 2), shape.dim(-2), shape.dim(-1));
+  }
+
+  /** A node repeated to fill a shape. */
+  public static Node broadcast(Builder b, Node x, Shape shape) {
+    Node aligned = withRank(b, x, shape.rank());
+    List<Integer> multiples =
+        IntStream.range(0, shape.rank())
+            .mapToObj(axis -> aligned.shape().dim(axis) == 1 ? shape.dim(axis) : 1)
+            .toList();
+    return aligned.shape().equals(shape) ? aligned : b.add(new Tile(multiples), aligned);
+  }
+
+  /** Whether a node only repeats axes of size 1, as an elementwise reader would by itself. */
+  public static boolean isBroadcast(Node node) {
+    return node.op() instanceof Tile tile
+        && IntStream.range(0, node.shape().rank())
+            .allMatch(
+                axis -> tile.multiples().get(axis) == 1 || node.input(0).shape().dim(axis) == 1);
+  }
+
   /** A node's values as another element kind. */
   public static Node cast(Builder b, Node x, DType to) {
     return x.type().dtype() == to ? x : b.add(new Cast(to), x);

@@ -1,44 +1,52 @@
 package dev.tosail.ops;
 
-import dev.tosail.internal.ops.Operands;
 import dev.tosail.internal.ops.Rows;
-import dev.tosail.ir.Op;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import java.util.List;
 import java.util.Optional;
 
-/** Exponentials that are scaled to sum to 1 along an axis. */
-public record Softmax(int axis) implements Op {
+/**
+ * {@link Exponentials} that are scaled to sum to 1 along an axis. Like them it may have a mask, and
+ * a row that is all masked gives 0.
+ */
+public record Softmax(int axis) implements Expandable {
   @Override
   public TensorType infer(List<TensorType> in) {
-    Operands.requireFloats(in);
-    Operands.requireAxis(Operands.only(in), axis);
-    return in.get(0);
+    return new Exponentials(axis).infer(in);
   }
 
   @Override
   public Tensor eval(List<Tensor> in) {
-    float[] values = in.get(0).floats();
+    float[] values = new Exponentials(axis).eval(in).floats();
     Rows rows = Rows.along(in.get(0).shape(), axis);
     for (int row = 0; row < rows.count() && values.length > 0; row++) {
       int first = rows.at(row, 0);
       int end = first + rows.length() * rows.step();
-      float largest = Float.NEGATIVE_INFINITY;
-      for (int i = first; i < end; i += rows.step()) {
-        largest = Math.max(largest, values[i]);
-      }
       double sum = 0;
       for (int i = first; i < end; i += rows.step()) {
-        values[i] = (float) Math.exp(values[i] - largest);
         sum += values[i];
       }
       for (int i = first; i < end; i += rows.step()) {
-        values[i] = (float) (values[i] / sum);
+        values[i] = (float) (values[i] / Math.max(sum, 1));
       }
     }
     return Tensor.ofFloats(in.get(0).type(), values);
+  }
+
+  @Override
+  public Node expand(List<Node> in, Builder b) {
+    Node terms = b.add(new Exponentials(axis), in);
+    return b.add(Binary.DIVIDE, terms, total(terms, axis, b));
+  }
+
+  /** The largest term is 1, so only a row that is all masked has a lower sum. */
+  static Node total(Node terms, int axis, Builder b) {
+    return Formulas.binary(
+        b, Binary.MAXIMUM, b.add(new Reduce(Reduce.Kind.SUM, List.of(axis)), terms), 1);
   }
 
   @Override

@@ -10,7 +10,6 @@ import dev.tosail.internal.core.ValueCheck;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
-import dev.tosail.ops.Softmax;
 import dev.tosail.spi.TosailException;
 import java.util.HashMap;
 import java.util.List;
@@ -24,9 +23,9 @@ import java.util.stream.IntStream;
  * TOSA. Each layer must give what its float operator gives on the very same inputs. Errors
  * therefore do not add up, and the bound can be tight.
  */
-public final class SelfCheck {
+final class SelfCheck {
   private static final ValueCheck.Tolerance TOLERANCE =
-      new ValueCheck.Tolerance(SelfCheck::stepsAllowed, 1e-3);
+      new ValueCheck.Tolerance(ErrorBounds::steps, 1e-3);
 
   private final WholeGraph whole;
   private final Supplier<List<Tensor>> reference;
@@ -41,11 +40,6 @@ public final class SelfCheck {
               whole.history().forEach(transformation -> check(transformation, sources));
               return new Interpreter(whole.imported()).run(sources, (node, value) -> {});
             });
-  }
-
-  /** One step is the other side of a tie. A softmax also rounds each of its terms to 15 bits. */
-  public static double stepsAllowed(Node node) {
-    return node.op() instanceof Softmax softmax ? 2 + node.shape().dim(softmax.axis()) / 256.0 : 1;
   }
 
   /** Checks every layer, and gives the program's outputs beside the float model's. */

@@ -8,6 +8,7 @@ phases:
     - {id: argmax-forms, optional: true}
     - canonicalize
     - fit-integers
+    - {id: fuse-attention, when: ["!float"]}
     - fuse-affine
     - {id: fuse-pointwise, when: ["!float"]}
   quantize:

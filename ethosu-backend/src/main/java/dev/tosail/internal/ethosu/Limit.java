@@ -10,6 +10,7 @@ import dev.tosail.ops.tosa.Conv2d;
 import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.Rescale;
@@ -68,6 +69,16 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               node -> reads(node, DType.BOOL) || node.type().dtype() == DType.BOOL,
               "has no bool tensors",
               KEEP_PASS),
+          new Limit(
+              node -> node.op() instanceof IntegerMatMul && reads(node, DType.INT16),
+              "multiplies computed matrices in int8 only",
+              "Quantize the product to int8" + OR_U85),
+          new Limit(
+              node ->
+                  node.op() instanceof IntegerMatMul
+                      && Math.max(node.input(0).shape().dim(2), node.shape().dim(2)) > LONGEST_AXIS,
+              "multiplies matrices of at most 65536 columns",
+              "Split the product" + OR_U85),
           new Limit(
               node -> node.op() instanceof Logic,
               "has no bitwise operators, except on bytes with a number",

@@ -2,12 +2,12 @@ package dev.tosail.internal.core;
 
 import com.google.common.math.LongMath;
 import dev.tosail.internal.core.ValueCheck.Mismatch;
-import dev.tosail.internal.core.ValueCheck.Tolerance;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.IntToDoubleFunction;
 
@@ -15,18 +15,32 @@ import java.util.function.IntToDoubleFunction;
 record Comparison(Node node, Tensor expected, Tensor actual) {
   private static final String STEPS = "steps";
 
-  Optional<Mismatch> mismatch(Tolerance tolerance) {
+  /** A result below this share of its operands is what cancellation left, and mostly rounding. */
+  private static final double CANCELLED = 1e-3;
+
+  Optional<Mismatch> mismatch(double steps, double relative, List<Tensor> operands) {
     if (expected.type().isQuantized()) {
-      return ofIntegers(tolerance.steps().applyAsDouble(node), STEPS);
+      return ofIntegers(steps, STEPS);
     }
     if (!expected.type().dtype().isFloat()) {
       return ofIntegers(0, "in value");
     }
     if (node.op() == Conversion.DEQUANTIZE && node.input(0).type().isQuantized()) {
-      return ofDequantized(node.input(0).type(), tolerance.steps().applyAsDouble(node));
+      return ofDequantized(node.input(0).type(), steps);
     }
     double largest = Math.max(largestMagnitude(expected), largestMagnitude(actual));
-    return ofFloats(tolerance.relative(), "of the largest magnitude", (i, gap) -> gap / largest);
+    return relativeTo(largest, relative)
+        .flatMap(
+            suspect -> {
+              double operand =
+                  operands.stream().mapToDouble(Comparison::largestMagnitude).max().orElse(0);
+              // An operand may hold a stand-in for infinity, which must not excuse everything.
+              return relativeTo(Math.max(largest, Math.min(1, CANCELLED * operand)), relative);
+            });
+  }
+
+  private Optional<Mismatch> relativeTo(double magnitude, double allowed) {
+    return ofFloats(allowed, "of the largest magnitude", (i, gap) -> gap / magnitude);
   }
 
   private Optional<Mismatch> ofIntegers(double allowed, String unit) {

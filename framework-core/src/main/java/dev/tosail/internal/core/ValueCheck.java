@@ -2,6 +2,7 @@ package dev.tosail.internal.core;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.collect.Lists;
 import dev.tosail.internal.core.Descent.Site;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
@@ -10,7 +11,7 @@ import dev.tosail.ir.TensorType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.ToDoubleFunction;
+import java.util.function.ToDoubleBiFunction;
 import java.util.stream.IntStream;
 
 /**
@@ -26,11 +27,11 @@ public final class ValueCheck {
   /**
    * How far a value may move. Integers that are not quantized may not move at all.
    *
-   * @param steps for a node with a quantized result, in steps of its scale; for a dequantize, in
-   *     steps of its operand's
+   * @param steps given a node and its operands: for a quantized result, in steps of its scale; for
+   *     a dequantize, in steps of its operand's
    * @param relative for floats, as a share of the largest magnitude in the tensor
    */
-  public record Tolerance(ToDoubleFunction<Node> steps, double relative) {}
+  public record Tolerance(ToDoubleBiFunction<Node, List<Tensor>> steps, double relative) {}
 
   /**
    * A node whose value moved too far, and the element that moved furthest.
@@ -93,7 +94,7 @@ public final class ValueCheck {
       if (!unchanged) {
         List<Tensor> expected =
             i < sources.size() ? List.of(sources.get(i)) : descent.evaluate(node, inputs);
-        mismatches.addAll(compare(node, expected, descent.value(site), tolerance));
+        mismatches.addAll(compare(node, expected, site, descent, tolerance));
       }
     }
     List<Node> oldResults = before.results();
@@ -103,16 +104,23 @@ public final class ValueCheck {
       Site actual = descent.inLastGraph(newResults.get(i));
       if (!followed.equals(actual)) {
         mismatches.addAll(
-            compare(oldResults.get(i), descent.value(followed), descent.value(actual), tolerance));
+            compare(oldResults.get(i), descent.value(followed), actual, descent, tolerance));
       }
     }
     return mismatches;
   }
 
   private static List<Mismatch> compare(
-      Node node, List<Tensor> expected, List<Tensor> actual, Tolerance tolerance) {
+      Node node, List<Tensor> expected, Site site, Descent descent, Tolerance tolerance) {
+    List<Tensor> actual = descent.value(site);
+    List<Tensor> operands =
+        Lists.transform(node.inputs(), input -> descent.value(descent.follow(input)).get(0));
+    double steps = tolerance.steps().applyAsDouble(node, operands);
     return IntStream.range(0, expected.size())
-        .mapToObj(i -> new Comparison(node, expected.get(i), actual.get(i)).mismatch(tolerance))
+        .mapToObj(
+            i ->
+                new Comparison(node, expected.get(i), actual.get(i))
+                    .mismatch(steps, tolerance.relative(), operands))
         .flatMap(Optional::stream)
         .toList();
   }

@@ -54,7 +54,7 @@ class ValueCheckTest {
     return ValueCheck.compare(
         Iterables.getOnlyElement(done.stretches()),
         List.of(sample),
-        new ValueCheck.Tolerance(node -> 1, 1e-4));
+        new ValueCheck.Tolerance((node, operands) -> 1, 1e-4));
   }
 
   private static List<String> layers(List<Mismatch> mismatches) {

@@ -26,8 +26,8 @@ record Divergence(WholeGraph whole, Optional<Lowered> lowered) {
    */
   String since(WholeGraph baseline, double steps, double relative) {
     List<Leg> legs = legs(baseline);
-    return first(legs, new ValueCheck.Tolerance(node -> Math.max(1, steps), relative))
-        .or(() -> first(legs, new ValueCheck.Tolerance(node -> 0, 0)))
+    return first(legs, new ValueCheck.Tolerance((node, operands) -> Math.max(1, steps), relative))
+        .or(() -> first(legs, new ValueCheck.Tolerance((node, operands) -> 0, 0)))
         .map(
             wrong ->
                 String.format(

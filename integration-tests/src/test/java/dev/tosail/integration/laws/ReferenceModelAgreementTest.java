@@ -39,7 +39,7 @@ class ReferenceModelAgreementTest {
   void agreesOnWhatLoweringMakes() {
     Pass lower = Installed.pass("lower-to-tosa");
     assertAgrees(
-        Graphs::quantized,
+        () -> Graphs.quantized().with(TransformerSteps::fused),
         specimen ->
             Stream.of(Plugins.TOSA, Plugins.U55)
                 .map(

@@ -35,6 +35,7 @@ import dev.tosail.ops.tosa.FloatReduce;
 import dev.tosail.ops.tosa.FloatUnary;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.spi.OperatorLibrary;
@@ -255,6 +256,24 @@ class StockOperatorsTest {
     }
   }
 
+  @Group
+  class InTransformers implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      return TransformerSteps.fused(d);
+    }
+  }
+
+  @Group
+  class InProductsOfCodes extends OnCodes {
+    @Override
+    public Node build(Draft d) {
+      Node x = d.operand(3);
+      Node y = d.input(x.type().withShape(Shape.of(x.shape().dim(0), x.shape().dim(2), d.size())));
+      return d.add(new IntegerMatMul(d.between(-128, 127), d.between(-128, 127)), x, y);
+    }
+  }
+
   /** The operators that only say what a CPU kernel computes, as the fallback builds them. */
   @Group
   class InKernels implements Laws {
@@ -306,6 +325,8 @@ class StockOperatorsTest {
     Search.of(new ScatteringRows()).check("scatters", "be drawn", note);
     Search.of(new OnIntegers()).check("integers", "be drawn", note);
     Search.of(new InLogic()).check("logic", "be drawn", note);
+    Search.of(new InTransformers()).check("transformers", "be drawn", note);
+    Search.of(new InProductsOfCodes()).check("products", "be drawn", note);
     Search.of(kernels)
         .check("kernels", "be drawn", specimen -> note.accept(kernels.fallenBack(specimen)));
 

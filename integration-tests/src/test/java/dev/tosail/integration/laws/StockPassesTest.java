@@ -1,7 +1,15 @@
 package dev.tosail.integration.laws;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import com.google.common.primitives.Floats;
+import dev.tosail.internal.core.Passes;
+import dev.tosail.internal.testkit.laws.Installed;
+import dev.tosail.internal.testkit.laws.Search;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Composite;
 import dev.tosail.ops.Unary;
@@ -11,6 +19,7 @@ import dev.tosail.spi.Plugin;
 import dev.tosail.testkit.laws.Graphs;
 import dev.tosail.testkit.laws.PassLaws;
 import java.util.List;
+import net.jqwik.api.Example;
 import net.jqwik.api.Group;
 
 /** Holds each stock pass to the laws, for each kind of graph and target on which it differs. */
@@ -43,7 +52,8 @@ class StockPassesTest {
 
     @Override
     public Graphs graphs() {
-      return Graphs.quantized().with(d -> d.oneIn(4) ? Extremes.longSoftmax(d) : d.operand());
+      return Graphs.quantized()
+          .with(d -> d.oneIn(4) ? Extremes.longSoftmax(d) : TransformerSteps.fused(d));
     }
   }
 
@@ -110,6 +120,52 @@ class StockPassesTest {
     @Override
     public Graphs graphs() {
       return Graphs.floats().with(IntegerSteps::arithmetic);
+    }
+  }
+
+  @Group
+  class CanonicalizeTransformers extends Canonicalize {
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats()
+          .with(TransformerSteps::writtenNorm)
+          .with(TransformerSteps::writtenAttention);
+    }
+  }
+
+  @Group
+  class FuseAttention extends Stock {
+    FuseAttention() {
+      super("fuse-attention", Plugins.TOSA);
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats().with(TransformerSteps::writtenAttention);
+    }
+
+    /** Its contract frees it from this law only for rows that give NaN, and none are drawn. */
+    @Example
+    void keepsFiniteResults() {
+      Search.of(this)
+          .check(
+              "fuse-attention",
+              "keep finite results",
+              specimen -> {
+                List<Tensor> before = specimen.graph().evaluate(specimen.inputs());
+                List<Tensor> after =
+                    Passes.run(pass(), specimen.graph(), Installed.target(target()))
+                        .evaluate(specimen.inputs());
+                for (int i = 0; i < before.size(); i++) {
+                  float[] expected = before.get(i).floats();
+                  float reach =
+                      expected.length == 0
+                          ? 0
+                          : Math.max(Floats.max(expected), -Floats.min(expected));
+                  assertThat(after.get(i).floats())
+                      .containsExactly(expected, within(1e-3f * (1 + reach)));
+                }
+              });
     }
   }
 

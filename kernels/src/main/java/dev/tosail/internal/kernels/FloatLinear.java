@@ -20,10 +20,10 @@ public final class FloatLinear {
   private final int[] offsets;
   private final float[] bias;
 
-  private FloatLinear(int inFeatures, float[] weights, float[] bias) {
+  FloatLinear(int inFeatures, Panels.Source weights, float[] bias) {
     this.inFeatures = inFeatures;
     this.bias = bias.clone();
-    panels = new Panels(inFeatures, bias.length, i -> weights[i]);
+    panels = new Panels(inFeatures, bias.length, weights);
     offsets = Panels.offsets(inFeatures);
   }
 
@@ -32,7 +32,7 @@ public final class FloatLinear {
       int inFeatures, int outFeatures, float[] weightsOutByIn, float[] bias) {
     Sizes.require("the weights", weightsOutByIn.length, Sizes.product(outFeatures, inFeatures));
     Sizes.require("the bias", bias.length, outFeatures);
-    return new FloatLinear(inFeatures, weightsOutByIn, bias);
+    return new FloatLinear(inFeatures, i -> weightsOutByIn[i], bias);
   }
 
   /** Maps each row of input features to a row of output features. */

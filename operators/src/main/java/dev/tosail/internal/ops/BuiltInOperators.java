@@ -12,10 +12,13 @@ import dev.tosail.ops.Compare;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Elu;
+import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Gather;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Linear;
+import dev.tosail.ops.MatMul;
 import dev.tosail.ops.MaxPool;
+import dev.tosail.ops.Normalize;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Power;
@@ -31,6 +34,7 @@ import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Tile;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Unary;
+import dev.tosail.ops.WeightedMean;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.AvgPool2d;
 import dev.tosail.ops.tosa.ClampCodes;
@@ -46,6 +50,7 @@ import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.Identity;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.MaxPool2d;
@@ -77,10 +82,13 @@ public final class BuiltInOperators implements OperatorLibrary {
         Concat.class,
         Convolution.class,
         Elu.class,
+        Exponentials.class,
         Gather.class,
         LeakyRelu.class,
         Linear.class,
+        MatMul.class,
         MaxPool.class,
+        Normalize.class,
         Pad.class,
         PointwiseChain.class,
         Power.class,
@@ -96,6 +104,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         Tile.class,
         Transpose.class,
         Unary.class,
+        WeightedMean.class,
         ArgMax.class,
         AvgPool2d.class,
         ClampCodes.class,
@@ -111,6 +120,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         Identity.class,
         IntegerBinary.class,
         IntegerCast.class,
+        IntegerMatMul.class,
         IntegerReduce.class,
         Logic.class,
         MaxPool2d.class,

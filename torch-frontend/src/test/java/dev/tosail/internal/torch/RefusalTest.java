@@ -30,11 +30,9 @@ class RefusalTest {
   @CsvSource({
     "training-norm, norm (aten.batch_norm.default, model.eval()",
     "training-dropout, drop (aten.dropout.default, model.eval()",
-    "batch-statistics, aten.batch_norm.default, track_running_stats=True",
     "no-weights, weight weight, Load the real weights",
     "unread-argument, aten.as_strided.default, storage_offset",
     "indices, aten.max_pool2d_with_indices.default, its indices",
-    "batched-product, aten.matmul.default, another matrix for each batch",
     "computed-power, aten.pow.Tensor_Tensor, constant exponent",
     "strides, aten.as_strided.default, rearrange the elements",
     "expanded-write, aten.fill_.Scalar, clone()",

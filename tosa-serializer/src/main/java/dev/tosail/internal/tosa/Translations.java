@@ -30,6 +30,7 @@ import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.Identity;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.MaxPool2d;
@@ -162,6 +163,15 @@ final class Translations {
     }
     return all.add(alongAxis(ArgMax.class, ArgMax::axis, ArgMax::new))
         .add(plain(Clz.class, new Clz()))
+        .add(
+            new Translation<>(
+                "MATMUL",
+                IntegerMatMul.class,
+                (op, node) ->
+                    new Arguments()
+                        .put("a_zp", dtype(node.input(0)), op.leftZeroPoint())
+                        .put("b_zp", dtype(node.input(1)), op.rightZeroPoint()),
+                s -> new IntegerMatMul(s.integer("a_zp"), s.integer("b_zp"))))
         .add(
             new Translation<>(
                 "CAST",

@@ -1,6 +1,6 @@
 package dev.tosail.internal.testkit.laws;
 
-import dev.tosail.internal.compiler.SelfCheck;
+import dev.tosail.internal.compiler.ErrorBounds;
 import dev.tosail.internal.core.Stretch;
 import dev.tosail.internal.core.ValueCheck;
 import dev.tosail.ir.Tensor;
@@ -15,7 +15,8 @@ public final class Values {
   /** Fails at the first node that moved by more than some steps of its scale. */
   public static void requireKept(Stretch stretch, List<Tensor> inputs, int steps) {
     ValueCheck.Tolerance tolerance =
-        new ValueCheck.Tolerance(node -> steps * SelfCheck.stepsAllowed(node), RELATIVE);
+        new ValueCheck.Tolerance(
+            (node, operands) -> steps * ErrorBounds.steps(node, operands), RELATIVE);
     for (ValueCheck.Mismatch wrong : ValueCheck.compare(stretch, inputs, tolerance)) {
       Search.require(
           wrong.error() <= wrong.allowed(),

@@ -7,10 +7,11 @@ import dev.tosail.ir.Shape;
 import dev.tosail.ops.ArgReduce;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Clamp;
-import dev.tosail.ops.Composite;
 import dev.tosail.ops.Concat;
+import dev.tosail.ops.Expandable;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Linear;
+import dev.tosail.ops.MatMul;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Tile;
@@ -27,6 +28,7 @@ final class FormulaRules {
       List.of(
           FormulaRules::composite,
           FormulaRules::linear,
+          FormulaRules::matMul,
           FormulaRules::activation,
           FormulaRules::argMax,
           FormulaRules::searchInBooleans,
@@ -38,7 +40,7 @@ final class FormulaRules {
     if (node.op() instanceof PointwiseChain chain) {
       return Optional.of(chain.expand(node.input(0), b));
     }
-    return node.op() instanceof Composite formula
+    return node.op() instanceof Expandable formula && PortableKernels.callFor(node).isEmpty()
         ? Optional.of(formula.expand(node.inputs(), b))
         : Optional.empty();
   }
@@ -53,6 +55,21 @@ final class FormulaRules {
     return Optional.of(
         Formulas.reshape(
             b, b.add(new MatrixProduct(), rows, weights, node.input(2)), node.shape()));
+  }
+
+  private static Optional<Node> matMul(Node node, Builder b) {
+    if (!(node.op() instanceof MatMul product) || PortableKernels.callFor(node).isPresent()) {
+      return Optional.empty();
+    }
+    Node plain =
+        b.add(new MatMul(1), node.inputs().stream().map(x -> Formulas.batched(b, x)).toList());
+    return Optional.of(
+        Formulas.reshape(
+            b,
+            product.factor() == 1
+                ? plain
+                : Formulas.binary(b, Binary.MULTIPLY, plain, product.factor()),
+            node.shape()));
   }
 
   private static Optional<Node> activation(Node node, Builder b) {

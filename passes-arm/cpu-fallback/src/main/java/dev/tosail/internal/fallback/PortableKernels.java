@@ -31,7 +31,9 @@ import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Elu;
 import dev.tosail.ops.Gather;
 import dev.tosail.ops.LeakyRelu;
+import dev.tosail.ops.MatMul;
 import dev.tosail.ops.MaxPool;
+import dev.tosail.ops.Normalize;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.Power;
 import dev.tosail.ops.Put;
@@ -111,7 +113,9 @@ final class PortableKernels {
           on(Reduce.class, PortableKernels::reduce),
           on(Reverse.class, (k, op) -> k.aten("flip.out", FIRST, new Wholes(List.of(op.axis())))),
           on(Slice.class, PortableKernels::slice),
-          on(Softmax.class, (k, op) -> k.aten("_softmax.out", FIRST, new Whole(op.axis()), NO)),
+          on(Softmax.class, PortableKernels::softmax),
+          on(MatMul.class, PortableKernels::matMul),
+          on(Normalize.class, PortableKernels::normalize),
           on(Tile.class, (k, op) -> k.aten("repeat.out", FIRST, new Wholes(op.multiples()))),
           on(
               Transpose.class,
@@ -197,6 +201,47 @@ final class PortableKernels {
       case GELU_TANH -> aten("gelu.out", FIRST, new Text("tanh"));
       default -> Optional.empty();
     };
+  }
+
+  private Optional<KernelCall> softmax(Softmax op) {
+    return aten("_softmax.out", FIRST, new Whole(op.axis()), NO)
+        .filter(call -> node.inputs().size() == 1);
+  }
+
+  private Optional<KernelCall> matMul(MatMul op) {
+    return aten("bmm.out", FIRST, SECOND)
+        .filter(call -> op.factor() == 1 && node.shape().rank() == 3);
+  }
+
+  private Optional<KernelCall> normalize(Normalize op) {
+    Shape shape = node.shape();
+    boolean isLayerNorm = op.groups() == 1 && op.axis() == shape.rank() - 1;
+    if (!op.centred() || !(isLayerNorm || op.axis() == 1)) {
+      return Optional.empty();
+    }
+    Argument epsilon = new Real(op.epsilon());
+    List<Argument> arguments =
+        isLayerNorm
+            ? List.of(FIRST, new Wholes(List.of(shape.dim(-1))), SECOND, THIRD, epsilon)
+            : List.of(
+                FIRST,
+                SECOND,
+                THIRD,
+                new Whole(shape.dim(0)),
+                new Whole(shape.dim(1)),
+                new Whole(shape.size(2, shape.rank())),
+                new Whole(op.groups()),
+                epsilon);
+    TensorType statistics =
+        node.type()
+            .withShape(
+                isLayerNorm ? shape.with(op.axis(), 1) : Shape.of(shape.dim(0), op.groups()));
+    return Optional.of(
+        new KernelCall(
+            op,
+            isLayerNorm ? "aten::native_layer_norm.out" : "aten::native_group_norm.out",
+            arguments,
+            List.of(statistics, statistics)));
   }
 
   private Optional<KernelCall> affine(Affine op) {

@@ -5,7 +5,6 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.tosa.IntegerBinary;
-import dev.tosail.ops.tosa.Mul;
 import java.util.List;
 
 /**
@@ -44,12 +43,12 @@ final class Arithmetic {
   }
 
   private static Node product(Node node, Builder b) {
-    Codes codes = new Codes(b);
-    Node product = b.add(new Mul(0), codes.widen(node.input(0), 1), codes.widen(node.input(1), 1));
-    return codes.rescale(
-        product,
-        node.input(0).type().scale() * node.input(1).type().scale() / node.type().scale(),
-        node.type());
+    return new Codes(b)
+        .product(
+            node.input(0),
+            node.input(1),
+            node.input(0).type().scale() * node.input(1).type().scale() / node.type().scale(),
+            node.type());
   }
 
   /**

@@ -5,6 +5,7 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.Table;
 import java.util.List;
@@ -47,6 +48,11 @@ final class Codes {
         Rescale.by(
             distinct, x.type().dtype(), x.type().zeroPoint(), like.dtype(), like.zeroPoint()),
         x);
+  }
+
+  /** The product of two operands' codes, less their zero points, times a factor. */
+  Node product(Node x, Node y, double factor, TensorType like) {
+    return rescale(b.add(new Mul(0), widen(x, 1), widen(y, 1)), factor, like);
   }
 
   /** The same values, held like another type. */

@@ -3,6 +3,7 @@ package dev.tosail.internal.lowering;
 import com.google.auto.service.AutoService;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
@@ -13,10 +14,13 @@ import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Gather;
 import dev.tosail.ops.GraphProperties;
 import dev.tosail.ops.Linear;
+import dev.tosail.ops.MatMul;
 import dev.tosail.ops.MaxPool;
+import dev.tosail.ops.Normalize;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Put;
 import dev.tosail.ops.Reduce;
@@ -24,6 +28,8 @@ import dev.tosail.ops.Select;
 import dev.tosail.ops.Simplifications;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Weighted;
+import dev.tosail.ops.WeightedMean;
+import dev.tosail.ops.tosa.Table;
 import dev.tosail.spi.Contract;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
@@ -99,6 +105,12 @@ public final class LowerToTosa implements Pass {
     if (op instanceof Put put) {
       return Optional.of(new Scatters(node, b).put(put, target));
     }
+    if (op instanceof Table
+        && node.input(0).type().dtype() == DType.INT16
+        && node.input(1).constant().isPresent()
+        && !target.has("int16")) {
+      return Optional.of(Interpolation.lower(node, b));
+    }
     if (op instanceof Cast cast) {
       return Optional.of(Indices.cast(node, cast, b));
     }
@@ -136,6 +148,18 @@ public final class LowerToTosa implements Pass {
     }
     if (op instanceof Reduce reduce) {
       return Optional.of(Pools.reduce(node, reduce, b));
+    }
+    if (op instanceof MatMul product) {
+      return Optional.of(Products.matMul(node, product, b));
+    }
+    if (op instanceof WeightedMean) {
+      return Optional.of(Products.weightedMean(node, b, target));
+    }
+    if (op instanceof Normalize norm) {
+      return Optional.of(new Norms(b, target).lower(node, norm));
+    }
+    if (op instanceof Exponentials terms) {
+      return Optional.of(SoftmaxTerms.lower(node, terms.axis(), b));
     }
     if (op instanceof Softmax softmax) {
       return Optional.of(new WideSoftmax(b, target).lower(node, softmax.axis()));

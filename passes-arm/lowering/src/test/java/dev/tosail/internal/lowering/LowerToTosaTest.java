@@ -245,7 +245,7 @@ class LowerToTosaTest {
     "int int16 u85, 10, 0.05, 0.004, integer_reduce rescale table",
     "int int16 u85, 100, 0.05, 0.004, intdiv",
     "int int16 u85, 1000, 0.002, 0.00001, arithmetic_right_shift intdiv",
-    "int, 10, 0.05, 0.004, table rescale table",
+    "int, 10, 0.05, 0.004, gather_rows",
     "int, 1000, 0.002, 0.00001, intdiv",
     "int int16 u55, 12, 0.05, 0.004, integer_reduce rescale table",
     "int int16 u55, 2, 0.5, 0.004, integer_reduce rescale table",

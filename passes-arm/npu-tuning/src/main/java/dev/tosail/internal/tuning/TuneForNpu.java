@@ -40,6 +40,7 @@ public final class TuneForNpu implements Pass {
                 new SumsByConvolution(context.target()),
                 ConcatBeforeReshapes::rewrite)
             .build();
-    return context.rewrite(context.rebuild(graph, new ReshapesAtForks(graph)), rules);
+    Graph tuned = context.rewrite(context.rebuild(graph, new ReshapesAtForks(graph)), rules);
+    return context.rebuild(tuned, new CarriedTables(tuned));
   }
 }

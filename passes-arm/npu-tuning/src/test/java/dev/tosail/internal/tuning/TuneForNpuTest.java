@@ -31,10 +31,13 @@ class TuneForNpuTest {
           """
           %m = transpose{order=[1, 0]}(%p) %y = tosa.clamp_codes{low=0, high=9}(%m)            | reverse clamp_codes transpose
           %m = reshape{shape=[48]}(%p) %y = tosa.table(%m, %t)                                 | reverse table reshape
-          %m = reshape{shape=[48]}(%p) output %m %y = tosa.table(%m, %t)                       | reverse reshape table
+          %m = reshape{shape=[48]}(%p) output %m %y = tosa.table(%m, %t)                       | reverse reshape rescale rescale maximum rescale table
           %m = reshape{shape=[48]}(%x) %y = tosa.table(%m, %t)                                 | reshape table
-          %c = tosa.clamp_codes{low=0, high=90}(%x) %m = tosa.table(%c, %t) %y = tosa.table(%m, %t) | table
-          %c = tosa.clamp_codes{low=0, high=90}(%x) output %c %y = tosa.table(%c, %t)          | clamp_codes table
+          %c = tosa.clamp_codes{low=0, high=90}(%p) %m = tosa.table(%c, %t) %y = tosa.table(%m, %t) | reverse table
+          %c = tosa.clamp_codes{low=0, high=90}(%x) output %c %y = tosa.table(%c, %t)          | clamp_codes rescale rescale maximum rescale table
+          %y = tosa.table(%x, %t)                                                              | rescale rescale maximum rescale table
+          %y = tosa.table(%p, %t)                                                              | reverse table
+          %u = reverse{axis=0}(%t) %m = tosa.table(%x, %u) output %m %y = tosa.table(%x, %t)   | table table
           """)
   void fusesActivations(String body, String operators) {
     String table =

@@ -12,7 +12,7 @@ import java.util.List;
 /** Gives each computation one spelling, and the one that loses least when it is quantized. */
 @AutoService(Pass.class)
 public final class Canonicalize implements Pass {
-  private static final List<Rule> RULES =
+  static final List<Rule> RULES =
       ImmutableList.<Rule>builder()
           .addAll(FoldConstants.RULES)
           .addAll(ArithmeticForms.RULES)
@@ -20,11 +20,12 @@ public final class Canonicalize implements Pass {
           .addAll(WindowForms.RULES)
           .addAll(IndexForms.RULES)
           .addAll(MaskForms.RULES)
+          .addAll(ProductForms.RULES)
+          .addAll(NormForms.RULES)
           .build();
 
-  /** These change values a little, which only rounding to codes would hide. */
-  private static final List<Rule> FOR_QUANTIZING =
-      List.of(ArithmeticForms::invertDivisor, MaskForms::softenFill);
+  /** This changes values a little, which only rounding to codes would hide. */
+  private static final List<Rule> FOR_QUANTIZING = List.of(ArithmeticForms::invertDivisor);
 
   @Override
   public String id() {

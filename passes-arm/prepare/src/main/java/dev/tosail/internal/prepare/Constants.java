@@ -1,8 +1,14 @@
 package dev.tosail.internal.prepare;
 
+import dev.tosail.ir.Builder;
 import dev.tosail.ir.Constant;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Input;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.stream.IntStream;
@@ -16,6 +22,19 @@ final class Constants {
     return node.shape().size() == 1 && isFloat(node)
         ? OptionalDouble.of(node.constant().orElseThrow().borrowFloats()[0])
         : OptionalDouble.empty();
+  }
+
+  /** A constant in place of a small formula, unless that depends on an input. */
+  static Node folded(Node node, Builder b) {
+    Deque<Node> pending = new ArrayDeque<>(List.of(node));
+    while (!pending.isEmpty()) {
+      Node next = pending.pop();
+      if (next.op() instanceof Input) {
+        return node;
+      }
+      next.inputs().forEach(pending::push);
+    }
+    return b.constant(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0));
   }
 
   static boolean isFloat(Node node) {

@@ -14,9 +14,7 @@ class MaskFormsTest {
       input %x : float32[2, 3]
       input %m : bool[2, 3]
       input %i : int8[2, 3]
-      %causal = constant bool[2, 3] [0, 1, 1, 0, 0, 1]
-      %huge = constant float32[1, 1] [-1e9]
-      %small = constant float32[1, 1] [-5]
+
       """;
 
   @ParameterizedTest
@@ -26,10 +24,7 @@ class MaskFormsTest {
           """
           %y = cast{to=float32}(%m)                                | select
           %y = cast{to=float32}(%i)                                | cast
-          %s = select(%causal, %huge, %x) %y = softmax{axis=1}(%s) | reduce add select softmax
-          %s = select(%m, %x, %huge) %y = softmax{axis=1}(%s)      | reduce add select softmax
-          %s = select(%m, %small, %x) %y = softmax{axis=1}(%s)     | select softmax
-          %s = select(%m, %huge, %x) %y = tanh(%s)                 | select tanh
+
           """)
   void rewrites(String body, String operators) {
     Snippet canonical =

@@ -85,7 +85,7 @@ final class Assembly {
 
   private static Node copy(Call call) {
     call.ignore("self", "non_blocking");
-    return Calls.broadcast(call.builder(), Calls.promoted(call, "src"), Calls.resultShape(call));
+    return Formulas.broadcast(call.builder(), Calls.promoted(call, "src"), Calls.resultShape(call));
   }
 
   private static Node scatter(Call call, UnaryOperator<Node> view) {

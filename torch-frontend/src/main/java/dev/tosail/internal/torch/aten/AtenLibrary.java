@@ -35,6 +35,7 @@ public final class AtenLibrary implements OperatorLibrary {
     Catalog catalog = new Catalog();
     Arithmetic.addTo(catalog);
     Assembly.addTo(catalog);
+    Attention.addTo(catalog);
     Conditions.addTo(catalog);
     Factories.addTo(catalog);
     Functions.addTo(catalog);
@@ -42,12 +43,15 @@ public final class AtenLibrary implements OperatorLibrary {
     Layers.addTo(catalog);
     Lookups.addTo(catalog);
     MaskedWrites.addTo(catalog);
+    Norms.addTo(catalog);
     Pools.addTo(catalog);
+    Products.addTo(catalog);
     Puts.addTo(catalog);
     Rearrangements.addTo(catalog);
     Recurrences.addTo(catalog);
     Reductions.addTo(catalog);
     Resizes.addTo(catalog);
+    Statistics.addTo(catalog);
     Sums.addTo(catalog);
     Views.addTo(catalog);
     return catalog;

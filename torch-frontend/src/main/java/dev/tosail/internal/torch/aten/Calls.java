@@ -1,7 +1,6 @@
 package dev.tosail.internal.torch.aten;
 
 import com.google.common.primitives.Ints;
-import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
@@ -9,7 +8,6 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Formulas;
-import dev.tosail.ops.Tile;
 import dev.tosail.spi.Call;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -18,7 +16,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 
 /** PyTorch's conventions for arguments, which all families of bindings share. */
 final class Calls {
@@ -46,30 +43,27 @@ final class Calls {
     return Formulas.reshape(call.builder(), x, resultShape(call));
   }
 
-  /** A node repeated to fill a shape. */
-  static Node broadcast(Builder b, Node x, Shape shape) {
-    Node aligned = Formulas.withRank(b, x, shape.rank());
-    List<Integer> multiples =
-        IntStream.range(0, shape.rank())
-            .mapToObj(axis -> aligned.shape().dim(axis) == 1 ? shape.dim(axis) : 1)
-            .toList();
-    return aligned.shape().equals(shape) ? aligned : b.add(new Tile(multiples), aligned);
-  }
-
   /** A node's value, unless it depends on an input. */
   static Optional<Tensor> known(Node node) {
+    return isKnown(node)
+        ? Optional.of(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0))
+        : Optional.empty();
+  }
+
+  /** Whether a node depends on no input. */
+  static boolean isKnown(Node node) {
     Set<Node> seen = new HashSet<>();
     Deque<Node> pending = new ArrayDeque<>(List.of(node));
     while (!pending.isEmpty()) {
       Node next = pending.pop();
       if (next.op() instanceof Input) {
-        return Optional.empty();
+        return false;
       }
       if (seen.add(next)) {
         next.inputs().forEach(pending::push);
       }
     }
-    return Optional.of(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0));
+    return true;
   }
 
   /** A number that has no default. */

@@ -4,6 +4,7 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Formulas;
 import dev.tosail.spi.Call;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -45,7 +46,7 @@ final class Factories {
                         Tensor.lazy(
                             type,
                             () -> one.strided(type.shape(), 0, new int[type.shape().rank()]))))
-        .orElseGet(() -> Calls.broadcast(call.builder(), element, type.shape()));
+        .orElseGet(() -> Formulas.broadcast(call.builder(), element, type.shape()));
   }
 
   private static Node evenlySpaced(Call call) {

@@ -92,7 +92,7 @@ final class Indexing {
     Node other = Formulas.withRank(b, second, shape.rank());
     if (mask.length <= 1) {
       return Optional.of(
-          Calls.broadcast(b, LongStream.of(mask).sum() != 0 ? chosen : other, shape));
+          Formulas.broadcast(b, LongStream.of(mask).sum() != 0 ? chosen : other, shape));
     }
     List<Node> parts = new ArrayList<>();
     for (int start = 0, end = 1; start < mask.length; end++) {
@@ -102,7 +102,7 @@ final class Indexing {
             source.shape().dim(axis) == 1
                 ? source
                 : Formulas.slice(b, source, axis, start, end - start);
-        parts.add(Calls.broadcast(b, part, shape.with(axis, end - start)));
+        parts.add(Formulas.broadcast(b, part, shape.with(axis, end - start)));
         start = end;
       }
     }

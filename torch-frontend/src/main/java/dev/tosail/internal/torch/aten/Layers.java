@@ -11,9 +11,6 @@ import dev.tosail.ops.Binary;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Gather;
-import dev.tosail.ops.Linear;
-import dev.tosail.ops.Reshape;
-import dev.tosail.ops.Tile;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.Weighted;
 import dev.tosail.ops.Window;
@@ -45,10 +42,6 @@ final class Layers {
                 window ->
                     call.text("padding").orElse("valid").equals("same") ? same(window) : window));
 
-    aten.add("linear", Layers::linear);
-    aten.add("mm bmm", call -> product(call, "mat2"));
-    aten.add("matmul linalg_matmul", call -> product(call, "other"));
-    aten.add("addmm", Layers::addProduct);
     aten.add("embedding", Layers::embedding);
 
     aten.add(
@@ -118,80 +111,9 @@ final class Layers {
         IntStream.range(0, window.rank()).mapToObj(axis -> window.span(axis) / 2).toList());
   }
 
-  private static Node bias(Builder b, Optional<Node> given, Node weight) {
+  static Node bias(Builder b, Optional<Node> given, Node weight) {
     TensorType type = weight.type().withShape(Shape.of(weight.shape().dim(0)));
     return given.orElseGet(() -> b.constant(Tensor.filled(type, 0)));
-  }
-
-  private static Node linear(Call call) {
-    return affine(
-        call,
-        call.tensor("input"),
-        Formulas.withRank(call.builder(), call.tensor("weight"), 2),
-        call.optionalTensor("bias"));
-  }
-
-  private static Node addProduct(Call call) {
-    Builder b = call.builder();
-    double alpha = call.number("alpha").orElse(1);
-    double beta = call.number("beta").orElse(1);
-    // With a beta of 0 the addend is not read, so its NaNs must not spread.
-    Optional<Node> addend =
-        call.optionalTensor("self")
-            .filter(given -> beta != 0)
-            .map(given -> Arithmetic.scaled(b, given, beta));
-    Node weight = Arithmetic.scaled(b, asWeight(call, call.tensor("mat2")), alpha);
-    return affine(call, call.tensor("mat1"), weight, addend);
-  }
-
-  private static Node product(Call call, String second) {
-    return affine(call, call.tensor("self"), asWeight(call, call.tensor(second)), Optional.empty());
-  }
-
-  /** The right operand of a product as weights {@code [O, I]}, if all batches use the same one. */
-  private static Node asWeight(Call call, Node right) {
-    Builder b = call.builder();
-    int rank = right.shape().rank();
-    if (rank == 1) {
-      return Formulas.withRank(b, right, 2);
-    }
-    Shape matrix = right.shape().replace(0, rank - 2);
-    Node source = right;
-    // A decomposed linear layer expands its weights over the batch.
-    while (source.shape().size() != matrix.size()) {
-      if (!(source.op() instanceof Reshape || source.op() instanceof Tile)
-          || !endsWith(source.input(0).shape(), matrix)) {
-        throw call.unsupported(
-            "a product with another matrix for each batch is not supported",
-            "Multiply by one matrix, as a linear layer does");
-      }
-      source = source.input(0);
-    }
-    return Formulas.transpose(b, Formulas.reshape(b, source, matrix), Permutation.of(1, 0));
-  }
-
-  private static boolean endsWith(Shape shape, Shape matrix) {
-    return shape.rank() >= 2 && shape.replace(0, shape.rank() - 2).equals(matrix);
-  }
-
-  /** An addend with one element for each output is the bias, and any other is added afterwards. */
-  private static Node affine(Call call, Node x, Node weight, Optional<Node> addend) {
-    Builder b = call.builder();
-    int outputs = weight.shape().dim(0);
-    Optional<Node> bias =
-        addend
-            .filter(
-                y -> y.shape().size() == outputs && (outputs == 1 || y.shape().dim(-1) == outputs))
-            .map(y -> Formulas.reshape(b, y, outputs));
-    Node product = b.add(new Linear(), x, weight, bias(b, bias, weight));
-    Shape result = Calls.resultShape(call);
-    Node shaped =
-        product.shape().size() == result.size()
-            ? Calls.shaped(call, product)
-            : Calls.broadcast(b, product, result);
-    return addend.isPresent() && bias.isEmpty()
-        ? Formulas.binary(b, Binary.ADD, shaped, addend.get())
-        : shaped;
   }
 
   private static Node embedding(Call call) {
@@ -200,12 +122,10 @@ final class Layers {
   }
 
   /** A multiplication and an addition for each channel. */
-  private static Node batchNorm(Call call) {
+  static Node batchNorm(Call call) {
     call.ignore("momentum", "cudnn_enabled");
     if (call.optionalTensor("running_mean").isEmpty()) {
-      throw call.unsupported(
-          "a norm that computes its statistics from each batch is not supported",
-          "Use a batch norm with track_running_stats=True");
+      return Norms.overBatch(call);
     }
     if (call.flag("training").orElse(false)) {
       throw inTraining(call);
@@ -252,7 +172,7 @@ final class Layers {
     return call.optionalTensor("input").orElseGet(() -> call.tensor("self"));
   }
 
-  private static TosailException inTraining(Call call) {
+  static TosailException inTraining(Call call) {
     return call.unsupported(
         "the model was exported in training mode",
         "Call model.eval() before torch.export.export, and pass training=False to functional"

@@ -26,8 +26,8 @@ final class MaskedWrites {
   private static Node scatter(Call call) {
     Builder b = call.builder();
     Shape shape = Calls.resultShape(call);
-    Node x = Calls.broadcast(b, call.tensor("self"), shape);
-    Term mask = new Term(b, Calls.broadcast(b, call.tensor("mask"), shape)).truth();
+    Node x = Formulas.broadcast(b, call.tensor("self"), shape);
+    Term mask = new Term(b, Formulas.broadcast(b, call.tensor("mask"), shape)).truth();
     Node source = Formulas.reshape(b, call.tensor("source"), call.tensor("source").shape().size());
     if (source.shape().size() == 0) {
       return x;
@@ -116,7 +116,7 @@ final class MaskedWrites {
 
   /** Values repeated to fill the shape that they are written to. */
   static Node fitted(Builder b, Node values, Shape shape) {
-    return Calls.broadcast(b, withRank(b, values, shape.rank()), shape);
+    return Formulas.broadcast(b, withRank(b, values, shape.rank()), shape);
   }
 
   /** Values that are written may have further leading axes of size 1. */

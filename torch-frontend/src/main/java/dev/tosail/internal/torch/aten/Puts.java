@@ -170,7 +170,7 @@ final class Puts {
     Builder b = x.b();
     Node rows = Lookups.elements(call, Lookups.atLeastVector(b, x.node()).shape()).node();
     Shape table = Shape.of(1, x.node().shape().size(), 1);
-    return write(x, table, rows, Calls.broadcast(b, values, rows.shape()), mode);
+    return write(x, table, rows, Formulas.broadcast(b, values, rows.shape()), mode);
   }
 
   private static Node write(Term x, Shape shape, Node rows, Node values, Mode mode) {

@@ -27,6 +27,7 @@ final class Rearrangements {
     aten.add("pixel_unshuffle", Rearrangements::unshuffle);
     aten.add("as_strided_copy", Rearrangements::stridedCopy);
     aten.addView("unfold", Rearrangements::unfold);
+    aten.addView("diagonal", Rearrangements::diagonal);
   }
 
   /** Without axes, it rolls the flattened tensor. */
@@ -104,6 +105,27 @@ final class Rearrangements {
         along(b, x, axis, IntStream.range(0, count * size).map(i -> i / size * step + i % size));
     Node windows = Formulas.reshape(b, joined, x.shape().replace(axis, axis + 1, count, size));
     return Formulas.transpose(b, windows, Permutation.moving(rank + 1, axis + 1, rank));
+  }
+
+  private static Node diagonal(Call call) {
+    Builder b = call.builder();
+    Node x = call.tensor("self");
+    int rank = x.shape().rank();
+    int rows = Calls.axis(call.integer("dim1").orElse(0), rank);
+    int columns = Calls.axis(call.integer("dim2").orElse(1), rank);
+    IntStream others = IntStream.range(0, rank).filter(axis -> axis != rows && axis != columns);
+    Node matrices =
+        Formulas.transpose(
+            b, x, Permutation.of(IntStream.concat(others, IntStream.of(rows, columns)).toArray()));
+    Shape shape = matrices.shape();
+    int width = shape.dim(-1);
+    int offset = Ints.checkedCast(call.integer("offset").orElse(0));
+    int first = offset >= 0 ? offset : -offset * width;
+    return along(
+        b,
+        Formulas.reshape(b, matrices, shape.replace(rank - 2, rank, shape.size(rank - 2, rank))),
+        rank - 2,
+        IntStream.range(0, Calls.resultShape(call).dim(-1)).map(i -> first + i * (width + 1)));
   }
 
   /** The strides count in memory, which is known only for a contiguous tensor of its own. */

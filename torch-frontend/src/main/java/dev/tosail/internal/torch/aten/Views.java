@@ -86,7 +86,7 @@ final class Views {
 
   private static Node expand(Call call) {
     call.ignore("size", "other", "implicit");
-    return Calls.broadcast(call.builder(), call.tensor("self"), Calls.resultShape(call));
+    return Formulas.broadcast(call.builder(), call.tensor("self"), Calls.resultShape(call));
   }
 
   private static Node permute(Call call) {

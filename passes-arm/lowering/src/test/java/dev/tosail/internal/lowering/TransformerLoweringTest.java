@@ -1,0 +1,107 @@
+package dev.tosail.internal.lowering;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.Passes;
+import dev.tosail.internal.core.Snippet;
+import dev.tosail.ops.GraphProperties;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TransformerLoweringTest {
+  private static final String U55 = "int int16 u55";
+  private static final String U85 = "int int16 u85";
+  private static final String UNIT = "{scale=0.003921569, zero_point=-128}";
+
+  private static Target target(String features) {
+    return new Target("test", "1.0", Set.of(features.split(" ")));
+  }
+
+  /** Checks that the lowering is within a step of the float meaning. */
+  private static List<String> lowered(String text, String features) {
+    Snippet lowered = Snippet.of(text + " output %y").after(new LowerToTosa(), target(features), 1);
+    assertThat(GraphProperties.TOSA_ONLY.violations(lowered.graph())).isEmpty();
+    return lowered.operators();
+  }
+
+  private static List<Diagnostic> refusals(String text) {
+    List<Diagnostic> reports = new ArrayList<>();
+    Passes.on(target(U85))
+        .reporting(reports::add)
+        .run(new LowerToTosa(), Snippet.of(text + " output %y").graph());
+    return reports;
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "int, 1, true, '3, 6, 50'",
+    "int, 3, false, '3, 6, 50'",
+    U55 + ", 2, true, '3, 6, 5, 7'",
+    U85 + ", 1, false, '40, 6'",
+    U85 + ", 1, true, '1, 6, 20000'"
+  })
+  void aNormIsWithinAStep(String features, int groups, boolean centred, String shape) {
+    String norm =
+        """
+        input %%x : int8[%s]{scale=0.05, zero_point=-90}
+        %%g = constant int32[6]{scale=0.001} [1000, -700, 3, 0, 1500, 900]
+        %%b = constant int32[6]{scale=0.001} [0, 200, -900, 50, 10, -10]
+        %%y = normalize{axis=1, groups=%d, epsilon=1e-5, centred=%s}(%%x, %%g, %%b) : int8[%s]{scale=0.02, zero_point=7}
+        """;
+    assertThat(lowered(norm.formatted(shape, groups, centred, shape), features))
+        .contains(features.equals("int") ? "tosa.gather_rows" : "tosa.table");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"int, tosa.intdiv", U85 + ", tosa.intdiv", U55 + ", tosa.clz"})
+  void aWeightedMeanDividesOnce(String features, String telltale) {
+    String mean =
+        """
+        input %w : int8[2, 3, 5, 300]UNIT input %v : int8[2, 3, 300, 4]{scale=0.1, zero_point=9}
+        %y = weighted_mean(%w, %v) : int8[2, 3, 5, 4]{scale=0.01, zero_point=90}
+        """;
+    assertThat(lowered(mean.replace("UNIT", UNIT), features))
+        .containsOnlyOnce("tosa.integer_mat_mul", telltale);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"exponentials, " + U55, "exponentials, int", "softmax, " + U55, "softmax, " + U85})
+  void maskedValuesTakeNoPart(String operator, String features) {
+    String masked =
+        """
+        input %x : int8[30, 3, 4]{scale=0.3}
+        %m = constant int8[1, 3, 4]UNIT [127, -128, 127, -128, -128, -128, -128, -128, -128, -128, -128, 127]
+        %y = OP{axis=2}(%x, %m) : int8[30, 3, 4]UNIT
+        """;
+    assertThat(lowered(masked.replace("UNIT", UNIT).replace("OP", operator), features))
+        .contains("tosa.minimum");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"33025, false", "33026, true"})
+  void refusesAProductThatCanOverflow(int depth, boolean refused) {
+    String product =
+        """
+        input %x : int8[1, K]UNIT input %z : int8[K, 1]UNIT
+        %y = mat_mul{factor=1}(%x, %z) : int8[1, 1]{scale=100}
+        """;
+    assertThat(refusals(product.replace("UNIT", UNIT).replace("K", "" + depth)))
+        .hasSize(refused ? 1 : 0);
+  }
+
+  @Test
+  void aFactorJoinsTheRescale() {
+    String product =
+        """
+        input %x : int8[2, 3, 9]{scale=0.1, zero_point=-7} input %z : int8[2, 9, 4]{scale=0.02, zero_point=50}
+        %y = mat_mul{factor=0.25}(%x, %z) : int8[2, 3, 4]{scale=0.2}
+        """;
+    assertThat(lowered(product, U85)).containsExactly("tosa.integer_mat_mul", "tosa.rescale");
+  }
+}
