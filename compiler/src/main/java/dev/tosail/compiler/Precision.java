@@ -6,6 +6,8 @@ public enum Precision {
   AUTO,
   /** Activations and weights of 8 bits. */
   INT8,
+  /** Activations of 16 bits, and weights of 8. */
+  A16W8,
   /** The model's own floats. Nothing is calibrated or quantized. */
   FLOAT
 }

@@ -59,8 +59,7 @@ public final class Pipelines {
         throw new TosailException(
             target, "it has no floats", "Leave out --precision, or choose tosa-1.0+fp or vgf");
       }
-      return new Target(
-          target.name(), target.tosaVersion(), Sets.union(target.features(), Set.of("float")));
+      return with(target, "float");
     }
     if (onlyFloats) {
       throw new TosailException(
@@ -68,8 +67,23 @@ public final class Pipelines {
           "it runs no quantized layers",
           "Leave out --precision, or choose tosa-1.0+int+fp");
     }
+    if (precision == Precision.A16W8 && !target.has("int16")) {
+      throw new TosailException(
+          target,
+          "it has no 16-bit layers",
+          "Leave out --precision, or choose a target with +int16");
+    }
+    Target quantized =
+        new Target(
+            target.name(),
+            target.tosaVersion(),
+            Sets.difference(target.features(), Set.of("float")));
+    return precision == Precision.A16W8 ? with(quantized, "a16w8") : quantized;
+  }
+
+  private static Target with(Target target, String feature) {
     return new Target(
-        target.name(), target.tosaVersion(), Sets.difference(target.features(), Set.of("float")));
+        target.name(), target.tosaVersion(), Sets.union(target.features(), Set.of(feature)));
   }
 
   private static Optional<String> stock(String name) {

@@ -12,28 +12,32 @@ import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.spi.Rule;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * The U55's ARGMAX is for short rows. For longer ones, each element that equals its row's maximum
- * scores its distance from the end, and the best score tells the first of them.
+ * The U55's ARGMAX is for short rows of int8. For others, each element that equals its row's
+ * maximum scores its distance from the end, and the best score tells the first of them.
  */
 final class SearchByComparison implements Rule {
   private static final int LONGEST_NATIVE_ROW = 127;
 
   @Override
   public Optional<Node> rewrite(Node node, Builder b) {
-    if (!(node.op() instanceof ArgMax search) || node.input(0).type().dtype() != DType.INT8) {
+    if (!(node.op() instanceof ArgMax search)
+        || !Set.of(DType.INT8, DType.INT16).contains(node.input(0).type().dtype())) {
       return Optional.empty();
     }
     Node x = node.input(0);
     int axis = search.axis();
     int last = x.shape().dim(axis) - 1;
-    if (last < LONGEST_NATIVE_ROW || last > Short.MAX_VALUE) {
+    boolean bytes = x.type().dtype() == DType.INT8;
+    if ((bytes && last < LONGEST_NATIVE_ROW) || last > Short.MAX_VALUE) {
       return Optional.empty();
     }
     IntegerReduce largest = new IntegerReduce(Reduce.Kind.MAX, axis);
-    Node wins = ByteTables.equal(b, x, b.add(largest, x));
+    Node maxima = b.add(largest, x);
+    Node wins = ByteTables.equal(b, x, maxima);
     TensorType row = TensorType.of(DType.INT16, Shape.ones(x.shape().rank()).with(axis, last + 1));
     Node distances =
         b.constant(Tensor.ofInts(row, IntStream.rangeClosed(0, last).map(i -> last - i).toArray()));

@@ -99,6 +99,7 @@ class ArithmeticOnU55Test {
   @Test
   void searchesLongRows() {
     assertRewritten(B.add(new ArgMax(1), input(INT8, 9, 128)));
+    assertRewritten(B.add(new ArgMax(1), input(DType.INT16, 9, 5)));
     assertLeftAlone(B.add(new ArgMax(1), input(INT8, 9, 127)));
     assertLeftAlone(B.add(new ArgMax(1), input(INT8, 1, 32769)));
   }

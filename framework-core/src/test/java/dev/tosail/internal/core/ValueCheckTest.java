@@ -81,6 +81,22 @@ class ValueCheckTest {
   }
 
   @Test
+  void excusesWhatCancellationLeaves() {
+    Graph graph = chain(RELU);
+    Function<Float, Pass> leaving =
+        rest ->
+            rewriting(
+                "leave",
+                (n, b) ->
+                    n.op() == RELU
+                        ? Optional.of(b.constant(floats(rest, 0, 0, 0)))
+                        : Optional.empty());
+    Tensor negative = floats(-8, -1, -1, -1);
+    assertThat(check(graph, negative, leaving.apply(1e-7f))).isEmpty();
+    assertThat(check(graph, negative, leaving.apply(1e-5f))).hasSize(1);
+  }
+
+  @Test
   void measuresAWrongZeroPointInSteps() {
     Graph graph = chain(CODES, List.of(COPY, RELU, NEG));
     assertThat(check(graph, QUANTIZED, lowering(3))).isEmpty();

@@ -10,6 +10,7 @@ import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.tosa.ClampCodes;
 import dev.tosail.ops.tosa.Table;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -32,11 +33,11 @@ final class Activations {
         : b.add(new ClampCodes(bounds[0], bounds[1]), x);
   }
 
-  /** Evaluates the function on all 256 codes, so the table is exact. */
+  /** From int8 to int8 the table is exact. Any other is interpolated. */
   static Node table(Node node, Pointwise function, Builder b) {
     Node x = node.input(0);
     if (x.type().dtype() != DType.INT8 || node.type().dtype() != DType.INT8) {
-      throw new Refusal("it has a table for int8 only", "Quantize it to int8");
+      return interpolated(node, function, b);
     }
     Shape entries = Shape.of(256);
     Tensor everyCode =
@@ -44,5 +45,32 @@ final class Activations {
     Tensor contents =
         function.eval(List.of(everyCode.dequantize())).quantize(node.type().withShape(entries));
     return b.addLike(node.type(), new Table(), x, b.constant(contents.reshape(entries)));
+  }
+
+  private static Node interpolated(Node node, Pointwise function, Builder b) {
+    Codes codes = new Codes(b);
+    Node x = codes.requantize(node.input(0), inInt16(node.input(0).type()));
+    float[] inputs = new float[513];
+    for (int i = 0; i < inputs.length; i++) {
+      inputs[i] = (float) ((i - 256) * 128 * x.type().scale());
+    }
+    Tensor knots = Tensor.ofFloats(TensorType.of(DType.FLOAT32, inputs.length), inputs);
+    TensorType type = inInt16(node.type()).withShape(knots.shape());
+    Tensor values = function.eval(List.of(knots));
+    long[] entries = values.quantize(type).longs();
+    if (IntStream.range(1, entries.length)
+        .anyMatch(i -> Math.abs(entries[i] - entries[i - 1]) > Short.MAX_VALUE)) {
+      // TOSA holds the step to the next entry in int16 too.
+      Arrays.setAll(entries, i -> Math.floorDiv(entries[i], 2));
+      type = Codes.int16(2 * type.scale());
+    }
+    Node contents = b.constant(Tensor.ofLongs(TensorType.of(DType.INT16, entries.length), entries));
+    return codes.requantize(
+        codes.rescale(b.add(new Table(), x, contents), 0x1p-7, type), node.type());
+  }
+
+  /** Each int8 code falls on an entry of the table. */
+  private static TensorType inInt16(TensorType type) {
+    return type.dtype() == DType.INT8 ? Codes.int16(type.scale() / 128) : type;
   }
 }

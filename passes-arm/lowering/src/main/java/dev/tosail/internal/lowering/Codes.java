@@ -3,8 +3,11 @@ package dev.tosail.internal.lowering;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Reduce;
+import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.Table;
@@ -22,6 +25,16 @@ final class Codes {
 
   Codes(Builder b) {
     this.b = b;
+  }
+
+  /** The largest magnitude of a code less its zero point. */
+  static long reach(Node x) {
+    TensorType type = x.type();
+    return Math.max(type.dtype().max() - type.zeroPoint(), type.zeroPoint() - type.dtype().min());
+  }
+
+  static TensorType int16(double scale) {
+    return TensorType.of(DType.INT16).quantized(DType.INT16, Quantization.of(scale, 0));
   }
 
   /** Codes less their zero point, times a factor, as int32. */
@@ -53,6 +66,15 @@ final class Codes {
   /** The product of two operands' codes, less their zero points, times a factor. */
   Node product(Node x, Node y, double factor, TensorType like) {
     return rescale(b.add(new Mul(0), widen(x, 1), widen(y, 1)), factor, like);
+  }
+
+  /** Reduces an axis and all that follow it. */
+  Node reduce(Reduce.Kind kind, Node x, int firstAxis) {
+    Node result = x;
+    for (int axis = x.shape().rank() - 1; axis >= firstAxis; axis--) {
+      result = b.add(new IntegerReduce(kind, axis), result);
+    }
+    return result;
   }
 
   /** The same values, held like another type. */

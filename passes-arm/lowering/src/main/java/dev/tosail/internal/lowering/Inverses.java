@@ -31,6 +31,8 @@ final class Inverses {
    */
   record InverseRoot(Node coarse, Node fine) {}
 
+  static final double QUOTIENT_ONE = ONE;
+
   static final double ROOT_NUMERATOR = ONE * Math.sqrt(0x1p29);
 
   private final Builder b;
@@ -44,9 +46,10 @@ final class Inverses {
   }
 
   /** For sums of at least {@code least}. Its own reciprocal has 21 to 23 bits. */
-  Reciprocal reciprocal(Node sums, int least) {
+  Reciprocal reciprocal(Node sums, int least, DType result) {
     int bits = IntMath.log2(least, RoundingMode.FLOOR);
-    if (!target.has("u55")) {
+    // A division is the fewest operations, but its divisor keeps only 9 bits.
+    if (!target.has("u55") && result == DType.INT8) {
       int dropped = Math.max(0, bits - 8);
       int dividend = 1 << Math.min(30, 22 + bits);
       Node divisor =
@@ -56,14 +59,27 @@ final class Inverses {
           Math.scalb((double) dividend, dropped));
     }
     Node zeros = b.add(new Clz(), sums);
-    Node normalized =
-        b.add(IntegerBinary.LOGICAL_LEFT_SHIFT, sums, with(IntegerBinary.SUB, zeros, 1));
-    Node index = codes.rescale(with(IntegerBinary.SUB, normalized, 3 << 29), 0x1p-14, INT16);
-    Node inverse = codes.lookUp(index, code -> ONE / (1.5 + code / 65536.0));
+    Node inverse = ofMantissa(sums, zeros);
     Node excess = b.add(IntegerBinary.SUB, Formulas.scalar(b, zeros, 31 - bits), zeros);
     return new Reciprocal(
         b.add(IntegerBinary.ARITHMETIC_RIGHT_SHIFT, inverse, excess),
         Math.scalb(1.0 * ONE, 7 + bits));
+  }
+
+  /** A dividend of 16 bits over a positive divisor, times {@link #QUOTIENT_ONE}. */
+  Node quotient(Node dividend, Node divisor) {
+    Node zeros = b.add(new Clz(), divisor);
+    return b.add(
+        IntegerBinary.ARITHMETIC_RIGHT_SHIFT,
+        b.add(new Mul(7), dividend, ofMantissa(divisor, zeros)),
+        b.add(IntegerBinary.SUB, Formulas.scalar(b, zeros, 31), zeros));
+  }
+
+  /** The reciprocal of a number that is shifted to between 1 and 2. Its 1 is 128 times 32767. */
+  private Node ofMantissa(Node x, Node zeros) {
+    Node normalized = b.add(IntegerBinary.LOGICAL_LEFT_SHIFT, x, with(IntegerBinary.SUB, zeros, 1));
+    Node index = codes.rescale(with(IntegerBinary.SUB, normalized, 3 << 29), 0x1p-14, INT16);
+    return codes.lookUp(index, code -> ONE / (1.5 + code / 65536.0));
   }
 
   /** For positive sums. */

@@ -171,7 +171,7 @@ public final class LowerToTosa implements Pass {
       return Optional.of(Activations.table(node, function, b));
     }
     return op instanceof Binary binary
-        ? Optional.of(Arithmetic.lower(node, binary, b))
+        ? Optional.of(Arithmetic.lower(node, binary, b, target))
         : Optional.empty();
   }
 }

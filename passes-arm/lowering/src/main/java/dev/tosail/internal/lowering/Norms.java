@@ -17,11 +17,11 @@ import dev.tosail.ops.Normalize;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.IntegerBinary;
-import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.spi.Target;
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
@@ -29,13 +29,13 @@ import java.util.stream.IntStream;
  * is served as well as a loud one:
  *
  * <pre>
- * d = x - mean(x)                  int16, with the mean at a 128th of an int8 step
+ * d = x - mean(x)                  int16, with the mean at a 128th of a step
  * z = d * coarse * fine            the two factors of 1 / sqrt(mean(d * d) + epsilon)
  * result = z * gain + bias
  * </pre>
  */
 final class Norms {
-  private static final TensorType INT16 = TensorType.of(DType.INT16);
+
   private static final int ONE = Short.MAX_VALUE;
   private static final int LONGEST_AXIS = 1 << 16;
 
@@ -56,30 +56,32 @@ final class Norms {
     Shape rows = norm.rows(node.shape());
     int length = rows.dim(-1);
     Node x = Formulas.reshape(b, node.input(0), folded(rows));
-    if ((long) length << x.type().dtype().bits() > 1L << Integer.SIZE) {
+    if (length * Codes.reach(x) > Integer.MAX_VALUE) {
       throw new Refusal("a sum of " + length + " values can overflow int32", "Use more groups");
     }
     float[] gains = node.input(1).constant().orElseThrow().dequantize().borrowFloats();
     float[] biases = node.input(2).constant().orElseThrow().dequantize().borrowFloats();
     double reach = Math.min(Math.sqrt(length), saturation(node.type(), gains, biases));
-    TensorType wide = INT16.quantized(DType.INT16, Quantization.of(reach / ONE, 0));
+    TensorType wide = Codes.int16(reach / ONE);
     boolean plain =
         Formulas.isFilledWith(node.input(1), 1) && Formulas.isFilledWith(node.input(2), 0);
 
-    Node deviations = deviations(x, rows.rank() - 1, norm.centred());
+    Deviations spread =
+        Deviations.of(x, rows.rank() - 1, norm.centred(), Math.sqrt(norm.epsilon()), b);
+    Node deviations = spread.codes();
     double epsilon = norm.epsilon() / Math.pow(deviations.type().scale(), 2);
-    double largestSquare = norm.centred() ? 0x1p28 : 0x1p30;
+    double largestEpsilon = spread.gains().isPresent() ? spread.largestSquare() : epsilon;
     double shrink =
-        Math.min(0.5, (0x1p31 - 2.0 * length) / (length * (1.01 * largestSquare + epsilon)));
+        Math.min(
+            0.5,
+            (0x1p31 - 2.0 * length) / (length * 1.01 * (spread.largestSquare() + largestEpsilon)));
     Node squares = codes.product(deviations, deviations, shrink, TensorType.of(DType.INT32));
-    Node sums = sums(squares, rows.rank() - 1);
+    Node sums = codes.reduce(Reduce.Kind.SUM, squares, rows.rank() - 1);
     // Side by side on the last axis, the NPU takes many rows at once.
     Node flat = Formulas.reshape(b, sums, sums.shape().size());
     Inverses.InverseRoot root =
         new Inverses(b, target)
-            .inverseRoot(
-                Formulas.binary(
-                    b, IntegerBinary.ADD, flat, Math.max(1, Math.rint(epsilon * length * shrink))));
+            .inverseRoot(withEpsilon(flat, epsilon * length * shrink, spread.gains()));
     // This is between half the result and all of it, so it saturates only if the result does.
     Node rough =
         codes.product(
@@ -124,29 +126,21 @@ final class Norms {
         .orElseThrow();
   }
 
-  private Node deviations(Node x, int firstAxis, boolean centred) {
-    double spread = x.type().dtype() == DType.INT8 ? 128 : 1;
-    TensorType type = INT16.quantized(DType.INT16, Quantization.of(x.type().scale() / spread, 0));
-    Node wide = codes.requantize(x, type);
-    if (!centred) {
-      return wide;
+  /** A row's gain magnifies its epsilon like its squares. No result is below 1. */
+  private Node withEpsilon(Node sums, double epsilon, Optional<Node> gains) {
+    if (gains.isEmpty() || epsilon == 0) {
+      return Formulas.binary(b, IntegerBinary.ADD, sums, Math.max(1, Math.rint(epsilon)));
     }
-    Node sums = sums(codes.widen(x, 1), firstAxis);
-    Node means = codes.rescale(sums, spread * sums.shape().size() / x.shape().size(), type);
-    // Two int16 codes can lie twice as far apart as one reaches.
-    double shrink = spread == 1 ? 0.5 : 1;
-    return codes.rescale(
-        b.add(IntegerBinary.SUB, codes.widen(wide, 1), codes.widen(means, 1)),
-        shrink,
-        type.quantized(DType.INT16, Quantization.of(type.scale() / shrink, 0)));
-  }
-
-  private Node sums(Node terms, int firstAxis) {
-    Node sums = terms;
-    for (int axis = terms.shape().rank() - 1; axis >= firstAxis; axis--) {
-      sums = b.add(new IntegerReduce(Reduce.Kind.SUM, axis), sums);
-    }
-    return sums;
+    double factor = Math.sqrt(epsilon) / Deviations.UNIT_GAIN;
+    int shift = Ints.constrainToRange(29 - Math.getExponent(factor), 1, 62);
+    Node root =
+        Formulas.binary(
+            b,
+            new Mul(shift),
+            Formulas.reshape(b, gains.get(), sums.shape()),
+            Math.rint(Math.scalb(factor, shift)));
+    return Formulas.binary(
+        b, IntegerBinary.MAXIMUM, b.add(IntegerBinary.ADD, sums, b.add(new Mul(0), root, root)), 1);
   }
 
   /** Quantized nodes, which are lowered in their turn. */

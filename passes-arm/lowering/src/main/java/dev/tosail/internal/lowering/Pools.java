@@ -1,5 +1,6 @@
 package dev.tosail.internal.lowering;
 
+import com.google.common.math.LongMath;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
@@ -14,16 +15,16 @@ import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.TosaFormulas;
 import dev.tosail.spi.Target;
+import java.math.RoundingMode;
 import java.util.Collections;
+import java.util.List;
 import java.util.stream.IntStream;
 
 /** Lowers pools and reductions. */
 final class Pools {
   private static final int RECIPROCAL_BITS = 30;
 
-  /** The fraction bits of a mean, which leave int32 room for a difference of two int8 codes. */
-  private static final int MEAN_BITS = 22;
-
+  private static final long LARGEST_SUM = 1 << 30;
   private static final int WIDEST_PADDED_ON_U55 = 8;
 
   private Pools() {}
@@ -65,9 +66,7 @@ final class Pools {
         (x, exact) -> {
           int zeroPoint = x.type().zeroPoint();
           boolean tooLarge =
-              target.has("u55")
-                  && x.type().dtype() == DType.INT8
-                  && Collections.max(exact.kernel()) > WIDEST_PADDED_ON_U55;
+              target.has("u55") && Collections.max(exact.kernel()) > WIDEST_PADDED_ON_U55;
           if (exact.isPadded() && (tooLarge || node.type().scale() < x.type().scale())) {
             return paddedAverage(x, exact, node.type(), b);
           }
@@ -86,10 +85,10 @@ final class Pools {
   private static Node paddedAverage(Node x, Window window, TensorType like, Builder b) {
     Node sums = TosaFormulas.windowSums(b, x, window, x.type().zeroPoint());
     if (sums.type().dtype() != DType.INT32) {
-      throw new Refusal(
-          "its padding does not count, and its int16 operand has a coarser scale than its result",
-          "Give both the same scale");
+      requireRoom(window.area(), Codes.reach(x));
+      sums = new Codes(b).widen(sums, 1);
     }
+    int fractionBits = RECIPROCAL_BITS - x.type().dtype().bits();
     Shape positions = sums.shape().with(0, 1).with(3, 1);
     int[] reciprocals = new int[positions.size()];
     for (int i = 0; i < reciprocals.length; i++) {
@@ -100,11 +99,11 @@ final class Pools {
     }
     Node means =
         b.add(
-            new Mul(RECIPROCAL_BITS - MEAN_BITS),
+            new Mul(RECIPROCAL_BITS - fractionBits),
             sums,
             b.constant(Tensor.ofInts(TensorType.of(DType.INT32, positions), reciprocals)));
     return new Codes(b)
-        .rescale(means, Math.scalb(x.type().scale() / like.scale(), -MEAN_BITS), like);
+        .rescale(means, Math.scalb(x.type().scale() / like.scale(), -fractionBits), like);
   }
 
   /** How many elements of an axis lie under the kernel at one of its positions. */
@@ -120,21 +119,40 @@ final class Pools {
   static Node reduce(Node node, Reduce reduce, Builder b) {
     Codes codes = new Codes(b);
     Node x = node.input(0);
-    boolean sums = reduce.kind() == Reduce.Kind.SUM || reduce.kind() == Reduce.Kind.MEAN;
-    long count = x.shape().size() / Math.max(node.shape().size(), 1);
-    if (sums && count << x.type().dtype().bits() > 1L << 30) {
+    List<Integer> axes = reduce.axes().stream().filter(axis -> x.shape().dim(axis) > 1).toList();
+    if (reduce.kind() == Reduce.Kind.MAX || reduce.kind() == Reduce.Kind.MIN) {
+      Node extremes = x;
+      for (int axis : axes) {
+        extremes = b.add(new IntegerReduce(reduce.kind(), axis), extremes);
+      }
+      return codes.requantize(extremes, node.type());
+    }
+    Node sums = codes.widen(x, 1);
+    long reach = Codes.reach(x);
+    double unit = x.type().scale();
+    for (int axis : axes) {
+      int count = x.shape().dim(axis);
+      // Sums of sums give up low bits to make room, as long as they keep more than an operand has.
+      long shrink =
+          LongMath.ceilingPowerOfTwo(
+              LongMath.divide(reach * count, LARGEST_SUM, RoundingMode.CEILING));
+      if (shrink > 1 && reach / shrink > Codes.reach(x)) {
+        sums = codes.widen(sums, 1.0 / shrink);
+        reach /= shrink;
+        unit *= (double) shrink;
+      }
+      requireRoom(count, reach);
+      sums = b.add(new IntegerReduce(Reduce.Kind.SUM, axis), sums);
+      reach *= count;
+    }
+    int divisor =
+        reduce.kind() == Reduce.Kind.MEAN ? x.shape().size() / Math.max(node.shape().size(), 1) : 1;
+    return codes.rescale(sums, unit / divisor / node.type().scale(), node.type());
+  }
+
+  private static void requireRoom(int count, long reach) {
+    if (count * reach > LARGEST_SUM) {
       throw new Refusal("a sum of " + count + " values can overflow int32", "Reduce in two steps");
     }
-    Node result = sums ? codes.widen(x, 1) : x;
-    for (int axis : reduce.axes()) {
-      if (x.shape().dim(axis) > 1) {
-        result = b.add(new IntegerReduce(sums ? Reduce.Kind.SUM : reduce.kind(), axis), result);
-      }
-    }
-    long divisor = reduce.kind() == Reduce.Kind.MEAN ? count : 1;
-    return sums
-        ? codes.rescale(
-            result, x.type().scale() / (double) divisor / node.type().scale(), node.type())
-        : codes.requantize(result, node.type());
   }
 }

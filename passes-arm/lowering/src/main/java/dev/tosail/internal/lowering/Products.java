@@ -1,5 +1,7 @@
 package dev.tosail.internal.lowering;
 
+import com.google.common.math.DoubleMath;
+import com.google.common.math.IntMath;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
@@ -12,11 +14,12 @@ import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.spi.Target;
+import java.math.RoundingMode;
 
 /** Lowers products of two computed matrices. */
 final class Products {
-  /** Leaves int32 room for a mean of differences of int8 codes, times a reciprocal of 23 bits. */
-  private static final int MEAN_SHIFT = 8;
+  /** The magnitude up to which sums and means fill int32. */
+  private static final double FULL = 0x1p30;
 
   private Products() {}
 
@@ -33,18 +36,26 @@ final class Products {
     Codes codes = new Codes(b);
     Node weights = Formulas.batched(b, node.input(0));
     Node sums = sums(node, b);
-    if (sums.type().dtype() != DType.INT32) {
-      throw new Refusal("it has a lowering for int8 only", "Quantize it to int8");
+    double shrink = 1;
+    if (sums.type().dtype() == DType.INT48) {
+      shrink = 1.0 / IntMath.ceilingPowerOfTwo(weights.shape().dim(2));
+      sums = codes.rescale(sums, shrink, TensorType.of(DType.INT32));
     }
-    int one = (int) Math.max(1, Math.round(1 / weights.type().scale()));
+    int heaviest = (int) Math.max(1, Math.round(1 / weights.type().scale()));
     Node totals = b.add(new IntegerReduce(Reduce.Kind.SUM, 2), codes.widen(weights, 1));
     Node flat = Formulas.reshape(b, totals, totals.shape().size());
     Inverses.Reciprocal share =
         new Inverses(b, target)
-            .reciprocal(Formulas.binary(b, IntegerBinary.MAXIMUM, flat, one), one);
-    Node means =
-        b.add(new Mul(MEAN_SHIFT), sums, Formulas.reshape(b, share.codes(), totals.shape()));
-    double unit = node.input(1).type().scale() * (1 << MEAN_SHIFT) / share.numerator();
+            .reciprocal(
+                Formulas.binary(b, IntegerBinary.MAXIMUM, flat, heaviest),
+                heaviest,
+                node.type().dtype());
+    double one = share.numerator() * shrink;
+    int shift =
+        Math.max(
+            0, 1 + DoubleMath.log2(one * Codes.reach(node.input(1)) / FULL, RoundingMode.CEILING));
+    Node means = b.add(new Mul(shift), sums, Formulas.reshape(b, share.codes(), totals.shape()));
+    double unit = Math.scalb(node.input(1).type().scale() / one, shift);
     return Formulas.reshape(
         b, codes.rescale(means, unit / node.type().scale(), node.type()), node.shape());
   }
@@ -57,15 +68,10 @@ final class Products {
     }
     int depth = left.shape().dim(2);
     if (left.type().dtype() == DType.INT8
-        && depth * reach(left) * reach(right) > Integer.MAX_VALUE) {
+        && depth * Codes.reach(left) * Codes.reach(right) > Integer.MAX_VALUE) {
       throw new Refusal(
           "a sum of " + depth + " products can overflow int32", "Split it, and add the parts");
     }
     return b.add(new IntegerMatMul(left.type().zeroPoint(), right.type().zeroPoint()), left, right);
-  }
-
-  private static long reach(Node x) {
-    TensorType type = x.type();
-    return Math.max(type.dtype().max() - type.zeroPoint(), type.zeroPoint() - type.dtype().min());
   }
 }

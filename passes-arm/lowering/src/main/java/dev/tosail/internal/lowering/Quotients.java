@@ -3,14 +3,16 @@ package dev.tosail.internal.lowering;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
+import dev.tosail.ops.Formulas;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.Mul;
+import dev.tosail.spi.Target;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Lowers a division as a product with the divisor's reciprocal. That spans too many magnitudes for
- * one table, so three tables each give a byte of it.
+ * Lowers a division as a product with the divisor's reciprocal, which spans too many magnitudes for
+ * one table.
  */
 final class Quotients {
   private static final int FRACTION_BITS = 14;
@@ -21,12 +23,43 @@ final class Quotients {
 
   private Quotients() {}
 
-  static Node lower(Node node, Builder b) {
+  static Node lower(Node node, Builder b, Target target) {
+    return Stream.of(node, node.input(0), node.input(1))
+            .allMatch(x -> x.type().dtype() == DType.INT8)
+        ? ofBytes(node, b)
+        : ofAnyCodes(node, b, target);
+  }
+
+  /** A divisor of code 0 counts as one of code 1. */
+  private static Node ofAnyCodes(Node node, Builder b, Target target) {
+    Codes codes = new Codes(b);
+    Node divisor = codes.widen(node.input(1), 1);
+    Node odd = Formulas.binary(b, IntegerBinary.ADD, b.add(IntegerBinary.ADD, divisor, divisor), 1);
+    Node sign = within(odd, 1, b);
+    Node magnitude = Formulas.binary(b, IntegerBinary.MAXIMUM, b.add(new Mul(0), divisor, sign), 1);
+    Node dividend = b.add(new Mul(0), codes.widen(node.input(0), 1), sign);
+    Node quotient = new Inverses(b, target).quotient(dividend, magnitude);
+    double factor =
+        node.input(0).type().scale()
+            / node.input(1).type().scale()
+            / node.type().scale()
+            / Inverses.QUOTIENT_ONE;
+    // RESCALE does not saturate what is far out of range.
+    return codes.rescale(
+        factor < 1 ? quotient : within(quotient, Math.ceil(0x1p16 / factor), b),
+        factor,
+        node.type());
+  }
+
+  private static Node within(Node x, double bound, Builder b) {
+    return Formulas.binary(
+        b, IntegerBinary.MAXIMUM, Formulas.binary(b, IntegerBinary.MINIMUM, x, bound), -bound);
+  }
+
+  /** Three tables each give a byte of the reciprocal. */
+  private static Node ofBytes(Node node, Builder b) {
     Node dividend = node.input(0);
     Node divisor = node.input(1);
-    if (Stream.of(node, dividend, divisor).anyMatch(x -> x.type().dtype() != DType.INT8)) {
-      throw new Refusal("it divides int8 only", "Quantize it to int8");
-    }
     Codes codes = new Codes(b);
     double ratio = dividend.type().scale() / divisor.type().scale() / node.type().scale();
     int zero = divisor.type().zeroPoint();

@@ -8,20 +8,30 @@ import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerReduce;
+import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
 import java.util.List;
 import java.util.Optional;
 
-/** Lowers {@link Exponentials}: each difference of two int8 codes has an entry in one table. */
+/** Lowers {@link Exponentials}, which are also the terms of a softmax. */
 final class SoftmaxTerms {
+  /** The code of a wide term that stands for 1. */
+  static final int ONE = Short.MAX_VALUE;
+
+  /** This far below the largest value, a wide term rounds to 0. */
+  private static final double DEPTH = Math.log(2.0 * ONE + 1);
+
   private SoftmaxTerms() {}
 
   static Node lower(Node node, int axis, Builder b) {
     TensorType type = node.type();
-    if (type.dtype() != DType.INT8 || type.zeroPoint() != Byte.MIN_VALUE) {
-      throw new Refusal("its result must be int8 with 0 at the lowest code", "Quantize it so");
-    }
     Codes codes = new Codes(b);
+    if (node.input(0).type().dtype() != DType.INT8
+        || type.dtype() != DType.INT8
+        || type.zeroPoint() != Byte.MIN_VALUE) {
+      return codes.rescale(wide(node, axis, b), 1 / (ONE * type.scale()), type);
+    }
+    // Each difference of two int8 codes has an entry in one table.
     Node index =
         b.add(
             Rescale.by(List.of(1.0), DType.INT32, 0, DType.INT8, Byte.MAX_VALUE),
@@ -34,11 +44,24 @@ final class SoftmaxTerms {
     return masked(terms, node, b);
   }
 
-  /** How many steps each value lies above its row's largest unmasked one: -255 to 0, as int32. */
-  static Node differences(Node node, int axis, Builder b) {
-    if (node.input(0).type().dtype() != DType.INT8) {
-      throw new Refusal("it has a lowering for int8 only", "Quantize it to int8");
-    }
+  /** The terms with 15 bits, as int32. */
+  static Node wide(Node node, int axis, Builder b) {
+    Codes codes = new Codes(b);
+    TensorType scores = node.input(0).type();
+    // From int8, each difference falls on an entry, so nothing is interpolated.
+    double spread =
+        scores.dtype() == DType.INT8 ? 128 : Math.min(scores.scale() * ONE / DEPTH, 128);
+    Node index = codes.rescale(differences(node, axis, b), spread, TensorType.of(DType.INT16));
+    Node looked =
+        codes.lookUp(index, code -> ONE * Math.exp(Math.min(code, 0) / spread * scores.scale()));
+    Node terms = codes.widen(codes.roundLookUp(looked), 1);
+    return mask(node)
+        .map(mask -> b.add(new Mul(0), terms, codes.widen(mask, mask.type().scale())))
+        .orElse(terms);
+  }
+
+  /** How many steps each value lies above its row's largest unmasked one: 0 or less, as int32. */
+  private static Node differences(Node node, int axis, Builder b) {
     Codes codes = new Codes(b);
     Node x = masked(node.input(0), node, b);
     Node largest = b.add(new IntegerReduce(Reduce.Kind.MAX, axis), x);
@@ -46,7 +69,7 @@ final class SoftmaxTerms {
   }
 
   /** The node's mask, as the lowest int8 code for 0 and the highest for 1. */
-  static Optional<Node> mask(Node node) {
+  private static Optional<Node> mask(Node node) {
     Optional<Node> mask = node.inputs().stream().skip(1).findFirst();
     if (mask.map(Node::type)
         .filter(
@@ -62,16 +85,18 @@ final class SoftmaxTerms {
 
   /** Sinks codes to the lowest where the mask is 0, which needs no booleans. */
   private static Node masked(Node x, Node node, Builder b) {
+    DType dtype = x.type().dtype();
+    double beyondCodes = dtype == DType.INT8 ? 1 : 512;
     return mask(node)
         .map(
             mask ->
                 b.add(
-                    Rescale.by(List.of(1.0), DType.INT32, 0, DType.INT8, 0),
-                    b.add(IntegerBinary.MINIMUM, raw(x, b), raw(mask, b))))
+                    Rescale.by(List.of(1.0), DType.INT32, 0, dtype, 0),
+                    b.add(IntegerBinary.MINIMUM, raw(x, 1, b), raw(mask, beyondCodes, b))))
         .orElse(x);
   }
 
-  private static Node raw(Node x, Builder b) {
-    return b.add(Rescale.by(List.of(1.0), DType.INT8, 0, DType.INT32, 0), x);
+  private static Node raw(Node x, double factor, Builder b) {
+    return b.add(Rescale.by(List.of(factor), x.type().dtype(), 0, DType.INT32, 0), x);
   }
 }

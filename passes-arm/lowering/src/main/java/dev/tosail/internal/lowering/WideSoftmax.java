@@ -10,11 +10,9 @@ import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.spi.Target;
-import java.util.Optional;
 
 /**
- * Lowers an int8 softmax with 15 bits inside, so that small terms count and the result is rounded
- * once:
+ * Lowers a softmax with 15 bits inside, so that small terms count and the result is rounded once:
  *
  * <pre>
  * e = table(x - max(x))      1 is 32767
@@ -22,7 +20,7 @@ import java.util.Optional;
  * </pre>
  */
 final class WideSoftmax {
-  private static final int ONE = Short.MAX_VALUE;
+  private static final int ONE = SoftmaxTerms.ONE;
   private static final TensorType INT16 = TensorType.of(DType.INT16);
 
   /** A longer row's sum could overflow int32. */
@@ -52,18 +50,15 @@ final class WideSoftmax {
           "a sum of " + length + " exponentials can overflow int32",
           "Apply the softmax outside the model");
     }
-    Node terms = exponentials(SoftmaxTerms.differences(node, axis, b), x.type().scale());
-    Optional<Node> mask = SoftmaxTerms.mask(node);
-    if (mask.isPresent()) {
-      terms = b.add(new Mul(0), terms, codes.widen(mask.get(), mask.get().type().scale()));
-    }
+    Node terms = SoftmaxTerms.wide(node, axis, b);
     Node sums = b.add(new IntegerReduce(Reduce.Kind.SUM, axis), terms);
-    if (mask.isPresent()) {
+    boolean masked = node.inputs().size() > 1;
+    if (masked) {
       sums = Formulas.binary(b, IntegerBinary.MAXIMUM, sums, ONE);
     }
     double step = node.type().scale();
     boolean fine = step < 1.0 / ONE;
-    Fraction share = reciprocal(sums, length, step, fine);
+    Fraction share = reciprocal(sums, length, node.type(), fine);
     int shift = fine ? FINE_SHIFT : 0;
     return codes.rescale(
         b.add(new Mul(shift), terms, share.codes()),
@@ -71,22 +66,12 @@ final class WideSoftmax {
         node.type());
   }
 
-  /** From differences of -255 to 0, as int32. */
-  private Node exponentials(Node differences, double scale) {
-    // Each difference falls on an entry, so nothing is interpolated.
-    Node spread = codes.rescale(differences, 128, INT16);
-    return codes.widen(
-        codes.roundLookUp(
-            codes.lookUp(spread, code -> ONE * Math.exp(Math.min(code, 0) / 128.0 * scale))),
-        1);
-  }
-
   /**
    * The share of a row's largest term, as int32. Unless it must be fine it goes through int16, so
    * that the product fuses.
    */
-  private Fraction reciprocal(Node sums, int length, double step, boolean fine) {
-    if (!fine && Math.pow(length / 256.0, 2) < 2 * step) {
+  private Fraction reciprocal(Node sums, int length, TensorType result, boolean fine) {
+    if (!fine && Math.pow(length / 256.0, 2) < 2 * result.scale()) {
       // Between entries that lie h apart, interpolating 1/x near 1 is off by h^2/4.
       double unit = 1.0 / (ONE / length / 128 * 128);
       Node index = codes.rescale(sums, 1 / (ONE * unit), INT16);
@@ -95,7 +80,7 @@ final class WideSoftmax {
               codes.roundLookUp(codes.lookUp(index, code -> ONE / Math.max(code * unit, 1))), 1),
           ONE);
     }
-    Inverses.Reciprocal share = new Inverses(b, target).reciprocal(sums, ONE);
+    Inverses.Reciprocal share = new Inverses(b, target).reciprocal(sums, ONE, result.dtype());
     double one = share.numerator() / ONE;
     return fine
         ? new Fraction(share.codes(), one)

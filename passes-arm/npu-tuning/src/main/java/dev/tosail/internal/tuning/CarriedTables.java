@@ -19,7 +19,7 @@ import java.util.List;
  * Vela copies it through the pooling unit. The elementwise unit is faster:
  *
  * <pre>
- * table(x)   becomes   table(maximum(x, -128))
+ * table(x)   becomes   table(maximum(x, lowest code))
  * </pre>
  */
 final class CarriedTables implements PassContext.Mapper {
@@ -31,7 +31,7 @@ final class CarriedTables implements PassContext.Mapper {
 
   @Override
   public Node map(Node original, Node rebuilt, Builder b) {
-    if (!(original.op() instanceof Table) || original.type().dtype() != DType.INT8) {
+    if (!(original.op() instanceof Table)) {
       return rebuilt;
     }
     Node operand = original.input(0);
@@ -43,11 +43,13 @@ final class CarriedTables implements PassContext.Mapper {
       return rebuilt;
     }
     Node x = rebuilt.input(0);
+    DType dtype = x.type().dtype();
     Node lowest =
         b.constant(
-            Tensor.filled(TensorType.of(DType.INT8, Shape.ones(x.shape().rank())), Byte.MIN_VALUE));
+            Tensor.filled(
+                TensorType.of(dtype, Shape.ones(x.shape().rank())), (double) dtype.min()));
     Node same = b.add(IntegerBinary.MAXIMUM, as(DType.INT32, x, b), as(DType.INT32, lowest, b));
-    return rebuilt.withInputs(List.of(as(DType.INT8, same, b), rebuilt.input(1)));
+    return rebuilt.withInputs(List.of(as(dtype, same, b), rebuilt.input(1)));
   }
 
   private static Node as(DType dtype, Node x, Builder b) {

@@ -8,6 +8,7 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Result;
 import dev.tosail.spi.Annotation;
+import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Extension;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PassContext;
@@ -47,7 +48,29 @@ final class Annotator {
         claim(node).ifPresent(annotation -> annotations.put(node, annotation));
       }
     }
+    reportNarrowed(annotations);
     return annotations;
+  }
+
+  private void reportNarrowed(Map<Node, Annotation> annotations) {
+    if (!pass.target().has("a16w8")) {
+      return;
+    }
+    annotations.forEach(
+        (node, annotation) -> {
+          if (annotation.operands().stream()
+              .anyMatch(
+                  spec ->
+                      spec instanceof QuantizationSpec.Observed observed
+                          && observed.dtype() == DType.INT8)) {
+            pass.report(
+                new Diagnostic(
+                    Diagnostic.Severity.NOTE,
+                    node.origin(),
+                    "its operands are narrowed to int8, in which " + pass.target() + " can run it",
+                    ""));
+          }
+        });
   }
 
   private Optional<Annotation> claim(Node node) {
@@ -132,9 +155,11 @@ final class Annotator {
 
     @Override
     public QuantizationSpec.Observed activation() {
+      // TOSA gives int16 no zero point.
+      boolean wide = target().has("a16w8");
       return new QuantizationSpec.Observed(
-          DType.INT8,
-          pass.option(Quantize.SYMMETRIC),
+          wide ? DType.INT16 : DType.INT8,
+          wide || pass.option(Quantize.SYMMETRIC),
           pass.option(Quantize.RANGES) == Quantize.RangeMethod.LEAST_ERROR);
     }
 
@@ -142,7 +167,8 @@ final class Annotator {
     public QuantizationSpec.Weights weights(int channelAxis) {
       boolean perChannel = pass.option(Quantize.WEIGHTS) == Quantize.Granularity.PER_CHANNEL;
       return new QuantizationSpec.Weights(
-          DType.INT8, perChannel ? OptionalInt.of(channelAxis) : OptionalInt.empty());
+          pass.option(Quantize.WEIGHT_TYPE).dtype,
+          perChannel ? OptionalInt.of(channelAxis) : OptionalInt.empty());
     }
   }
 }

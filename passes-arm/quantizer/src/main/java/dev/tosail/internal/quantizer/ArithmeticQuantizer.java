@@ -26,6 +26,8 @@ import java.util.Optional;
 public final class ArithmeticQuantizer implements Quantizer {
   private static final QuantizationSpec ZERO_TO_ONE =
       new QuantizationSpec.Fixed(DType.INT8, Quantization.of(1f / 255, Byte.MIN_VALUE));
+  private static final QuantizationSpec WIDE_ZERO_TO_ONE =
+      new QuantizationSpec.Fixed(DType.INT16, Quantization.of(1f / Short.MAX_VALUE, 0));
 
   @Override
   public String id() {
@@ -39,10 +41,20 @@ public final class ArithmeticQuantizer implements Quantizer {
       // Its largest operands decide the result, and its largest results are the ones that people
       // read.
       QuantizationSpec unclipped = context.activation().unclipped();
+      QuantizationSpec terms = multipliesInt16(context) ? WIDE_ZERO_TO_ONE : ZERO_TO_ONE;
       return Optional.of(
           new Annotation(
               List.of(unclipped, ZERO_TO_ONE).subList(0, node.inputs().size()),
-              op instanceof Softmax ? unclipped : ZERO_TO_ONE));
+              op instanceof Softmax ? unclipped : terms));
+    }
+    if (op instanceof MatMul || op instanceof WeightedMean) {
+      QuantizationSpec.Observed usual = context.activation();
+      boolean narrowed = usual.dtype() == DType.INT16 && !multipliesInt16(context);
+      return Optional.of(
+          Annotation.of(
+              node,
+              narrowed ? new QuantizationSpec.Observed(DType.INT8, false, usual.mayClip()) : usual,
+              usual));
     }
     if (op == Binary.DIVIDE) {
       // Clipping a large divisor would change its quotient by any factor.
@@ -51,8 +63,6 @@ public final class ArithmeticQuantizer implements Quantizer {
     }
     boolean computes =
         op instanceof Pointwise
-            || op instanceof MatMul
-            || op instanceof WeightedMean
             || op instanceof AveragePool
             || op instanceof Reduce
             || op instanceof PutSum
@@ -60,5 +70,10 @@ public final class ArithmeticQuantizer implements Quantizer {
     return computes
         ? Optional.of(Annotation.of(node, context.activation(), context.activation()))
         : Optional.empty();
+  }
+
+  /** The U55 multiplies computed matrices in int8 only. */
+  private static boolean multipliesInt16(QuantizationContext context) {
+    return context.activation().dtype() == DType.INT16 && !context.target().has("u55");
   }
 }

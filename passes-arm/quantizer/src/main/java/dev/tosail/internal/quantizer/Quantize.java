@@ -1,6 +1,7 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.auto.service.AutoService;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.GraphProperties;
@@ -10,6 +11,8 @@ import dev.tosail.spi.Option;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
+import dev.tosail.spi.Target;
+import dev.tosail.spi.TosailException;
 import java.util.List;
 import java.util.Map;
 
@@ -37,6 +40,19 @@ public final class Quantize implements Pass {
     MIN_MAX
   }
 
+  /** The kinds of codes that weights can have. */
+  public enum WeightType {
+    INT8(DType.INT8),
+    INT4(DType.INT4);
+
+    final DType dtype;
+
+    WeightType(DType dtype) {
+      this.dtype = dtype;
+    }
+  }
+
+  static final Option<WeightType> WEIGHT_TYPE = Option.choice("weight-type", WeightType.INT8);
   static final Option<Granularity> WEIGHTS = Option.choice("weights", Granularity.PER_CHANNEL);
   static final Option<RangeMethod> RANGES = Option.choice("ranges", RangeMethod.LEAST_ERROR);
   static final Option<Boolean> SYMMETRIC = Option.flag("symmetric", false);
@@ -51,7 +67,8 @@ public final class Quantize implements Pass {
 
   @Override
   public List<Option<?>> options() {
-    return List.of(WEIGHTS, RANGES, SYMMETRIC, SYMMETRIC_IO, SMALLEST_SCALE, FOLD_WEIGHTS);
+    return List.of(
+        WEIGHTS, WEIGHT_TYPE, RANGES, SYMMETRIC, SYMMETRIC_IO, SMALLEST_SCALE, FOLD_WEIGHTS);
   }
 
   @Override
@@ -75,6 +92,14 @@ public final class Quantize implements Pass {
   }
 
   private static Graph calibrate(Graph graph, PassContext context) {
+    Target target = context.target();
+    if (context.option(WEIGHT_TYPE) == WeightType.INT4
+        && (!target.has("int4") || target.has("a16w8"))) {
+      throw new TosailException(
+          target,
+          "4-bit weights need +int4, and activations of 8 bits",
+          "Choose such a target without --precision a16w8, or set weight-type to int8");
+    }
     Map<Node, Annotation> annotations = new Annotator(context).annotate(graph);
     Sharing sharing = new Sharing(graph, annotations);
     if (context.option(SYMMETRIC_IO)) {

@@ -16,6 +16,9 @@ final class RangeSearch {
   private static final int CANDIDATES = 400;
   private static final int ROUNDS = 3;
 
+  /** With 16 bits, one is well spent on the values that calibration has not seen. */
+  private static final double HEADROOM = 2;
+
   /**
    * For a tensor that was always 0. Any scale holds that, and this one leaves room for what
    * calibration missed.
@@ -55,7 +58,10 @@ final class RangeSearch {
     double steps = (double) (symmetric ? 2 * dtype.max() : dtype.max() - dtype.min());
     double low = symmetric ? -reach : values.low();
     double high = symmetric ? reach : values.high();
-    if (mayClip) {
+    if (dtype.bits() > Byte.SIZE) {
+      low *= HEADROOM;
+      high *= HEADROOM;
+    } else if (mayClip) {
       RangeSearch search = new RangeSearch(values, steps);
       for (int round = 0; round < ROUNDS; round++) {
         double lastLow = low;

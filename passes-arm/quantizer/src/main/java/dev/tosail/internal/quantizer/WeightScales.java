@@ -1,5 +1,6 @@
 package dev.tosail.internal.quantizer;
 
+import com.google.common.primitives.Doubles;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
@@ -14,6 +15,9 @@ final class WeightScales {
   private static final double LARGEST_BIAS_CODE = 0x1p30;
 
   private static final double SCALE_OF_ZEROS = 0x1p-14;
+
+  private static final int CANDIDATES = 20;
+  private static final double SHRINK = 0.95;
 
   private WeightScales() {}
 
@@ -42,6 +46,9 @@ final class WeightScales {
       scales[channel] =
           Math.max(scales[channel], (double) Float.intBitsToFloat(largest) / spec.dtype().max());
     }
+    if (spec.dtype().bits() < Byte.SIZE) {
+      refine(scales, values, run, spec.dtype().max());
+    }
     double coarsest = Arrays.stream(scales).filter(scale -> scale > 0).max().orElse(SCALE_OF_ZEROS);
     boolean finite = Arrays.stream(scales).allMatch(Double::isFinite);
     Arrays.setAll(
@@ -65,6 +72,28 @@ final class WeightScales {
         Arrays.stream(scales).map(scale -> (float) Math.max(scale, smallestScale)).boxed().toList(),
         0,
         spec.axis());
+  }
+
+  /** With few codes, it pays to clip the largest weights for a finer step. */
+  private static void refine(double[] scales, float[] values, int run, long largestCode) {
+    double[][] errors = new double[scales.length][CANDIDATES];
+    for (int i = 0; i < values.length; i++) {
+      int channel = i / run % scales.length;
+      double magnitude = Math.abs(values[i]);
+      double scale = scales[channel];
+      for (int candidate = 0; candidate < CANDIDATES; candidate++, scale *= SHRINK) {
+        double error =
+            magnitude - scale * Math.min(Math.rint(magnitude / scale), (double) largestCode);
+        errors[channel][candidate] += error * error;
+      }
+    }
+    Arrays.setAll(
+        scales,
+        channel ->
+            scales[channel]
+                * Math.pow(
+                    SHRINK,
+                    Math.max(0, Doubles.indexOf(errors[channel], Doubles.min(errors[channel])))));
   }
 
   static Quantization ofBias(Quantization weights, double inputScale) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import com.google.common.primitives.Floats;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.core.Snippet;
 import dev.tosail.ir.Conversion;
@@ -13,6 +14,7 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.Diagnostic;
@@ -26,7 +28,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class QuantizeTest {
   private static final String LINEAR =
@@ -106,6 +113,66 @@ class QuantizeTest {
     assertThat(layer.input(1).constant().orElseThrow().longs()).containsExactly(64, -127, 95, 127);
     assertThat(layer.input(2).type().quantization().orElseThrow().scale(1))
         .isCloseTo(layer.input(0).type().scale() * 0.04 / 127, within(1e-10));
+  }
+
+  private void on(String features) {
+    passes =
+        Passes.on(new Target("test", "1.0", Set.of(features.split(" "))))
+            .with(new WeightedQuantizer(), new ArithmeticQuantizer())
+            .reporting(reports::add);
+  }
+
+  @Test
+  void sixteenBitsAreSymmetricAndLeaveHeadroom() {
+    on("int int16 a16w8");
+    Node layer = find(quantized(LINEAR + "output %l"), "linear");
+    assertThat(layer.input(1).type().dtype()).isEqualTo(DType.INT8);
+    assertThat(layer.type().dtype()).isEqualTo(DType.INT16);
+    assertThat(layer.type().zeroPoint()).isZero();
+    double reach =
+        Stream.of(1, 2)
+            .map(seed -> Snippet.of(LINEAR + "output %l").sample(seed).get(0).floats())
+            .mapToDouble(x -> Math.max(Floats.max(x), -Floats.min(x)))
+            .max()
+            .orElseThrow();
+    assertThat(reach / layer.input(0).type().scale()).isCloseTo(32767 / 2.0, within(1.0));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"u55, INT8, 1", "u85, INT16, 0"})
+  void narrowsAProductOnlyForTheU55(String npu, DType operands, int notes) {
+    on("int int16 a16w8 " + npu);
+    Node product =
+        find(
+            quantized(LINEAR + "input %z : float32[2, 3] %y = mat_mul{factor=1}(%l, %z) output %y"),
+            "mat_mul");
+    assertThat(product.inputs()).allMatch(operand -> operand.type().dtype() == operands);
+    assertThat(product.type().dtype()).isEqualTo(DType.INT16);
+    assertThat(reports).hasSize(notes).allMatch(note -> note.reason().contains("narrowed to int8"));
+  }
+
+  @Test
+  void fourBitWeightsClipAnOutlier() {
+    on("int int4");
+    passes = passes.option("quantize", "weight-type", "int4");
+    List<Double> weights = IntStream.range(0, 200).mapToObj(i -> i == 0 ? 2 : Math.sin(i)).toList();
+    String linear =
+        "input %x : float32[1, 200] %b = constant float32[1] [0] %w = constant float32[1, 200] ";
+    TensorType held =
+        find(quantized(linear + weights + " %y = linear(%x, %w, %b) output %y"), "linear")
+            .input(1)
+            .type();
+    assertThat(held.dtype()).isEqualTo(DType.INT4);
+    assertThat(7 * held.quantization().orElseThrow().scale(0)).isBetween(1.0, 1.9);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"int", "int int4 int16 a16w8"})
+  void fourBitWeightsNeedTheirExtensionAndInt8(String features) {
+    on(features);
+    passes = passes.option("quantize", "weight-type", "int4");
+    assertThatThrownBy(() -> quantized(LINEAR + "output %l"))
+        .hasMessageContaining("4-bit weights need +int4");
   }
 
   @Test
