@@ -6,6 +6,8 @@ import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.testkit.laws.Installed;
 import dev.tosail.internal.testkit.laws.OperatorTrial;
 import dev.tosail.internal.testkit.laws.Search;
+import dev.tosail.internal.torch.aten.RunningSum;
+import dev.tosail.internal.torch.aten.WholeDivision;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.KernelCall;
 import dev.tosail.ir.Node;
@@ -31,6 +33,7 @@ import dev.tosail.ops.Unary;
 import dev.tosail.ops.tosa.FloatBinary;
 import dev.tosail.ops.tosa.FloatCast;
 import dev.tosail.ops.tosa.FloatClamp;
+import dev.tosail.ops.tosa.FloatMatMul;
 import dev.tosail.ops.tosa.FloatReduce;
 import dev.tosail.ops.tosa.FloatUnary;
 import dev.tosail.ops.tosa.IntegerBinary;
@@ -104,6 +107,14 @@ class StockOperatorsTest {
       if (x.type().dtype() == DType.BOOL) {
         return d.add(new Cast(DType.FLOAT32), x);
       }
+      Node row = Formulas.reshape(d.builder(), x, 1, 1, x.shape().size());
+      x =
+          d.oneIn(2)
+              ? x
+              : d.add(
+                  new FloatMatMul(),
+                  row,
+                  d.input(row.type().withShape(Shape.of(1, x.shape().size(), d.size()))));
       Reduce.Kind kind = d.oneOf(List.of(Reduce.Kind.SUM, Reduce.Kind.MAX, Reduce.Kind.MIN));
       x = d.add(new FloatReduce(kind, d.axisOf(x)), x);
       return d.add(new FloatCast(DType.FLOAT32), d.add(new FloatCast(DType.INT8), x));
@@ -257,6 +268,28 @@ class StockOperatorsTest {
   }
 
   @Group
+  class InSumsAndDivisions implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      Node x = d.operand();
+      return d.oneIn(4)
+          ? d.add(new RunningSum(d.axisOf(x)), x)
+          : d.add(
+              d.oneOf(List.of(WholeDivision.values())), x, d.add(new Clamp(0.25, 4), d.like(x)));
+    }
+
+    @Override
+    public String target() {
+      return Plugins.TOSA_FP;
+    }
+
+    @Override
+    public int tries() {
+      return OperatorLaws.super.tries() / 2;
+    }
+  }
+
+  @Group
   class InTransformers implements OperatorLaws {
     @Override
     public Node build(Draft d) {
@@ -319,6 +352,7 @@ class StockOperatorsTest {
     Search.of(new OnFloats()).check("floats", "be drawn", note);
     Search.of(new OnCodes()).check("codes", "be drawn", note);
     Search.of(new InConvolutionFormulas()).check("convolutions", "be drawn", note);
+    Search.of(new InSumsAndDivisions()).check("sums and divisions", "be drawn", note);
     Search.of(new WithMasks()).check("masks", "be drawn", note);
     Search.of(new InFloatTosa()).check("float TOSA", "be drawn", note);
     Search.of(new WritingRows()).check("writes", "be drawn", note);

@@ -7,6 +7,8 @@ import com.google.common.primitives.Floats;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.testkit.laws.Installed;
 import dev.tosail.internal.testkit.laws.Search;
+import dev.tosail.internal.torch.aten.RunningSum;
+import dev.tosail.internal.torch.aten.WholeDivision;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
@@ -79,7 +81,13 @@ class StockPassesTest {
     public Graphs graphs() {
       return Graphs.floats()
           .with(d -> d.add(new GatedSquare(), d.operand()))
-          .with(SpatialSteps::convolution);
+          .with(SpatialSteps::convolution)
+          .with(d -> d.add(new RunningSum(0), d.operand(2)))
+          .with(
+              d -> {
+                Node x = d.operand();
+                return d.add(d.oneOf(List.of(WholeDivision.values())), x, d.like(x));
+              });
     }
   }
 

@@ -44,6 +44,7 @@ import dev.tosail.ops.tosa.DepthwiseConv2d;
 import dev.tosail.ops.tosa.FloatBinary;
 import dev.tosail.ops.tosa.FloatCast;
 import dev.tosail.ops.tosa.FloatClamp;
+import dev.tosail.ops.tosa.FloatMatMul;
 import dev.tosail.ops.tosa.FloatReduce;
 import dev.tosail.ops.tosa.FloatUnary;
 import dev.tosail.ops.tosa.GatherRows;
@@ -114,6 +115,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         FloatBinary.class,
         FloatCast.class,
         FloatClamp.class,
+        FloatMatMul.class,
         FloatReduce.class,
         FloatUnary.class,
         GatherRows.class,

@@ -9,6 +9,7 @@ import dev.tosail.ops.Reduce;
 import dev.tosail.ops.tosa.FloatBinary;
 import dev.tosail.ops.tosa.FloatCast;
 import dev.tosail.ops.tosa.FloatClamp;
+import dev.tosail.ops.tosa.FloatMatMul;
 import dev.tosail.ops.tosa.FloatReduce;
 import dev.tosail.ops.tosa.FloatUnary;
 import java.util.List;
@@ -60,6 +61,15 @@ final class FloatTranslations {
                         .put("min_val", element(node, op.low()))
                         .put("max_val", element(node, op.high())),
                 s -> new FloatClamp(number(s, "min_val"), number(s, "max_val"))))
+        .add(
+            new Translation<>(
+                "MATMUL",
+                FloatMatMul.class,
+                (op, node) ->
+                    new Arguments()
+                        .put("a_zp", element(node.input(0), 0))
+                        .put("b_zp", element(node.input(1), 0)),
+                s -> new FloatMatMul()))
         .build();
   }
 

@@ -34,6 +34,7 @@ import dev.tosail.ops.tosa.DepthwiseConv2d;
 import dev.tosail.ops.tosa.FloatBinary;
 import dev.tosail.ops.tosa.FloatCast;
 import dev.tosail.ops.tosa.FloatClamp;
+import dev.tosail.ops.tosa.FloatMatMul;
 import dev.tosail.ops.tosa.FloatReduce;
 import dev.tosail.ops.tosa.FloatUnary;
 import dev.tosail.ops.tosa.GatherRows;
@@ -138,6 +139,7 @@ final class Samples {
               B.add(new FloatClamp(-1.5, 6), x),
               B.add(new FloatReduce(Reduce.Kind.SUM, 2), x),
               B.add(new FloatCast(INT8), x),
+              B.add(new FloatMatMul(), input(kind, 2, 3, 4), constant(kind, 2, 4, 5)),
               B.add(new Pad(List.of(0, 1, 2, 0), List.of(3, 0, 1, 0)), x, constant(kind, 1))));
     }
     return nodes;

@@ -8,9 +8,11 @@ import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Reinterpret;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.tosa.FloatCast;
 import dev.tosail.ops.tosa.Logic;
+import dev.tosail.spi.Target;
 import java.util.Set;
 import java.util.function.DoubleUnaryOperator;
 
@@ -23,6 +25,13 @@ final class FloatConversions {
 
   static Node cast(Real x, DType to) {
     DType from = x.node().type().dtype();
+    if (from == DType.UINT8 && CASTABLE.contains(to)) {
+      Real signed = new Real(x.b(), UnsignedBytes.signed(x.b(), x.node())).as(to);
+      return signed.below(0).choose(signed.plus(1 << Byte.SIZE), signed).node();
+    }
+    if (to == DType.UINT8 && CASTABLE.contains(from)) {
+      return Reinterpret.as(x.b(), x.as(DType.INT8).node(), to);
+    }
     if (!CASTABLE.contains(from) || !CASTABLE.contains(to)) {
       throw new Refusal(
           "TOSA cannot convert " + from + " to " + to,
@@ -63,12 +72,12 @@ final class FloatConversions {
   }
 
   /** Bit for bit as the runtime's kernel, which rounds before it adds the zero point. */
-  static Node quantize(Real x, TensorType type) {
+  static Node quantize(Real x, TensorType type, Target target) {
     Real steps = x.as(DType.FLOAT32).times(scales(x.b(), type, scale -> 1f / (float) scale));
     if (type.zeroPoint() == 0) {
       return steps.then(new FloatCast(type.dtype())).node();
     }
-    if (type.dtype() == DType.INT8) {
+    if (type.dtype() == DType.INT8 && target.has("int")) {
       return new Codes(x.b()).rescale(steps.then(new FloatCast(DType.INT16)).node(), 1, type);
     }
     return steps.then(Unary.ROUND).plus(type.zeroPoint()).then(new FloatCast(type.dtype())).node();

@@ -8,20 +8,21 @@ import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Linear;
+import dev.tosail.ops.MatMul;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Reduce;
-import dev.tosail.ops.Unary;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.AvgPool2d;
 import dev.tosail.ops.tosa.Conv2d;
 import dev.tosail.ops.tosa.DepthwiseConv2d;
+import dev.tosail.ops.tosa.FloatMatMul;
 import dev.tosail.ops.tosa.FloatReduce;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-/** Lowers convolutions, pools, reductions and softmax in floats. */
+/** Lowers convolutions, pools, products and reductions in floats. */
 final class FloatLayers {
   private static final Permutation TO_OHWI = Permutation.of(0, 2, 3, 1);
   private static final Permutation TO_HWCM = Permutation.of(2, 3, 0, 1);
@@ -29,8 +30,17 @@ final class FloatLayers {
   private FloatLayers() {}
 
   /** The layers that TOSA runs in either width, with sums of 32 bits. */
-  static Optional<Node> windowed(Node node, Builder b) {
+  static Optional<Node> inEitherWidth(Node node, Builder b) {
     Node x = node.input(0);
+    if (node.op() instanceof MatMul product) {
+      Real sums =
+          new Real(
+              b,
+              b.add(new FloatMatMul(), Formulas.batched(b, x), Formulas.batched(b, node.input(1))));
+      return Optional.of(
+          Formulas.reshape(
+              b, sums.times(product.factor()).as(node.type().dtype()).node(), node.shape()));
+    }
     if (node.op() instanceof Convolution conv) {
       return Optional.of(
           ChannelsLast.slide(
@@ -45,6 +55,11 @@ final class FloatLayers {
       return Optional.of(
           Formulas.reshape(b, convolve(node, rows, Window.of(1, 1), 1, b), node.shape()));
     }
+    Optional<Reduce> mean =
+        node.op() instanceof AveragePool pool ? asMean(pool.window(), x.shape()) : Optional.empty();
+    if (mean.isPresent()) {
+      return Optional.of(b.add(mean.get(), x));
+    }
     if (node.op() instanceof MaxPool pool) {
       return Optional.of(
           ChannelsLast.slide(x, pool.window(), b, (last, window) -> Pools.maxima(last, window, b)));
@@ -53,6 +68,24 @@ final class FloatLayers {
         ? Optional.of(
             ChannelsLast.slide(
                 x, pool.window(), b, (last, window) -> b.add(new AvgPool2d(window, 0, 0), last)))
+        : Optional.empty();
+  }
+
+  /** A pool over whole axes is a mean, which needs no transposes. */
+  private static Optional<Reduce> asMean(Window window, Shape input) {
+    List<Integer> axes =
+        IntStream.range(2, input.rank())
+            .filter(axis -> window.kernel().get(axis - 2) > 1)
+            .boxed()
+            .toList();
+    boolean whole =
+        IntStream.range(0, window.rank())
+            .allMatch(
+                axis ->
+                    window.kernel().get(axis) == input.dim(axis + 2)
+                        || (window.kernel().get(axis) == 1 && window.stride().get(axis) == 1));
+    return whole && !window.isPadded()
+        ? Optional.of(new Reduce(Reduce.Kind.MEAN, axes))
         : Optional.empty();
   }
 
@@ -95,10 +128,5 @@ final class FloatLayers {
       }
     }
     return mean ? result.times(1 / count) : result;
-  }
-
-  static Real softmax(Real x, int axis) {
-    Real terms = x.minus(x.then(new Reduce(Reduce.Kind.MAX, List.of(axis)))).then(Unary.EXP);
-    return terms.over(terms.then(new Reduce(Reduce.Kind.SUM, List.of(axis))));
   }
 }

@@ -11,10 +11,10 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Expandable;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Simplifications;
-import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Weighted;
 import dev.tosail.ops.tosa.FloatBinary;
 import dev.tosail.ops.tosa.FloatClamp;
@@ -37,19 +37,23 @@ final class Floats {
 
   private Floats() {}
 
-  /** The lowering of a node with floats among its operands or as its result, if it has one. */
+  /**
+   * The lowering of a node with floats among its operands or as its result, if it has one. Without
+   * integers in the target, a quantized node counts too.
+   */
   static Optional<Node> lower(Node node, Builder b, Target target) {
     if (node.op().onCodes()
         || node.op() instanceof TosaOp
         || node.inputs().isEmpty()
         || node.types().size() > 1
         || node.op() instanceof Result
-        || types(node).noneMatch(type -> type.dtype().isFloat())) {
+        || types(node)
+            .noneMatch(type -> (target.has("int") ? type : type.values()).dtype().isFloat())) {
       return Optional.empty();
     }
     Real x = new Real(b, node.input(0));
     if (types(node).anyMatch(TensorType::isQuantized)) {
-      return node.op() instanceof Conversion ? convert(node, x) : unfold(node, b);
+      return node.op() instanceof Conversion ? convert(node, x, target) : unfold(node, b);
     }
     Optional<List<Tensor>> constants = Simplifications.constantOperands(node);
     if (constants.isPresent()) {
@@ -107,13 +111,15 @@ final class Floats {
     return Stream.concat(node.types().stream(), Node.typesOf(node.inputs()).stream());
   }
 
-  private static Optional<Node> convert(Node node, Real x) {
+  private static Optional<Node> convert(Node node, Real x, Target target) {
     boolean quantizes = node.type().isQuantized();
     if (!CODES.contains((quantizes ? node : x.node()).type().dtype())) {
       return Optional.empty();
     }
     return Optional.of(
-        quantizes ? FloatConversions.quantize(x, node.type()) : FloatConversions.dequantize(x));
+        quantizes
+            ? FloatConversions.quantize(x, node.type(), target)
+            : FloatConversions.dequantize(x));
   }
 
   /** What loses nothing by staying in float16. */
@@ -128,7 +134,7 @@ final class Floats {
         && (reduce.kind() == Reduce.Kind.MAX || reduce.kind() == Reduce.Kind.MIN)) {
       return Optional.of(FloatLayers.reduce(new Real(b, node.input(0)), reduce).node());
     }
-    return FloatLayers.windowed(node, b)
+    return FloatLayers.inEitherWidth(node, b)
         .or(() -> FloatUnary.of(op).map(direct -> b.add(direct, node.inputs())))
         .or(
             () ->
@@ -162,8 +168,8 @@ final class Floats {
     if (op instanceof Reduce reduce) {
       return Optional.of(FloatLayers.reduce(x, reduce));
     }
-    return op instanceof Softmax softmax
-        ? Optional.of(FloatLayers.softmax(x, softmax.axis()))
+    return op instanceof Expandable formula
+        ? Optional.of(new Real(x.b(), formula.expand(node.inputs(), x.b())))
         : FloatFunctions.formula(op, x);
   }
 }

@@ -15,6 +15,7 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.Simplifications;
+import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.FloatCast;
 import dev.tosail.ops.tosa.FloatReduce;
 import dev.tosail.ops.tosa.GatherRows;
@@ -22,6 +23,7 @@ import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Logic;
+import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.ops.tosa.TosaOp;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -57,7 +60,11 @@ final class IntegersAsFloats {
     boolean plain =
         Stream.concat(node.inputs().stream(), Stream.of(node))
             .flatMap(x -> x.types().stream())
-            .allMatch(type -> KINDS.contains(type.dtype()) && !type.isQuantized());
+            .allMatch(
+                type ->
+                    KINDS.contains(type.dtype())
+                        && (!type.isQuantized()
+                            || (node.op().onCodes() && type.dtype() != DType.INT32)));
     return plain && Simplifications.constantOperands(node).isEmpty()
         ? new IntegersAsFloats(b).lower(node)
         : Optional.empty();
@@ -65,8 +72,12 @@ final class IntegersAsFloats {
 
   private Optional<Node> lower(Node node) {
     Operator op = node.op();
-    if (op instanceof TosaOp && (op instanceof Movement || op instanceof GatherRows)) {
+    if (op instanceof TosaOp
+        && (op instanceof Movement || op instanceof GatherRows || op instanceof ScatterRows)) {
       return node.type().dtype() == DType.BOOL ? Optional.empty() : Optional.of(move(node));
+    }
+    if (op instanceof ArgMax && node.input(0).type().dtype() != DType.INT32) {
+      return Optional.of(floats(node.input(0)).then(op).node());
     }
     if (op instanceof IntegerCast cast) {
       Node x = node.input(0);
@@ -98,16 +109,17 @@ final class IntegersAsFloats {
 
   private Node move(Node node) {
     Map<Integer, List<Real>> data = new HashMap<>();
-    int count = node.op() instanceof GatherRows ? 1 : node.inputs().size();
-    for (int i = node.op() instanceof Select ? 1 : 0; i < count; i++) {
-      data.put(i, parts(node.input(i)));
-    }
+    boolean indexed = node.op() instanceof GatherRows || node.op() instanceof ScatterRows;
+    int control = indexed ? 1 : node.op() instanceof Select ? 0 : -1;
+    IntStream.range(0, node.inputs().size())
+        .filter(i -> i != control)
+        .forEach(i -> data.put(i, parts(node.input(i))));
     DType kind = node.type().dtype();
     IntFunction<Node> moved =
         part -> {
           List<Node> operands = new ArrayList<>(node.inputs());
           data.forEach((i, parts) -> operands.set(i, parts.get(part).node()));
-          return whole(new Real(b, b.add(node.op(), operands)), kind);
+          return b.addLike(node.type(), new FloatCast(kind), b.add(node.op(), operands));
         };
     return kind == DType.INT32
         ? b.add(
@@ -173,7 +185,10 @@ final class IntegersAsFloats {
   }
 
   private Real floats(Node x) {
-    return new Real(b, x).as(DType.FLOAT32);
+    Real codes = new Real(b, x);
+    return x.type().isQuantized()
+        ? codes.then(new FloatCast(DType.FLOAT32))
+        : codes.as(DType.FLOAT32);
   }
 
   /** The integer that a float is known to be. */

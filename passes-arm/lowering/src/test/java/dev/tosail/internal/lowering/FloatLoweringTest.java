@@ -14,6 +14,7 @@ import dev.tosail.ir.Origin;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Bitwise;
 import dev.tosail.ops.Cast;
@@ -27,8 +28,14 @@ import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Power;
 import dev.tosail.ops.Reverse;
+import dev.tosail.ops.Tile;
+import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Unary;
+import dev.tosail.ops.Window;
+import dev.tosail.ops.tosa.ArgMax;
+import dev.tosail.ops.tosa.AvgPool2d;
 import dev.tosail.ops.tosa.FloatCast;
+import dev.tosail.ops.tosa.FloatReduce;
 import dev.tosail.ops.tosa.TosaSpec;
 import dev.tosail.spi.Target;
 import java.util.List;
@@ -56,6 +63,7 @@ class FloatLoweringTest {
       input %w : int8[4, 9]{scale=0.05, zero_point=0}
       input %o : int32[4]{scale=0.0025, zero_point=0}
       input %bias : float16[4]
+      input %s : float16[4, 4]
       %tenth = constant float16[1, 1] [0.1]
       %tiny = constant float16[1, 1] [1e-8]
       """;
@@ -85,7 +93,8 @@ class FloatLoweringTest {
           """
           tanh(%x)                        | tanh
           divide(%x, %z)                  | reciprocal mul
-          softmax{axis=1}(%x)             | reduce sub exp reduce reciprocal mul
+          softmax{axis=1}(%x)             | reduce sub exp reduce maximum reciprocal mul
+          mat_mul{factor=1.0}(%s, %s)     | reshape mat_mul cast reshape
           cast{to=float32}(%m)            | select
           tanh(%h)                        | tanh
           silu(%h)                        | cast sigmoid mul cast
@@ -96,6 +105,16 @@ class FloatLoweringTest {
           """)
   void lowers(String operation, String expected) {
     assertThat(String.join(" ", operators(operation, FP))).isEqualTo(expected);
+  }
+
+  @Test
+  void aPoolOverWholeAxesIsAMean() {
+    Node x = B.input("x", TensorType.of(DType.FLOAT32, 1, 2, 4, 3));
+    assertThat(lowered(B.add(new AveragePool(Window.of(4, 1)), x), FP).nodes())
+        .anyMatch(node -> node.op() instanceof FloatReduce)
+        .noneMatch(node -> node.op() instanceof Transpose);
+    assertThat(lowered(B.add(new AveragePool(Window.of(4, 2)), x), FP).nodes())
+        .anyMatch(node -> node.op() instanceof AvgPool2d);
   }
 
   @Test
@@ -189,12 +208,30 @@ class FloatLoweringTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"BOOL", "INT8", "INT16", "INT32"})
+  @EnumSource(names = {"BOOL", "UINT8", "INT8", "INT16", "INT32"})
   void aCastTruncatesAndWraps(DType to) {
     Tensor x =
         Tensor.ofFloats(
             TensorType.of(DType.FLOAT32, 7), -40000.5f, -129, -0.9f, 0, 1.5f, 127.9f, 40000);
     assertSame(B.add(new Cast(to), B.input("x", x.type())), FP, x);
+  }
+
+  @Test
+  void aByteIsCastWithoutASign() {
+    Tensor x = Tensor.ofInts(TensorType.of(DType.UINT8, 4), 0, 127, 128, 255);
+    assertSame(B.add(new Cast(DType.FLOAT16), B.input("x", x.type())), FP, x);
+  }
+
+  @Test
+  void withoutIntegersAQuantizedModelRunsInFloats() {
+    for (String layer :
+        List.of("tanh(%q) : int8[4, 9]{scale=0.01, zero_point=3}", "reverse{axis=1}(%q)")) {
+      assertThat(operators(layer, FP))
+          .startsWith("cast")
+          .endsWith("cast")
+          .doesNotContain("rescale", "table");
+      assertThat(operators(layer, MIXED)).doesNotContain("cast");
+    }
   }
 
   static Stream<Node> integerSteps() {
@@ -206,6 +243,7 @@ class FloatLoweringTest {
               return Stream.of(
                   B.add(new Concat(0), x, y),
                   B.add(Binary.MAXIMUM, x, y),
+                  kind == DType.INT32 ? B.add(new Tile(List.of(2)), x) : B.add(new ArgMax(0), x),
                   B.add(Binary.MINIMUM, x, y),
                   B.add(Compare.EQUAL, x, y),
                   B.add(Compare.GREATER, x, y),

@@ -13,6 +13,7 @@ import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Rule;
+import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.Optional;
 
@@ -43,7 +44,7 @@ public final class ExpandFormulas implements Pass {
   public Graph run(Graph graph, PassContext context) {
     boolean hasLayers = graph.nodes().stream().anyMatch(ExpandFormulas::isLayer);
     Graph fused = hasLayers ? context.rewrite(graph, FUSING) : graph;
-    return context.rewrite(fused, List.of(ExpandFormulas::expand));
+    return context.rewrite(fused, List.of((node, b) -> expand(node, b, context.target())));
   }
 
   private static boolean isLayer(Node node) {
@@ -56,9 +57,13 @@ public final class ExpandFormulas implements Pass {
         : Optional.empty();
   }
 
-  private static Optional<Node> expand(Node node, Builder b) {
-    return node.op() instanceof Composite formula
-        ? Optional.of(formula.expand(node.inputs(), b))
-        : Optional.empty();
+  private static Optional<Node> expand(Node node, Builder b, Target target) {
+    if (!(node.op() instanceof Composite formula)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        target.has("float")
+            ? formula.expand(node.inputs(), b)
+            : formula.expandForQuantizing(node.inputs(), b));
   }
 }

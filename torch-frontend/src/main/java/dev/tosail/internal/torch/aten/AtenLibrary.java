@@ -18,7 +18,11 @@ public final class AtenLibrary implements OperatorLibrary {
 
   @Override
   public List<Class<? extends Operator>> operators() {
-    return List.of(TransposedConvolution.class, VolumeConvolution.class);
+    return List.of(
+        TransposedConvolution.class,
+        VolumeConvolution.class,
+        RunningSum.class,
+        WholeDivision.class);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Floats;
+import dev.tosail.ir.Builder;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
@@ -197,11 +198,12 @@ final class Functions {
   }
 
   private static Term divide(Term x, Term y, String rounding) {
+    if (x.dtype().isFloat() && rounding.equals("floor")) {
+      return divide(x, y, WholeDivision.FLOOR_DIVIDE);
+    }
     Term quotient = x.then(Binary.DIVIDE, y);
     if (x.dtype().isFloat()) {
-      return rounding.isEmpty()
-          ? quotient
-          : quotient.then(rounding.equals("floor") ? Unary.FLOOR : Unary.TRUNC);
+      return rounding.isEmpty() ? quotient : quotient.then(Unary.TRUNC);
     }
     if (!rounding.equals("floor") || x.dtype().min() == 0) {
       return quotient;
@@ -210,7 +212,17 @@ final class Functions {
     return quotient.plus(sign(x.minus(quotient.times(y))).times(sign(y)).then(Binary.MINIMUM, 0));
   }
 
+  private static Term divide(Term x, Term y, WholeDivision part) {
+    Builder b = x.b();
+    int rank = Math.max(x.node().shape().rank(), y.node().shape().rank());
+    return new Term(
+        b, b.add(part, Formulas.withRank(b, x.node(), rank), Formulas.withRank(b, y.node(), rank)));
+  }
+
   private static Term remainder(Term x, Term y, String rounding) {
+    if (x.dtype().isFloat()) {
+      return divide(x, y, rounding.equals("floor") ? WholeDivision.REMAINDER : WholeDivision.FMOD);
+    }
     return x.minus(divide(x, y, rounding).times(y));
   }
 }

@@ -3,32 +3,23 @@ package dev.tosail.internal.torch.aten;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
-import dev.tosail.ir.Permutation;
-import dev.tosail.ir.Tensor;
-import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Bitwise;
 import dev.tosail.ops.Formulas;
-import dev.tosail.ops.Linear;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Unary;
 import dev.tosail.spi.Call;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.function.BiFunction;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Running sums, and sums of exponentials. */
 final class Sums {
-  /** Up to this length a running sum is a product with a triangle of ones, which rounds once. */
-  private static final int LONGEST_TRIANGLE = 512;
 
   private Sums() {}
 
   static void addTo(Catalog aten) {
-    aten.add("cumsum", call -> alongAxis(call, Sums::running));
+    aten.add("cumsum", call -> alongAxis(call, (x, axis) -> x.then(new RunningSum(axis)).node()));
     aten.add("diff", Sums::differences);
     aten.add(
         "log_softmax _log_softmax special_log_softmax", call -> alongAxis(call, Sums::logSoftmax));
@@ -72,36 +63,5 @@ final class Sums {
                 .then(new Reduce(Reduce.Kind.SUM, List.of(axis)))
                 .then(Unary.LOG))
         .node();
-  }
-
-  private static Node running(Term x, int axis) {
-    Builder b = x.b();
-    int rank = x.node().shape().rank();
-    int length = x.node().shape().dim(axis);
-    if (x.dtype().isFloat() && length <= LONGEST_TRIANGLE) {
-      Permutation last = Permutation.moving(rank, axis, rank - 1);
-      int[] ones =
-          IntStream.range(0, length * length).map(i -> i % length <= i / length ? 1 : 0).toArray();
-      Node sums =
-          b.add(
-              new Linear(),
-              Formulas.transpose(b, x.node(), last),
-              b.constant(Tensor.ofInts(TensorType.of(x.dtype(), length, length), ones)),
-              b.constant(Tensor.filled(TensorType.of(x.dtype(), length), 0)));
-      return Formulas.transpose(b, sums, last.inverse());
-    }
-    // Each round doubles the number of terms in every sum.
-    Node sums = x.node();
-    List<Integer> none = Collections.nCopies(rank, 0);
-    for (int terms = 1; terms < length; terms *= 2) {
-      List<Integer> before = new ArrayList<>(none);
-      before.set(axis, terms);
-      sums =
-          b.add(
-              Binary.ADD,
-              sums,
-              Formulas.pad(b, Formulas.slice(b, sums, axis, 0, length - terms), before, none, 0));
-    }
-    return sums;
   }
 }

@@ -49,6 +49,11 @@ record Term(Builder b, Node node) {
     return new Term(b, Formulas.cast(b, node, kind));
   }
 
+  /** Floats of 16 bits as float32, in which PyTorch computes their formulas. */
+  Term widened() {
+    return dtype().isFloat() && dtype().bits() < Float.SIZE ? as(DType.FLOAT32) : this;
+  }
+
   Term plus(Term other) {
     return then(Binary.ADD, other);
   }
