@@ -1,6 +1,7 @@
 package dev.tosail.internal.prepare;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.ImmutableSet;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Constant;
 import dev.tosail.ir.Node;
@@ -17,9 +18,12 @@ import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.Softmax;
 import dev.tosail.spi.Rule;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
@@ -148,9 +152,48 @@ final class SoftmaxMasks implements Rule {
       if (op == Binary.MULTIPLY) {
         return ofProduct(node);
       }
-      return op instanceof Movement && node.inputs().size() == 1
+      if (!(op instanceof Movement)) {
+        return Optional.empty();
+      }
+      return node.inputs().size() == 1
           ? split(node.input(0)).map(parts -> moved(parts, node))
-          : Optional.empty();
+          : joined(node);
+    }
+
+    /** A movement of several operands, such as a concat or a pad, moves each part of them alike. */
+    private Optional<Parts> joined(Node movement) {
+      Map<Node, Parts> masked = new HashMap<>();
+      for (Node operand : ImmutableSet.copyOf(movement.inputs())) {
+        split(operand).ifPresent(parts -> masked.put(operand, parts));
+      }
+      return masked.values().stream()
+          .max(Comparator.comparingDouble(Parts::fill))
+          .map(
+              highest -> {
+                Function<Function<Parts, Node>, Node> move =
+                    part ->
+                        b.add(
+                            movement.op(),
+                            movement.inputs().stream()
+                                .map(
+                                    x ->
+                                        x.type().dtype().isFloat()
+                                            ? Formulas.broadcast(
+                                                b,
+                                                part.apply(masked.getOrDefault(x, unmasked(x))),
+                                                x.shape())
+                                            : x)
+                                .toList());
+                return new Parts(
+                    move.apply(Parts::kept),
+                    Optional.of(
+                        move.apply(
+                            parts ->
+                                parts.rest.orElseGet(() -> Formulas.scalar(b, parts.kept, 0)))),
+                    highest.emptyRow,
+                    highest.fill,
+                    move.apply(parts -> parts.spareBeside(highest.fill)));
+              });
     }
 
     private Optional<Parts> ofConstant(Tensor value) {

@@ -66,6 +66,7 @@ class FuseAttentionTest {
         "%s = select(%m, %x, %huge)",
         "%s = add(%x, %added)",
         "%s = add(%blind, %x)",
+        "%f = select(%m, %zero, %huge) %g = slice{start=[0, 0], shape=[2, 2]}(%f) %o = constant float32[1] [0] %h = pad{before=[0, 0], after=[0, 1]}(%g, %o) %s = add(%x, %h)",
         "%t = select(%causal, %never, %x) %s = select(%m, %t, %huge)",
         "%k = cast{to=float32}(%m) %f = multiply(%k, %huge) %s = add(%x, %f)",
         "%f = select(%m, %zero, %huge) %t = add(%x, %added) %s = add(%t, %f)"
