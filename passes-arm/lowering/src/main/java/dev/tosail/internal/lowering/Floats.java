@@ -38,8 +38,8 @@ final class Floats {
   private Floats() {}
 
   /**
-   * The lowering of a node with floats among its operands or as its result, if it has one. Without
-   * integers in the target, a quantized node counts too.
+   * The lowering of a node with floats among its operands or as its result, if it has one. Codes
+   * that the target cannot compute on count as floats.
    */
   static Optional<Node> lower(Node node, Builder b, Target target) {
     if (node.op().onCodes()
@@ -47,8 +47,7 @@ final class Floats {
         || node.inputs().isEmpty()
         || node.types().size() > 1
         || node.op() instanceof Result
-        || types(node)
-            .noneMatch(type -> (target.has("int") ? type : type.values()).dtype().isFloat())) {
+        || types(node).noneMatch(type -> needsFloats(type, target))) {
       return Optional.empty();
     }
     Real x = new Real(b, node.input(0));
@@ -99,6 +98,11 @@ final class Floats {
     }
     Node result = b.add(node.op(), node.inputs().stream().map(x -> values(x, b)).toList());
     return Optional.of(node.type().isQuantized() ? b.quantize(result, node.type()) : result);
+  }
+
+  private static boolean needsFloats(TensorType type, Target target) {
+    return type.dtype().isFloat()
+        || (type.isQuantized() && !target.has(type.dtype() == DType.INT16 ? "int16" : "int"));
   }
 
   private static Node values(Node x, Builder b) {

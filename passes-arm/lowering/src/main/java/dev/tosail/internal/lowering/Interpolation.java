@@ -8,6 +8,7 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Gather;
 import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.Mul;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
@@ -20,7 +21,7 @@ final class Interpolation {
 
   static Node lower(Node node, Builder b) {
     long[] entries = node.input(1).constant().orElseThrow().longs();
-    Node x = Formulas.cast(b, node.input(0), DType.INT32);
+    Node x = b.add(new IntegerCast(DType.INT32), node.input(0));
     Node fromStart = Formulas.binary(b, IntegerBinary.ADD, x, -(double) Short.MIN_VALUE);
     Node index = Formulas.binary(b, IntegerBinary.INTDIV, fromStart, SPACING);
     Node fraction =

@@ -63,6 +63,7 @@ class FloatLoweringTest {
       input %w : int8[4, 9]{scale=0.05, zero_point=0}
       input %o : int32[4]{scale=0.0025, zero_point=0}
       input %bias : float16[4]
+      input %wide : int16[4, 9]{scale=0.00002}
       input %s : float16[4, 4]
       %tenth = constant float16[1, 1] [0.1]
       %tiny = constant float16[1, 1] [1e-8]
@@ -232,6 +233,17 @@ class FloatLoweringTest {
           .doesNotContain("rescale", "table");
       assertThat(operators(layer, MIXED)).doesNotContain("cast");
     }
+  }
+
+  @Test
+  void withoutTheirExtensionWideCodesStillGetTheirFunction() {
+    String layer = "tanh(%wide) : int16[4, 9]{scale=0.0001}";
+    assertThat(operators(layer, MIXED)).contains("tanh");
+    assertThat(operators(layer, TosaSpec.parse("tosa-1.0+int+fp+int16").orElseThrow().target()))
+        .contains("table");
+    assertThat(operators(layer, TosaSpec.parse("tosa-1.0+int").orElseThrow().target()))
+        .contains("gather_rows")
+        .doesNotContain("cast");
   }
 
   static Stream<Node> integerSteps() {
