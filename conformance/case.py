@@ -35,6 +35,16 @@ def gaussian(*shapes: Sequence[int]) -> Callable[[], Sample]:
     return lambda: tuple(torch.randn(tuple(shape)) for shape in shapes)
 
 
+def spaced(*shapes: Sequence[int]) -> Callable[[], Sample]:
+    """Shuffles evenly spaced values for each shape, so that up to 200 stay apart in int8."""
+
+    def shuffled(shape: Sequence[int]) -> Tensor:
+        count = torch.Size(shape).numel()
+        return torch.linspace(-2, 2.1, count)[torch.randperm(count)].view(tuple(shape))
+
+    return lambda: tuple(shuffled(shape) for shape in shapes)
+
+
 @dataclass(frozen=True)
 class Case:
     """A model, and where its inputs come from. Test samples run in order, so state carries over."""
@@ -50,6 +60,8 @@ class Case:
     example: Sample | None = None
     """The inputs to export with, where they differ from those that are drawn."""
     dynamic_shapes: Any = None
+    flags: str = ""
+    """What the compile needs besides the judge's own flags."""
 
     def in_both_spellings(self) -> tuple["Case", "Case"]:
         """As exported by default, and in Core ATen."""
@@ -58,7 +70,7 @@ class Case:
     def write(self, folder: Path) -> None:
         model = copy.deepcopy(self.model).eval()
         test = [self.draw() for _ in range(self.test_samples)]
-        program = self._export(model, self.example or test[0])
+        program = self.export(self.example or test[0])
         names = [str(name) for name in program.graph_signature.user_inputs]
         with torch.no_grad():
             returned = [tree_map(torch.clone, model(*_copies(sample))) for sample in test]
@@ -67,14 +79,21 @@ class Case:
         torch.export.save(program, folder / "model.pt2")
         labels = [keystr(path) for path, _ in tree_leaves_with_path(returned[0])]
         (folder / "outputs.txt").write_text("\n".join(labels) + "\n")
+        if self.flags:
+            (folder / "flags.txt").write_text(self.flags + "\n")
         calibration = [self.draw() for _ in range(self.calibration_samples)]
         write_samples(folder, names, calibration, test, results)
 
-    def _export(self, model: nn.Module, example: Sample) -> torch.export.ExportedProgram:
+    def export(self, example: Sample) -> torch.export.ExportedProgram:
         program = torch.export.export(
-            copy.deepcopy(model), _copies(example), dynamic_shapes=self.dynamic_shapes
+            copy.deepcopy(self.model).eval(), _copies(example), dynamic_shapes=self.dynamic_shapes
         )
         return program.run_decompositions() if self.decomposed else program
+
+
+def sweep(name: str, draw: Callable[[], Sample], body: Callable[..., Any]) -> tuple[Case, Case]:
+    """A function of the inputs alone, in both spellings."""
+    return Case(name, Model(lambda _, *x: body(*x)), draw).in_both_spellings()
 
 
 def write_samples(

@@ -749,9 +749,10 @@ def main() -> None:
     gammas = {name: Model(lambda _, x: x.lgamma()) for name in "ab"}
     refused("unsupported", lambda m, x: m.a(m.b(x.digamma())), **gammas)
     refused("unread-argument", lambda _, x: x.as_strided(x.shape, x.stride(), 0))
-    refused("indices", lambda _, x: F.max_pool2d(x, 2, return_indices=True))
-    refused("computed-power", lambda _, x: x**x)
-    refused("strides", lambda _, x: x.as_strided(x.shape, (18, 9, 1, 3)))
+    refused("indices", lambda _, x: x.sort(stable=True))
+    refused("computed-power", lambda _, x: x.int() ** x.int())
+    refused("strides", lambda _, x: x[:, 1].as_strided((2, 2), (1, 2)))
+    refused("stale-view", lambda _, x: (x.unfold(2, 2, 1), x.add_(1))[0] + 1)
     refused("expanded-write", lambda _, x: x[:1].clone().expand(2, 2, 3, 3).fill_(1))
     refused("shared-state", lambda m, x: x + m.a.add_(1) + m.b, a=shared[:3], b=shared[1:])
 

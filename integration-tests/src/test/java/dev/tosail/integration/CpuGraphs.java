@@ -40,6 +40,7 @@ import dev.tosail.ops.Elu;
 import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Gather;
+import dev.tosail.ops.GridSample;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Linear;
 import dev.tosail.ops.MatMul;
@@ -58,6 +59,7 @@ import dev.tosail.ops.Select;
 import dev.tosail.ops.Slice;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Tile;
+import dev.tosail.ops.TopK;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.WeightedMean;
@@ -121,6 +123,8 @@ final class CpuGraphs {
     all.forEach("bitwise", INTEGERS, all::bitwise);
     all.forEach("reduce", NUMBERS, all::reduce);
     all.forEach("search", ANY, all::search);
+    all.forEach("order", NUMBERS, all::order);
+    all.forEach("sample", REALS, all::gridSample);
     all.forEach("softmax", REALS, all::softmax);
     all.forEach("norm", REALS, all::norm);
     all.forEach("attention", REALS, all::attention);
@@ -201,6 +205,22 @@ final class CpuGraphs {
               new PointwiseChain(
                   List.of(0.5), List.of(new PointwiseChain.Link(Binary.MULTIPLY, List.of(0, 1)))))
           .forEach(function -> outputs.add(requantized(function, x)));
+    }
+  }
+
+  /** Only the values, since the indices of equal ones may come in any order. */
+  private void order(TensorType kind) {
+    for (TopK op : List.of(new TopK(3, true), new TopK(7, false))) {
+      outputs.add(b.results(b.add(op, input(kind, 2, 3, 7))).get(0));
+    }
+  }
+
+  private void gridSample(TensorType kind) {
+    Node images = input(kind, 2, 3, 4, 5);
+    Node grid = input(kind, 2, 3, 6, 2);
+    for (GridSample.Outside outside : GridSample.Outside.values()) {
+      outputs.add(b.add(new GridSample(false, outside, false), images, grid));
+      outputs.add(b.add(new GridSample(true, outside, true), images, grid));
     }
   }
 

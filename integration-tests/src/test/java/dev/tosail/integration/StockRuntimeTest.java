@@ -3,6 +3,7 @@ package dev.tosail.integration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import com.google.common.collect.Lists;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.internal.pte.PteWriter;
@@ -98,7 +99,7 @@ class StockRuntimeTest {
       for (int i = 0; i < outputs; i++) {
         Node node = graph.outputs().get(i).node();
         assertClose(
-            "%s: %s of %s".formatted(name, node.op(), Node.typesOf(node.inputs())),
+            "%s: %s of %s".formatted(name, node.op(), Lists.transform(node.inputs(), Node::types)),
             run.output(call, i, graph.outputs().get(i)),
             expected.get(i),
             node.type().isQuantized() && !(node.op().onCodes() || node.op() instanceof Conversion)

@@ -9,9 +9,8 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.View;
 import dev.tosail.ops.Cast;
 import dev.tosail.spi.Diagnostic;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * A model whose nodes have been shared out between the CPU and the accelerator.
@@ -38,8 +37,8 @@ public record Partitioned(WholeGraph whole, Graph graph, Map<Node, Diagnostic> r
   private static boolean isBookkeeping(Node node) {
     boolean narrowsOrWidens =
         node.op() instanceof Cast
-            && Set.of(DType.INT32, DType.INT64)
-                .containsAll(List.of(node.type().dtype(), node.input(0).type().dtype()));
+            && Stream.of(node, node.input(0)).noneMatch(x -> x.type().values().dtype().isFloat())
+            && Stream.of(node, node.input(0)).anyMatch(x -> x.type().dtype() == DType.INT64);
     return node.op() instanceof View || node.op() instanceof Conversion || narrowsOrWidens;
   }
 }

@@ -22,6 +22,7 @@ import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Elu;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.GridSample;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Power;
@@ -29,6 +30,7 @@ import dev.tosail.ops.Put;
 import dev.tosail.ops.PutSum;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Select;
+import dev.tosail.ops.TopK;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.tosa.FloatBinary;
 import dev.tosail.ops.tosa.FloatCast;
@@ -216,6 +218,27 @@ class StockOperatorsTest {
   }
 
   @Group
+  class OnlyOnTheCpu implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      Node x = d.operand(4);
+      if (d.oneIn(2)) {
+        TopK largest = new TopK(d.between(1, x.shape().dim(3)), d.oneIn(2));
+        return d.builder().results(d.add(largest, x)).get(0);
+      }
+      return d.add(
+          new GridSample(false, d.oneOf(List.of(GridSample.Outside.values())), d.oneIn(2)),
+          x,
+          d.input(TensorType.of(DType.FLOAT32, x.shape().dim(0), d.size(), d.size(), 2)));
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats().with(this::build);
+    }
+  }
+
+  @Group
   class InLogic implements OperatorLaws {
     @Override
     public Node build(Draft d) {
@@ -358,6 +381,7 @@ class StockOperatorsTest {
     Search.of(new WritingRows()).check("writes", "be drawn", note);
     Search.of(new ScatteringRows()).check("scatters", "be drawn", note);
     Search.of(new OnIntegers()).check("integers", "be drawn", note);
+    Search.of(new OnlyOnTheCpu()).check("sorts and samples", "be drawn", note);
     Search.of(new InLogic()).check("logic", "be drawn", note);
     Search.of(new InTransformers()).check("transformers", "be drawn", note);
     Search.of(new InProductsOfCodes()).check("products", "be drawn", note);

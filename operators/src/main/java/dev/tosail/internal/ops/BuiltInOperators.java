@@ -14,6 +14,7 @@ import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Elu;
 import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Gather;
+import dev.tosail.ops.GridSample;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.Linear;
 import dev.tosail.ops.MatMul;
@@ -32,6 +33,7 @@ import dev.tosail.ops.Select;
 import dev.tosail.ops.Slice;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Tile;
+import dev.tosail.ops.TopK;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.WeightedMean;
@@ -85,6 +87,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         Elu.class,
         Exponentials.class,
         Gather.class,
+        GridSample.class,
         LeakyRelu.class,
         Linear.class,
         MatMul.class,
@@ -103,6 +106,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         Slice.class,
         Softmax.class,
         Tile.class,
+        TopK.class,
         Transpose.class,
         Unary.class,
         WeightedMean.class,

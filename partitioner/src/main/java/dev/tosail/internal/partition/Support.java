@@ -54,6 +54,11 @@ public final class Support {
   }
 
   private Optional<Diagnostic> refusal(Node node) {
+    return (isLowered.test(node.op()) ? Optional.<Diagnostic>empty() : veto(node))
+        .or(() -> dryRun(node));
+  }
+
+  private Optional<Diagnostic> dryRun(Node node) {
     List<Diagnostic> reports = new ArrayList<>();
     List<Node> members = new ArrayList<>(List.of(node));
     if (node.types().size() > 1) {
@@ -68,15 +73,15 @@ public final class Support {
             .toList();
     // A node that is in the target's dialect already is judged by what legalizing makes of it, if
     // that is anything else.
-    boolean superseded =
+    boolean stays =
         isLowered.test(node.op())
             && lowered.stream()
-                .noneMatch(
+                .anyMatch(
                     part ->
                         part.op().equals(node.op())
                             && part.types().equals(node.types())
                             && Node.typesOf(part.inputs()).equals(Node.typesOf(node.inputs())));
-    return (superseded ? Optional.<Diagnostic>empty() : veto(node))
+    return (stays ? veto(node) : Optional.<Diagnostic>empty())
         .or(
             () ->
                 lowered.stream()

@@ -4,6 +4,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
+import dev.tosail.ops.Concat;
+import dev.tosail.spi.TosailException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -63,6 +65,13 @@ final class Alias {
     for (Alias alias : stale) {
       Edge link = alias.edge.orElseThrow();
       List<Node> operands = new ArrayList<>(link.view.inputs());
+      if (link.view.op() instanceof Concat) {
+        // Only its first part is an alias, so the others would keep the old elements.
+        throw new TosailException(
+            link.view.origin(),
+            "this view is read after a write to its base, which is not supported",
+            "Take the view after the write");
+      }
       operands.set(0, link.parent.value);
       alias.value = link.view.withInputs(operands);
       alias.version = root.version;

@@ -55,7 +55,7 @@ class BindingsTest {
       strings = {
         "aten.add_copy.default",
         "aten.add__.default",
-        "aten.tensor_split.indices",
+        "aten.tensor_split.tensor_indices_or_sections",
         "other.add.Tensor",
         "add"
       })

@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.google.common.base.Splitter;
+import com.google.common.io.MoreFiles;
 import com.google.common.primitives.Floats;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -71,8 +74,17 @@ class PyTorchAgreementTest {
             "rectifiers"));
   }
 
+  static List<String> sweeps() throws IOException {
+    try (Stream<Path> files = Files.list(Fixtures.path("layers").resolveSibling("sweeps"))) {
+      return files
+          .map(file -> "sweeps/" + MoreFiles.getNameWithoutExtension(file))
+          .sorted()
+          .toList();
+    }
+  }
+
   @ParameterizedTest
-  @MethodSource("archives")
+  @MethodSource({"archives", "sweeps"})
   void computesWhatPyTorchDoes(String name) throws IOException {
     ExportedModel model = Fixtures.read(name);
     assertAgrees(name, model.graph(), model.example().orElseThrow());

@@ -32,9 +32,10 @@ class RefusalTest {
     "training-dropout, drop (aten.dropout.default, model.eval()",
     "no-weights, weight weight, Load the real weights",
     "unread-argument, aten.as_strided.default, storage_offset",
-    "indices, aten.max_pool2d_with_indices.default, its indices",
-    "computed-power, aten.pow.Tensor_Tensor, constant exponent",
-    "strides, aten.as_strided.default, rearrange the elements",
+    "indices, aten.sort.stable, its indices",
+    "computed-power, aten.pow.Tensor_Tensor, integers to a computed power",
+    "strides, aten.as_strided.default, memory of a view",
+    "stale-view, aten.unfold.default, Take the view after the write",
     "expanded-write, aten.fill_.Scalar, clone()",
     "shared-state, a: the model writes to it, shares memory with b"
   })

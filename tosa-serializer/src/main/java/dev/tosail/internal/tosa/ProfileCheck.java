@@ -7,7 +7,9 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.GridSample;
 import dev.tosail.ops.Movement;
+import dev.tosail.ops.TopK;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.GatherRows;
@@ -67,7 +69,8 @@ public final class ProfileCheck implements OperatorSupportCheck {
         Lists.newArrayList(
             "A tensor has at most " + HIGHEST_RANK + " axes and 2 GiB, and is not empty",
             "Kernels, strides and padding are at most " + LARGEST_WINDOW,
-            "The value to pad with must be constant");
+            "The value to pad with must be constant",
+            "`grid_sample`, sorts, and `topk` of more than one value run on the CPU");
     if (!target.has("fp")) {
       limits.add("Floats must be quantized, so a cast of floats to integers runs on the CPU");
     }
@@ -79,6 +82,18 @@ public final class ProfileCheck implements OperatorSupportCheck {
 
   @Override
   public Optional<Diagnostic> veto(Node node, PluginContext context) {
+    if (node.op() instanceof TopK) {
+      return refuse(
+          node,
+          "TOSA cannot sort",
+          "Sort at the model's end, which keeps the rest in one delegate");
+    }
+    if (node.op() instanceof GridSample) {
+      return refuse(
+          node,
+          "TOSA cannot sample an image at given points",
+          "Use interpolate for a regular grid");
+    }
     if (!(node.op() instanceof TosaOp op)) {
       return Optional.empty();
     }

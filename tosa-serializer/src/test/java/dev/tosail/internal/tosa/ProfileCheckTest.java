@@ -21,7 +21,9 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Concat;
+import dev.tosail.ops.GridSample;
 import dev.tosail.ops.Reverse;
+import dev.tosail.ops.TopK;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.Conv2d;
@@ -85,6 +87,14 @@ class ProfileCheckTest {
                 search(INT8),
                 B.add(IntegerBinary.MAXIMUM, x, x)))
         .allMatch(node -> veto(node, floats).isPresent());
+  }
+
+  @Test
+  void whatTosaHasNoFormForIsRefusedBeforeLowering() {
+    Node x = input(FLOAT32, 1, 2, 3, 2);
+    assertThat(veto(B.add(new TopK(2, true), x), INT).orElseThrow().reason()).contains("sort");
+    assertThat(veto(B.add(new GridSample(true, GridSample.Outside.ZEROS, true), x, x), INT))
+        .isPresent();
   }
 
   @Test

@@ -16,7 +16,7 @@ import dev.tosail.ir.KernelCall.Text;
 import dev.tosail.ir.KernelCall.Whole;
 import dev.tosail.ir.KernelCall.Wholes;
 import dev.tosail.ir.Node;
-import dev.tosail.ir.Op;
+import dev.tosail.ir.Operator;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.ArgReduce;
@@ -30,6 +30,7 @@ import dev.tosail.ops.Concat;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Elu;
 import dev.tosail.ops.Gather;
+import dev.tosail.ops.GridSample;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.MatMul;
 import dev.tosail.ops.MaxPool;
@@ -44,6 +45,7 @@ import dev.tosail.ops.Select;
 import dev.tosail.ops.Slice;
 import dev.tosail.ops.Softmax;
 import dev.tosail.ops.Tile;
+import dev.tosail.ops.TopK;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.Window;
@@ -104,6 +106,7 @@ final class PortableKernels {
           on(
               Gather.class,
               (k, op) -> k.aten("embedding.out", FIRST, SECOND, new Whole(-1), NO, NO)),
+          on(GridSample.class, PortableKernels::gridSample),
           on(LeakyRelu.class, (k, op) -> k.aten("leaky_relu.out", FIRST, new Real(op.slope()))),
           on(MatrixProduct.class, (k, op) -> k.aten("addmm.out", THIRD, FIRST, SECOND, ONE, ONE)),
           on(MaxPool.class, PortableKernels::maxPool),
@@ -118,6 +121,16 @@ final class PortableKernels {
           on(Normalize.class, PortableKernels::normalize),
           on(Tile.class, (k, op) -> k.aten("repeat.out", FIRST, new Wholes(op.multiples()))),
           on(
+              TopK.class,
+              (k, op) ->
+                  k.aten(
+                      "topk.values",
+                      FIRST,
+                      new Whole(op.count()),
+                      new Whole(-1),
+                      new Flag(op.largest()),
+                      new Flag(true))),
+          on(
               Transpose.class,
               (k, op) -> k.aten("permute_copy.out", FIRST, new Wholes(op.order().axes()))),
           on(Unary.class, PortableKernels::unary));
@@ -130,7 +143,7 @@ final class PortableKernels {
 
   static Optional<KernelCall> callFor(Node node) {
     return Optional.ofNullable(BY_OPERATOR.get(node.op().getClass()))
-        .filter(mapping -> !PACKED_TYPES.contains(node.type().dtype()))
+        .filter(mapping -> !PACKED_TYPES.contains(node.types().get(0).dtype()))
         .filter(
             mapping ->
                 node.inputs().stream()
@@ -138,7 +151,7 @@ final class PortableKernels {
         .flatMap(mapping -> mapping.apply(new PortableKernels(node)));
   }
 
-  private static <O extends Op>
+  private static <O extends Operator>
       Map.Entry<Class<?>, Function<PortableKernels, Optional<KernelCall>>> on(
           Class<O> operator, BiFunction<PortableKernels, O, Optional<KernelCall>> mapping) {
     return Map.entry(operator, kernels -> mapping.apply(kernels, operator.cast(kernels.node.op())));
@@ -319,6 +332,22 @@ final class PortableKernels {
       case MAXIMUM -> aten("maximum.out", FIRST, SECOND);
       case MINIMUM -> aten("minimum.out", FIRST, SECOND);
     };
+  }
+
+  private Optional<KernelCall> gridSample(GridSample op) {
+    int padding =
+        switch (op.outside()) {
+          case ZEROS -> 0;
+          case BORDER -> 1;
+          case REFLECTION -> 2;
+        };
+    return aten(
+        "grid_sampler_2d.out",
+        FIRST,
+        SECOND,
+        new Whole(op.nearest() ? 1 : 0),
+        new Whole(padding),
+        new Flag(op.alignCorners()));
   }
 
   private Optional<KernelCall> put(boolean adds) {

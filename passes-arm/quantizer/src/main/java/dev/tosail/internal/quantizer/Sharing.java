@@ -135,7 +135,7 @@ final class Sharing {
           // The extremes of a function's result come from those of its operand.
           range.forbidClipping();
         }
-        passesCodes &= shared || !operand.type().dtype().isFloat();
+        passesCodes = passesCodes && (shared || !operand.type().dtype().isFloat());
       }
       // A movement's values are among its operands', which are covered already.
       if (homes.containsKey(node) && exposed.contains(node) && !passesCodes) {

@@ -6,7 +6,9 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Binary;
+import dev.tosail.ops.Bitwise;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Elementwise;
 import dev.tosail.ops.Elu;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.LeakyRelu;
@@ -58,6 +60,7 @@ final class Arithmetic {
         call -> apply(call, new LeakyRelu(call.number("negative_slope").orElse(0.01))));
 
     aten.add("prelu", Arithmetic::prelu);
+    aten.add("rrelu rrelu_with_noise rrelu_with_noise_functional", Arithmetic::meanSlope);
     aten.add(
         "elu",
         call ->
@@ -97,7 +100,18 @@ final class Arithmetic {
   private static Function<Call, Node> binary(Binary op) {
     return call ->
         Formulas.binary(
-            call.builder(), op, Calls.promoted(call, "self"), Calls.promoted(call, "other"));
+            call.builder(),
+            inKind(call, op),
+            Calls.promoted(call, "self"),
+            Calls.promoted(call, "other"));
+  }
+
+  /** On booleans, arithmetic is logic. */
+  private static Elementwise inKind(Call call, Binary op) {
+    if (call.resultTypes().get(0).dtype() != DType.BOOL) {
+      return op;
+    }
+    return op == Binary.ADD || op == Binary.MAXIMUM ? Bitwise.OR : Bitwise.AND;
   }
 
   /** The second operand is scaled by {@code alpha}. */
@@ -105,7 +119,7 @@ final class Arithmetic {
     Builder b = call.builder();
     return Formulas.binary(
         b,
-        op,
+        inKind(call, op),
         Calls.promoted(call, first),
         scaled(b, Calls.promoted(call, second), call.number("alpha").orElse(1)));
   }
@@ -136,6 +150,17 @@ final class Arithmetic {
     Node negative = b.add(new Clamp(Double.NEGATIVE_INFINITY, 0), x);
     Node channels = Formulas.reshape(b, slopes, count == 1 ? ones : ones.with(1, count));
     return b.add(Binary.ADD, b.add(Clamp.RELU, x), b.add(Binary.MULTIPLY, negative, channels));
+  }
+
+  private static Node meanSlope(Call call) {
+    call.ignore("noise");
+    if (call.flag("training").orElse(false)) {
+      throw Layers.inTraining(call);
+    }
+    return apply(
+        call,
+        new LeakyRelu(
+            (call.number("lower").orElse(1.0 / 8) + call.number("upper").orElse(1.0 / 3)) / 2));
   }
 
   private static Node negate(Builder b, Node x) {

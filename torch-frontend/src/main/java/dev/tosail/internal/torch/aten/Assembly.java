@@ -88,7 +88,7 @@ final class Assembly {
     return Formulas.broadcast(call.builder(), Calls.promoted(call, "src"), Calls.resultShape(call));
   }
 
-  private static Node scatter(Call call, UnaryOperator<Node> view) {
+  static Node scatter(Call call, UnaryOperator<Node> view) {
     Builder b = call.builder();
     Node whole = call.tensor("self");
     Node part = view.apply(whole);

@@ -54,16 +54,21 @@ final class Conditions {
         "masked_fill",
         call ->
             choose(call, Term.given(call, "mask"), Term.of(call, "value"), Term.of(call, "self")));
+    aten.add("one_hot", Conditions::oneHot);
     aten.add("tril", call -> triangle(call, /* lower= */ true));
     aten.add("triu", call -> triangle(call, /* lower= */ false));
   }
 
   private static Term compare(Call call, Compare op, String first, String second) {
-    Term x = Term.given(call, first);
-    Term y = Term.given(call, second);
-    DType kind = holds(x, y) ? x.dtype() : holds(y, x) ? y.dtype() : DType.INT64;
     // In place, the answer takes the kind of the tensor that it is written to.
-    return x.as(kind).then(op, y.as(kind)).as(call.resultTypes().get(0).dtype());
+    return compare(Term.given(call, first), op, Term.given(call, second))
+        .as(call.resultTypes().get(0).dtype());
+  }
+
+  /** Compares operands of any two kinds. */
+  static Term compare(Term x, Compare op, Term y) {
+    DType kind = holds(x, y) ? x.dtype() : holds(y, x) ? y.dtype() : DType.INT64;
+    return x.as(kind).then(op, y.as(kind));
   }
 
   /**
@@ -119,6 +124,15 @@ final class Conditions {
     Optional<Node> spliced =
         fills ? Optional.empty() : Indexing.splice(call, mask.node(), chosen.node(), other.node());
     return spliced.orElseGet(() -> mask.truth().select(chosen, other).node());
+  }
+
+  private static Node oneHot(Call call) {
+    call.ignore("num_classes");
+    Term x = Term.given(call, "self").as(DType.INT32);
+    Term classes = Term.integers(x.b(), IntStream.range(0, Calls.resultShape(call).dim(-1)));
+    return Calls.shaped(
+        call,
+        Calls.promoted(call, x.reshape(x.shape().size(), 1).then(Compare.EQUAL, classes).node()));
   }
 
   private static Node triangle(Call call, boolean lower) {

@@ -4,7 +4,9 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Binary;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Unary;
 import dev.tosail.spi.Call;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -15,11 +17,17 @@ final class Factories {
 
   static void addTo(Catalog aten) {
     // Any value is right for the elements of an empty tensor.
-    aten.add("zeros zeros_like new_zeros zero empty empty_like new_empty", call -> filled(call, 0));
+    aten.add(
+        "zeros zeros_like new_zeros zero empty empty_like new_empty"
+            + " empty_strided new_empty_strided",
+        call -> filled(call, 0));
     aten.add("ones ones_like new_ones", call -> filled(call, 1));
     aten.add("full full_like new_full", call -> filled(call, call.tensor("fill_value")));
     aten.add("scalar_tensor", call -> filled(call, call.tensor("s")));
     aten.add("linspace", Factories::evenlySpaced);
+    aten.add("logspace", Factories::powers);
+    aten.add("hann_window", call -> raisedCosine(call, 0.5));
+    aten.add("hamming_window", call -> raisedCosine(call, 0.54));
     aten.add("eye", Factories::identity);
     aten.add("fill", call -> filled(call, call.tensor("value")));
 
@@ -34,7 +42,8 @@ final class Factories {
   }
 
   private static Node filled(Call call, Node value) {
-    call.ignore("self", "size", "dtype", "layout", "device", "pin_memory", "memory_format");
+    call.ignore(
+        "self", "size", "stride", "dtype", "layout", "device", "pin_memory", "memory_format");
     TensorType type = call.resultTypes().get(0);
     Node element = Calls.promoted(call, value);
     return element
@@ -61,6 +70,26 @@ final class Factories {
     return Calls.promoted(
         call,
         call.builder().constant(Tensor.ofFloats(TensorType.of(DType.FLOAT32, steps), values)));
+  }
+
+  private static Node powers(Call call) {
+    double logBase = Math.log(call.number("base").orElse(10));
+    return new Term(call.builder(), evenlySpaced(call)).times(logBase).then(Unary.EXP).node();
+  }
+
+  private static Node raisedCosine(Call call, double level) {
+    call.ignore("window_length", "dtype", "layout", "device", "pin_memory");
+    int length = Calls.resultShape(call).size();
+    int period = call.flag("periodic").orElse(true) ? length : length - 1;
+    return length == 1
+        ? filled(call, 1)
+        : Term.integers(call.builder(), IntStream.range(0, length))
+            .as(DType.FLOAT32)
+            .times(2 * Math.PI / period)
+            .then(Unary.COS)
+            .times(level - 1)
+            .then(Binary.ADD, level)
+            .node();
   }
 
   private static Node identity(Call call) {

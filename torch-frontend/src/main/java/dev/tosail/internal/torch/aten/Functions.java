@@ -5,6 +5,9 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Floats;
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
@@ -14,6 +17,7 @@ import dev.tosail.ops.Unary;
 import dev.tosail.spi.Call;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.stream.LongStream;
 
 /**
  * Mathematical functions and activations. Those that are formulas are fused into one table later.
@@ -53,11 +57,22 @@ final class Functions {
     add(aten, "erfc special_erfc", (call, x) -> x.number(1).minus(x.then(Unary.ERF)));
     add(aten, "erfinv special_erfinv", (call, x) -> inverseErf(x));
     add(aten, "logit special_logit", Functions::logit);
+    add(aten, "deg2rad", (call, x) -> x.times(Math.PI / 180));
+    add(aten, "rad2deg", (call, x) -> x.times(180 / Math.PI));
+    add(aten, "sinc special_sinc", (call, x) -> sinc(x.times(Math.PI)));
+    add(
+        aten,
+        "special_ndtr",
+        (call, x) -> x.times(Math.sqrt(0.5)).then(Unary.ERF).then(Binary.ADD, 1).times(0.5));
     add(aten, "square", (call, x) -> power(x, 2));
-    add(aten, "pow", Functions::power);
+    add(aten, "pow float_power", Functions::power);
+    aten.limit("`pow` of integers to a computed exponent");
     add(aten, "softplus", Functions::softplus);
     add(aten, "mish", (call, x) -> x.times(softplus(x).then(Unary.TANH)));
-    add(aten, "log_sigmoid", (call, x) -> softplus(x.then(Unary.NEGATE)).then(Unary.NEGATE));
+    add(
+        aten,
+        "log_sigmoid log_sigmoid_forward",
+        (call, x) -> softplus(x.then(Unary.NEGATE)).then(Unary.NEGATE));
     add(
         aten,
         "threshold",
@@ -127,6 +142,11 @@ final class Functions {
     return x;
   }
 
+  private static Term sinc(Term angle) {
+    Term size = angle.then(Unary.ABS).then(Binary.MAXIMUM, Float.MIN_NORMAL);
+    return size.then(Unary.SIN).then(Binary.DIVIDE, size);
+  }
+
   private static Term logit(Call call, Term x) {
     double eps = call.number("eps").orElse(-1);
     Term p = eps < 0 ? x : x.then(new Clamp(eps, 1 - eps));
@@ -139,17 +159,51 @@ final class Functions {
     if (fixed.isPresent()) {
       return power(new Term(x.b(), Calls.shaped(call, x.node())), fixed.get());
     }
-    boolean positive =
-        x.dtype().isFloat()
-            && Calls.known(x.node())
-                .filter(base -> Floats.asList(base.floats()).stream().allMatch(value -> value > 0))
-                .isPresent();
-    if (!positive) {
-      throw call.unsupported(
-          "a power needs one constant exponent, or a constant and positive base",
-          "Write it as exp(exponent * log(base))");
+    if (!x.dtype().isFloat()) {
+      Tensor exponents =
+          Calls.known(exponent.node())
+              .orElseThrow(
+                  () ->
+                      call.unsupported(
+                          "it raises integers to a computed power", "Convert them to floats"));
+      return byBits(
+          new Term(x.b(), Formulas.broadcast(x.b(), x.node(), Calls.resultShape(call))), exponents);
     }
-    return exponent.times(x.then(Unary.LOG)).then(Unary.EXP);
+    boolean positive =
+        Calls.known(x.node())
+            .filter(base -> Floats.asList(base.floats()).stream().allMatch(value -> value > 0))
+            .isPresent();
+    if (positive) {
+      return exponent.times(x.then(Unary.LOG)).then(Unary.EXP);
+    }
+    // Even 0 to the power 0 is 1. A negative base has only whole powers.
+    Term logarithm = x.then(Unary.ABS).then(Unary.LOG);
+    Term size =
+        exponent
+            .times(exponent.then(Compare.EQUAL, 0).select(x.number(0), logarithm))
+            .then(Unary.EXP);
+    Term ofNegative = exponent.times(Math.PI).then(Unary.COS).then(Unary.SIGN);
+    return size.times(x.then(Compare.GREATER_EQUAL, 0).select(x.number(1), ofNegative));
+  }
+
+  /** Multiplies the repeated squares whose bits are set in an exponent. */
+  private static Term byBits(Term base, Tensor exponents) {
+    long[] values = exponents.longs();
+    checkArgument(
+        LongStream.of(values).allMatch(value -> value >= 0), "integers have no negative powers");
+    long highest = LongStream.of(values).max().orElse(0);
+    Term result = power(base, 0);
+    Term square = base;
+    for (int place = 0; highest >> place > 0; place++, square = square.times(square)) {
+      long bit = 1L << place;
+      Tensor set =
+          Tensor.ofLongs(
+              TensorType.of(DType.BOOL, exponents.shape()),
+              LongStream.of(values).map(value -> Long.signum(value & bit)).toArray());
+      result =
+          result.times(new Term(base.b(), base.b().constant(set)).select(square, base.number(1)));
+    }
+    return result;
   }
 
   private static Term power(Term x, double exponent) {

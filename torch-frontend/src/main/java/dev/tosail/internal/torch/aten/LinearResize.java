@@ -3,13 +3,11 @@ package dev.tosail.internal.torch.aten;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
-import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Formulas;
-import dev.tosail.ops.Linear;
 import dev.tosail.ops.Weighted;
 import dev.tosail.ops.Window;
 import java.util.ArrayList;
@@ -24,9 +22,6 @@ import java.util.stream.IntStream;
 final class LinearResize {
   /** Each phase is an operation of its own. */
   private static final int MOST_PHASES = 16;
-
-  /** The most inputs in one block of a matrix, which bounds the products with zeros. */
-  private static final int WIDEST_BLOCK = 128;
 
   /** A distance, in pixels, that only rounding explains. */
   private static final double NEGLIGIBLE = 1e-6;
@@ -86,7 +81,14 @@ final class LinearResize {
       Axis axis = axes.get(i);
       IntStream results = IntStream.range(0, axis.count);
       if (axis.blends()) {
-        blended = byMatrix(b, blended, i + 2, axis);
+        blended =
+            Blend.apply(
+                b,
+                blended,
+                i + 2,
+                IntStream.range(0, axis.count)
+                    .mapToObj(n -> new Blend(axis.below(n), axis.shares(n)))
+                    .toList());
         sources.add(results.toArray());
       } else {
         sources.add(results.map(axis::below).map(axis::inside).toArray());
@@ -139,36 +141,7 @@ final class LinearResize {
     return unbiased(b, new Convolution(window, channels), x, shape, weights);
   }
 
-  private static Node byMatrix(Builder b, Node x, int position, Axis axis) {
-    int last = x.shape().rank() - 1;
-    Permutation toLast = Permutation.moving(last + 1, position, last);
-    Node rows = Formulas.transpose(b, x, toLast);
-    List<Node> blocks = new ArrayList<>();
-    for (int first = 0, end = 1; first < axis.count; end++) {
-      int from = axis.inside(axis.below(first));
-      if (end == axis.count || axis.inside(axis.above(end)) - from >= WIDEST_BLOCK) {
-        int width = axis.inside(axis.above(end - 1)) - from + 1;
-        float[] weights = new float[(end - first) * width];
-        for (int i = first; i < end; i++) {
-          float[] shares = axis.shares(i);
-          for (int tap = 0; tap < shares.length; tap++) {
-            weights[(i - first) * width + axis.inside(axis.below(i) + tap) - from] += shares[tap];
-          }
-        }
-        blocks.add(
-            unbiased(
-                b,
-                new Linear(),
-                Formulas.slice(b, rows, last, from, width),
-                Shape.of(end - first, width),
-                weights));
-        first = end;
-      }
-    }
-    return Formulas.transpose(b, Formulas.concat(b, blocks, last), toLast.inverse());
-  }
-
-  private static Node unbiased(Builder b, Weighted layer, Node x, Shape shape, float[] weights) {
+  static Node unbiased(Builder b, Weighted layer, Node x, Shape shape, float[] weights) {
     return b.add(
         layer,
         x,

@@ -24,7 +24,33 @@ final class Lookups {
     aten.add("index.Tensor _unsafe_index.Tensor", Lookups::index);
     aten.add("index_select", Lookups::indexSelect);
     aten.add("gather", Lookups::gather);
+    aten.add("take", call -> take(call, "index"));
+    aten.add("take_along_dim", Lookups::takeAlong);
     aten.limit("`index` by a mask");
+  }
+
+  /** From the flattened tensor. */
+  private static Node take(Call call, String indices) {
+    Term x = Term.of(call, "self");
+    int size = x.shape().size();
+    return Calls.shaped(
+        call,
+        lookUp(x.reshape(size).node(), List.of(0), fromFront(Term.given(call, indices), size), 0));
+  }
+
+  /** A gather whose tensor and indices broadcast. */
+  private static Node takeAlong(Call call) {
+    if (call.integer("dim").isEmpty()) {
+      return take(call, "indices");
+    }
+    Node x = call.tensor("self");
+    int axis = Calls.dim(call, x.shape().rank());
+    int[] strides = x.shape().strides();
+    Term rows = fromFront(Term.given(call, "indices"), x.shape().dim(axis)).times(strides[axis]);
+    Term offsets =
+        new Term(rows.b(), rows.b().constant(positions(x.shape().with(axis, 1), 0, strides)));
+    return Calls.shaped(
+        call, lookUp(x, Permutation.identity(strides.length).axes(), rows.plus(offsets), 0));
   }
 
   private static Node indexSelect(Call call) {

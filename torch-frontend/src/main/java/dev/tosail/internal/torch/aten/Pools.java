@@ -2,6 +2,7 @@ package dev.tosail.internal.torch.aten;
 
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
 import dev.tosail.ops.AveragePool;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.MaxPool;
@@ -22,16 +23,23 @@ final class Pools {
   private Pools() {}
 
   static void addTo(Catalog aten) {
-    aten.add("max_pool1d max_pool1d_with_indices", call -> pool(call, 1, Pools::max));
-    aten.add("max_pool2d max_pool2d_with_indices", call -> pool(call, 2, Pools::max));
-    aten.add("max_pool3d max_pool3d_with_indices", call -> pool(call, 3, Pools::max));
-    aten.limit("A max pool whose indices are used");
+    for (int rank = 1; rank <= 3; rank++) {
+      int axes = rank;
+      aten.add("max_pool" + axes + "d", call -> pool(call, axes, Pools::max));
+      aten.addSeveral(
+          "max_pool" + axes + "d_with_indices",
+          call -> List.of(pool(call, axes, Pools::max), indices(call, axes)));
+      aten.addSeveral(
+          "adaptive_max_pool" + axes + "d",
+          call ->
+              List.of(
+                  adaptive(call, axes, Reduce.Kind.MAX),
+                  PoolIndices.of(call, bins(call, axes).stream().map(Bins::taps).toList())));
+    }
     aten.add("avg_pool1d", call -> pool(call, 1, Pools::average));
     aten.add("avg_pool2d", call -> pool(call, 2, Pools::average));
     aten.add("avg_pool3d", call -> pool(call, 3, Pools::average));
-    aten.add("adaptive_max_pool1d", call -> adaptive(call, 1, Reduce.Kind.MAX));
-    aten.add("adaptive_max_pool2d", call -> adaptive(call, 2, Reduce.Kind.MAX));
-    aten.add("adaptive_max_pool3d", call -> adaptive(call, 3, Reduce.Kind.MAX));
+
     aten.add("adaptive_avg_pool1d", call -> adaptive(call, 1, Reduce.Kind.MEAN));
     aten.add(
         "adaptive_avg_pool2d _adaptive_avg_pool2d", call -> adaptive(call, 2, Reduce.Kind.MEAN));
@@ -69,11 +77,28 @@ final class Pools {
     return Formulas.reshape(b, y, y.shape().replace(0, y.shape().rank() - x.shape().rank()));
   }
 
+  private static Window poolWindow(Call call, int axes) {
+    List<Integer> kernel = Calls.perAxis(call, "kernel_size", Collections.nCopies(axes, 1));
+    return padded(call, window(call, kernel, kernel));
+  }
+
+  private static Node indices(Call call, int axes) {
+    Window window = poolWindow(call, axes);
+    Shape input = call.tensor("self").shape();
+    Shape result = Calls.resultShape(call);
+    return PoolIndices.of(
+        call,
+        IntStream.range(0, axes)
+            .mapToObj(
+                axis ->
+                    PoolIndices.taps(window, axis, input.dim(axis - axes), result.dim(axis - axes)))
+            .toList());
+  }
+
   private static Node pool(Call call, int axes, Pool pool) {
     call.ignore("ceil_mode");
     Node input = call.tensor("self");
-    List<Integer> kernel = Calls.perAxis(call, "kernel_size", Collections.nCopies(axes, 1));
-    Window window = padded(call, window(call, kernel, kernel));
+    Window window = poolWindow(call, axes);
     List<Integer> overhang = new ArrayList<>();
     for (int axis = 0; axis < axes; axis++) {
       int reached =
@@ -141,6 +166,18 @@ final class Pools {
       return (int) (((bin + 1L) * size + count - 1) / count) - start(bin);
     }
 
+    /** The indices in each bin. A short one repeats its last. */
+    int[][] taps() {
+      int longest = IntStream.range(0, count).map(this::length).max().orElse(1);
+      return IntStream.range(0, count)
+          .mapToObj(
+              bin ->
+                  IntStream.range(0, longest)
+                      .map(tap -> start(bin) + Math.min(tap, length(bin) - 1))
+                      .toArray())
+          .toArray(int[][]::new);
+    }
+
     /**
      * Whether a kernel of the first bin's length visits them all, with the second's start as its
      * stride.
@@ -152,14 +189,18 @@ final class Pools {
     }
   }
 
+  private static List<Bins> bins(Call call, int axes) {
+    Shape input = call.tensor("self").shape();
+    return IntStream.range(-axes, 0)
+        .mapToObj(axis -> new Bins(input.dim(axis), Calls.resultShape(call).dim(axis)))
+        .toList();
+  }
+
   private static Node adaptive(Call call, int axes, Reduce.Kind kind) {
     call.ignore("output_size");
     Builder b = call.builder();
     Node input = call.tensor("self");
-    List<Bins> bins =
-        IntStream.range(-axes, 0)
-            .mapToObj(axis -> new Bins(input.shape().dim(axis), Calls.resultShape(call).dim(axis)))
-            .toList();
+    List<Bins> bins = bins(call, axes);
     if (!bins.stream().allMatch(Bins::isRegular)) {
       return binByBin(b, input, bins, kind);
     }

@@ -51,6 +51,8 @@ final class Puts {
     aten.add("scatter", call -> scatter(call, call.text("reduce").map(reduction(call))));
     aten.add("scatter_add", call -> scatter(call, Optional.of(Mode.ADD)));
     aten.add("scatter_reduce", Puts::scatterReduce);
+    aten.add("max_unpool2d", call -> unpool(call, 2));
+    aten.add("max_unpool3d", call -> unpool(call, 3));
     aten.limit("A scatter with another reduction than the sum");
     aten.limit("`index_put` with a computed mask beside other indices");
   }
@@ -154,6 +156,25 @@ final class Puts {
   }
 
   /** A number, or the corner of a tensor that the indices cover. */
+  /** Scatters into planes of zeros. Windows that overlap may name one place twice. */
+  private static Node unpool(Call call, int axes) {
+    call.ignore("output_size", "stride", "padding");
+    Builder b = call.builder();
+    Shape result = Calls.resultShape(call);
+    int planes = result.size(0, result.rank() - axes);
+    Term indices = Term.given(call, "indices").as(DType.INT32);
+    Term starts =
+        Term.integers(b, IntStream.range(0, planes).map(i -> i * (result.size() / planes)));
+    Term rows =
+        indices.reshape(planes, indices.shape().size() / planes).plus(starts.reshape(planes, 1));
+    return write(
+        new Term(b, Factories.filled(call, 0)),
+        Shape.of(1, result.size(), 1),
+        rows.node(),
+        call.tensor("self"),
+        Mode.REPLACE);
+  }
+
   private static Node source(Call call) {
     if (call.optionalTensor("src").isEmpty()) {
       return Calls.promoted(call, "value");

@@ -8,10 +8,13 @@ import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Movement;
+import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Tile;
+import dev.tosail.ops.Transpose;
 import dev.tosail.spi.Call;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
@@ -27,7 +30,6 @@ final class Rearrangements {
     aten.add("pixel_unshuffle", Rearrangements::unshuffle);
     aten.add("as_strided_copy", Rearrangements::stridedCopy);
     aten.addView("unfold", Rearrangements::unfold);
-    aten.addView("diagonal", Rearrangements::diagonal);
   }
 
   /** Without axes, it rolls the flattened tensor. */
@@ -107,38 +109,25 @@ final class Rearrangements {
     return Formulas.transpose(b, windows, Permutation.moving(rank + 1, axis + 1, rank));
   }
 
-  private static Node diagonal(Call call) {
-    Builder b = call.builder();
-    Node x = call.tensor("self");
-    int rank = x.shape().rank();
-    int rows = Calls.axis(call.integer("dim1").orElse(0), rank);
-    int columns = Calls.axis(call.integer("dim2").orElse(1), rank);
-    IntStream others = IntStream.range(0, rank).filter(axis -> axis != rows && axis != columns);
-    Node matrices =
-        Formulas.transpose(
-            b, x, Permutation.of(IntStream.concat(others, IntStream.of(rows, columns)).toArray()));
-    Shape shape = matrices.shape();
-    int width = shape.dim(-1);
-    int offset = Ints.checkedCast(call.integer("offset").orElse(0));
-    int first = offset >= 0 ? offset : -offset * width;
-    return along(
-        b,
-        Formulas.reshape(b, matrices, shape.replace(rank - 2, rank, shape.size(rank - 2, rank))),
-        rank - 2,
-        IntStream.range(0, Calls.resultShape(call).dim(-1)).map(i -> first + i * (width + 1)));
-  }
-
-  /** The strides count in memory, which is known only for a contiguous tensor of its own. */
-  private static Node stridedCopy(Call call) {
+  /** The strides count in memory, which is known only for a tensor that fills all of its own. */
+  static Node stridedCopy(Call call) {
     call.ignore("size");
     Builder b = call.builder();
-    Node x = call.tensor("self");
+    Node given = call.tensor("self");
+    List<Long> strides = call.strides("self");
+    Permutation inMemory =
+        new Permutation(
+            IntStream.range(0, strides.size())
+                .boxed()
+                .sorted(Comparator.comparingLong(axis -> -strides.get(axis)))
+                .toList());
+    Node x = Formulas.transpose(b, given, inMemory);
     int[] dense = x.shape().strides();
-    List<Long> recorded = call.strides("self");
+    List<Long> recorded = inMemory.apply(strides);
     OptionalLong offset = call.integer("storage_offset");
     if (IntStream.range(0, dense.length)
             .anyMatch(axis -> x.shape().dim(axis) > 1 && recorded.get(axis) != dense[axis])
-        || (offset.isPresent() && x.op() instanceof Movement)) {
+        || (offset.isPresent() && mayStartLater(given))) {
       throw call.unsupported(
           "strides into the memory of a view are not supported", "Use slices, permute and reshape");
     }
@@ -151,6 +140,15 @@ final class Rearrangements {
         call,
         along(
             b, Formulas.reshape(b, x, x.shape().size()), 0, IntStream.of(positions.borrowInts())));
+  }
+
+  /** Whether a tensor may be a view that begins somewhere within its memory. */
+  private static boolean mayStartLater(Node x) {
+    Node source = x;
+    while (source.op() instanceof Reshape || source.op() instanceof Transpose) {
+      source = source.input(0);
+    }
+    return source.op() instanceof Movement;
   }
 
   private static Node along(Builder b, Node x, int axis, IntStream indices) {

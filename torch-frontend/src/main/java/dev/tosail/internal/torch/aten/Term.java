@@ -1,17 +1,25 @@
 package dev.tosail.internal.torch.aten;
 
+import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Op;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Bitwise;
 import dev.tosail.ops.Compare;
+import dev.tosail.ops.Concat;
 import dev.tosail.ops.Elementwise;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Select;
 import dev.tosail.spi.Call;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** A node with its builder, so that a formula reads from left to right. Ranks are matched. */
 record Term(Builder b, Node node) {
@@ -25,8 +33,39 @@ record Term(Builder b, Node node) {
     return new Term(call.builder(), call.tensor(name));
   }
 
+  /** A constant vector of int32. */
+  static Term integers(Builder b, IntStream values) {
+    int[] elements = values.toArray();
+    return new Term(
+        b, b.constant(Tensor.ofInts(TensorType.of(DType.INT32, elements.length), elements)));
+  }
+
   DType dtype() {
     return node.type().dtype();
+  }
+
+  Shape shape() {
+    return node.shape();
+  }
+
+  Term reshape(int... dims) {
+    return new Term(b, Formulas.reshape(b, node, dims));
+  }
+
+  Term transpose(int... axes) {
+    return new Term(b, Formulas.transpose(b, node, Permutation.of(axes)));
+  }
+
+  Term slice(int axis, int start, int length) {
+    return new Term(b, Formulas.slice(b, node, axis, start, length));
+  }
+
+  Term join(int axis, Term next) {
+    return new Term(b, b.add(new Concat(axis), node, next.node));
+  }
+
+  Term reduce(Reduce.Kind kind, int... axes) {
+    return then(new Reduce(kind, Ints.asList(axes)));
   }
 
   Term number(double value) {

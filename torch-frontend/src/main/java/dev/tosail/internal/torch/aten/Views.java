@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Operators whose results may share memory with their first argument. */
@@ -21,11 +22,14 @@ final class Views {
 
   static void addTo(Catalog aten) {
     aten.addView(
-        "view _unsafe_view reshape view_as reshape_as flatten unflatten ravel squeeze unsqueeze",
+        "view _unsafe_view reshape view_as reshape_as flatten unflatten ravel squeeze unsqueeze"
+            + " atleast_1d.default atleast_2d.default atleast_3d.default",
         Views::reshape);
-    aten.addView("alias detach lift_fresh contiguous to type_as", Views::convert);
+    aten.addView(
+        "alias detach lift_fresh contiguous to type_as positive real conj resolve_conj resolve_neg",
+        Views::convert);
     aten.addView("as_strided", Views::restride);
-    aten.limit("`as_strided` that moves elements, and `as_strided_copy` of a view");
+    aten.limit("`as_strided` of a slice or an expansion, unless it moves no element");
     aten.add("clone _to_copy", Views::convert);
     aten.addView("expand expand_as broadcast_to", Views::expand);
 
@@ -35,7 +39,7 @@ final class Views {
         call -> swap(call, Calls.integer(call, "dim0"), Calls.integer(call, "dim1")));
     aten.addView(
         "swapaxes", call -> swap(call, Calls.integer(call, "axis0"), Calls.integer(call, "axis1")));
-    aten.addView("t mT", call -> swap(call, -2, -1));
+    aten.addView("t mT mH matrix_H adjoint", call -> swap(call, -2, -1));
     aten.addView("numpy_T", Views::reverseAxes);
     aten.addView("movedim moveaxis", Views::move);
 
@@ -46,6 +50,12 @@ final class Views {
         "split split_with_sizes chunk unsafe_split unsafe_split_with_sizes unsafe_chunk"
             + " tensor_split.sections unbind",
         Views::split);
+    aten.addViews(
+        "tensor_split.indices",
+        call -> cut(call, Calls.dim(call, call.tensor("self").shape().rank())));
+    aten.addViews("vsplit", call -> cut(call, 0));
+    aten.addViews("hsplit", call -> cut(call, Math.min(1, call.tensor("self").shape().rank() - 1)));
+    aten.addViews("dsplit", call -> cut(call, 2));
   }
 
   private static Node reshape(Call call) {
@@ -77,9 +87,7 @@ final class Views {
         || IntStream.range(0, x.shape().rank())
             .anyMatch(
                 axis -> x.shape().dim(axis) > 1 && !before.get(axis).equals(after.get(axis)))) {
-      throw call.unsupported(
-          "strides that rearrange the elements are not supported",
-          "Use slices, permute and reshape");
+      return Rearrangements.stridedCopy(call);
     }
     return x;
   }
@@ -135,12 +143,15 @@ final class Views {
   /** The elements that a call's dim, start and step pick. Their shape tells where they end. */
   static Node slice(Call call, Node x, Shape picked) {
     call.ignore("end");
-    Builder b = call.builder();
     int axis = Calls.dim(call, x.shape().rank());
-    int size = x.shape().dim(axis);
-    int start = position(call.integer("start").orElse(0), size);
-    int count = picked.dim(axis);
+    int start = position(call.integer("start").orElse(0), x.shape().dim(axis));
     int step = Ints.saturatedCast(call.integer("step").orElse(1));
+    return everyNth(call.builder(), x, axis, start, picked.dim(axis), step);
+  }
+
+  /** Evenly spaced elements of an axis. */
+  static Node everyNth(Builder b, Node x, int axis, int start, int count, int step) {
+    int size = x.shape().dim(axis);
     if (step == 1 || count <= 1) {
       return Formulas.slice(b, x, axis, start, count);
     }
@@ -153,7 +164,8 @@ final class Views {
     after.set(axis, Math.max(0, length - size));
     Node stretch = Formulas.slice(b, Formulas.pad(b, x, none, after, 0), axis, first, length);
     Node rows = Formulas.reshape(b, stretch, x.shape().replace(axis, axis + 1, count, step));
-    return Formulas.reshape(b, Formulas.slice(b, rows, axis + 1, start - first, 1), picked);
+    return Formulas.reshape(
+        b, Formulas.slice(b, rows, axis + 1, start - first, 1), x.shape().with(axis, count));
   }
 
   /** The elements that a call's dim and index pick, with the axis kept. */
@@ -180,6 +192,22 @@ final class Views {
       int length = piece.shape().rank() < x.shape().rank() ? 1 : piece.shape().dim(axis);
       pieces.add(Formulas.reshape(b, Formulas.slice(b, x, axis, start, length), piece.shape()));
       start += length;
+    }
+    return pieces;
+  }
+
+  /** Pieces that start at given indices, which need not rise, or else equal ones. */
+  private static List<Node> cut(Call call, int axis) {
+    call.ignore("sections");
+    Node x = call.tensor("self");
+    Optional<List<Long>> starts = call.integers("indices");
+    List<Node> pieces = new ArrayList<>();
+    for (TensorType piece : call.resultTypes()) {
+      int i = pieces.size();
+      int length = piece.shape().dim(axis);
+      long start = i == 0 ? 0 : starts.map(given -> given.get(i - 1)).orElse((long) i * length);
+      pieces.add(
+          Formulas.slice(call.builder(), x, axis, position(start, x.shape().dim(axis)), length));
     }
     return pieces;
   }
