@@ -118,6 +118,11 @@
       </dependency>
       <dependency>
         <groupId>dev.tosail</groupId>
+        <artifactId>transpose-propagation</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tosail</groupId>
         <artifactId>npu-tuning</artifactId>
         <version>${project.version}</version>
       </dependency>

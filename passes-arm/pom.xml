@@ -18,6 +18,7 @@
     <module>argmax</module>
     <module>lowering</module>
     <module>permute-removal</module>
+    <module>transpose-propagation</module>
     <module>npu-tuning</module>
     <module>cpu-fallback</module>
   </modules>

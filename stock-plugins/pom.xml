@@ -40,6 +40,11 @@
     </dependency>
     <dependency>
       <groupId>dev.tosail</groupId>
+      <artifactId>transpose-propagation</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.tosail</groupId>
       <artifactId>npu-tuning</artifactId>
       <scope>runtime</scope>
     </dependency>

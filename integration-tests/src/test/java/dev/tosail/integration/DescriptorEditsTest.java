@@ -78,7 +78,10 @@ class DescriptorEditsTest {
 
   @Test
   void disablesAStockPassAndADroppedInOne() throws IOException {
-    assertThat(program("disable: [permute-removal]")).hasSizeGreaterThan(program("").length);
+    assertThat(program("disable: [permute-removal, transpose-propagation]"))
+        .hasSizeGreaterThan(program("").length);
+    assertThat(program("disable: [permute-removal]"))
+        .hasSameSizeAs(program("disable: [transpose-propagation]"));
     assertThat(compile("").err()).contains("note: ");
     assertThat(compile("disable: [count]").err()).isEmpty();
   }

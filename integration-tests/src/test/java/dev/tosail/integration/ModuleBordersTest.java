@@ -51,6 +51,7 @@ class ModuleBordersTest {
           .put("internal.argmax", PLUGIN)
           .put("internal.lowering", PLUGIN)
           .put("internal.permuteremoval", PLUGIN)
+          .put("internal.transposes", PLUGIN)
           .put("internal.tuning", PLUGIN)
           .put("internal.fallback", PLUGIN)
           .put("compiler internal.compiler", COMPILER)

@@ -2,14 +2,17 @@ package dev.tosail.ops;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableList;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Result;
+import dev.tosail.ir.Shape;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Rule;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -24,6 +27,12 @@ import java.util.stream.Stream;
  * operand has. Since the whole choice is applied in one sweep, no edge can be stale.
  */
 public final class Relayout {
+  private static final List<Rule> TIDYING =
+      ImmutableList.<Rule>builder()
+          .addAll(Simplifications.MOVEMENTS)
+          .add(Relayout::toReshape, FlattenedTranspose::foldIntoWeights)
+          .build();
+
   private final Map<Node, Permutation> orders;
   private final Map<Node, Node> computed = new HashMap<>();
   private final Map<Read, Node> delivered = new HashMap<>();
@@ -51,15 +60,39 @@ public final class Relayout {
     public Read then(Permutation next) {
       return new Read(source, order.then(next));
     }
+
+    /**
+     * One order for all that lay out the source's elements alike: its axes of size 1 come first.
+     */
+    public Permutation inMemory() {
+      Shape shape = source.shape();
+      return new Permutation(
+          Stream.concat(
+                  order.axes().stream().filter(axis -> shape.dim(axis) == 1).sorted(),
+                  order.axes().stream().filter(axis -> shape.dim(axis) != 1))
+              .toList());
+    }
   }
 
   private Relayout(Map<Node, Permutation> orders) {
     this.orders = orders;
   }
 
-  /** Rebuilds a graph. Each key of {@code orders} is a node whose operator can be reordered so. */
+  /**
+   * Rebuilds a graph. Each key of {@code orders} is a node whose operator can be reordered so. A
+   * transpose that remains goes into constants or the next layer's weights if it can, and becomes a
+   * reshape if it moves nothing.
+   */
   public static Graph apply(Graph graph, Map<Node, Permutation> orders, PassContext context) {
-    return context.rebuild(graph, new Relayout(orders)::map);
+    Graph reordered = context.rebuild(graph, new Relayout(orders)::map);
+    return context.rewrite(context.rebuild(reordered, new SharedTransposes()), TIDYING);
+  }
+
+  private static Optional<Node> toReshape(Node node, Builder b) {
+    return node.op() instanceof Transpose transpose
+            && transpose.order().keepsMemoryOrder(node.input(0).shape())
+        ? Optional.of(b.addLike(node.type(), new Reshape(node.shape()), node.input(0)))
+        : Optional.empty();
   }
 
   /** What a node reads when it is computed in an order, or empty if it cannot be. */

@@ -18,6 +18,7 @@ phases:
     - lower-to-tosa
   layout:
     - {id: permute-removal, optional: true}
+    - {id: transpose-propagation, optional: true}
   tune:
     - {id: npu-tuning, optional: true, when: [ethos-u]}
   legalize:

@@ -251,6 +251,13 @@ class StockPassesTest {
   }
 
   @Group
+  class TransposePropagation extends Stock {
+    TransposePropagation() {
+      super("transpose-propagation", Plugins.TOSA);
+    }
+  }
+
+  @Group
   class NpuTuning extends Stock {
     NpuTuning() {
       super("npu-tuning", Plugins.U85);

@@ -12,34 +12,37 @@ import dev.tosail.testkit.laws.Graphs;
 import dev.tosail.testkit.laws.Laws;
 import dev.tosail.testkit.laws.Specimen;
 import java.util.function.Function;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The promise of permute-removal. */
+/** The promise of both layout passes. */
 class TransposedBytesTest {
   private static final Target TARGET = Installed.target(Plugins.TOSA);
 
-  @Test
-  void neverGrowInGeneratedTosa() {
-    assertNeverGrow(Graphs::tosa, Specimen::graph);
+  @ParameterizedTest
+  @ValueSource(strings = {"permute-removal", "transpose-propagation"})
+  void neverGrowInGeneratedTosa(String pass) {
+    assertNeverGrow(pass, Graphs::tosa, Specimen::graph);
   }
 
-  @Test
-  void neverGrowInWhatLoweringMakes() {
+  @ParameterizedTest
+  @ValueSource(strings = {"permute-removal", "transpose-propagation"})
+  void neverGrowInWhatLoweringMakes(String pass) {
     assertNeverGrow(
+        pass,
         Graphs::quantized,
         specimen -> Passes.run(Installed.pass("lower-to-tosa"), specimen.graph(), TARGET));
   }
 
-  private static void assertNeverGrow(Laws laws, Function<Specimen, Graph> toTosa) {
+  private static void assertNeverGrow(String pass, Laws laws, Function<Specimen, Graph> toTosa) {
     Search.of(laws)
         .requireSome(
-            "permute-removal",
+            pass,
             "saved bytes in",
             specimen -> {
               Graph graph = toTosa.apply(specimen);
               long before = transposedBytes(graph);
-              long after =
-                  transposedBytes(Passes.run(Installed.pass("permute-removal"), graph, TARGET));
+              long after = transposedBytes(Passes.run(Installed.pass(pass), graph, TARGET));
               assertThat(after).as("the bytes that transposes move").isLessThanOrEqualTo(before);
               return after < before;
             });

@@ -12,6 +12,7 @@ import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Result;
 import dev.tosail.ops.Relayout;
 import dev.tosail.ops.Relayout.Read;
+import dev.tosail.ops.Reshape;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -92,7 +93,9 @@ final class Layout {
   /** Computes a node in an order, if it can be. */
   boolean assign(Node node, Permutation order) {
     Optional<List<Read>> next =
-        node.op() instanceof Result ? Optional.empty() : Relayout.reads(node, order);
+        node.op() instanceof Result || node.op() instanceof Reshape
+            ? Optional.empty()
+            : Relayout.reads(node, order);
     if (next.isEmpty()) {
       return false;
     }
@@ -108,7 +111,7 @@ final class Layout {
   private void count(Read read, int change) {
     Multiset<Permutation> ofSource =
         wanted.computeIfAbsent(read.source(), unused -> HashMultiset.create());
-    Permutation order = SharedTransposes.inMemory(read.order(), read.source().shape());
+    Permutation order = read.inMemory();
     int before = ofSource.count(order);
     ofSource.setCount(order, before + change);
     if ((before == 0 || before + change == 0) && costs(read)) {

@@ -1,21 +1,12 @@
 package dev.tosail.internal.permuteremoval;
 
 import com.google.auto.service.AutoService;
-import com.google.common.collect.ImmutableList;
-import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
-import dev.tosail.ir.Node;
 import dev.tosail.ops.Relayout;
-import dev.tosail.ops.Reshape;
-import dev.tosail.ops.Simplifications;
-import dev.tosail.ops.Transpose;
 import dev.tosail.spi.Contract;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
-import dev.tosail.spi.Rule;
-import java.util.List;
-import java.util.Optional;
 
 /**
  * Lowering wraps each layer in transposes, and models bring their own. Most cancel once the
@@ -33,11 +24,6 @@ import java.util.Optional;
  */
 @AutoService(Pass.class)
 public final class RemovePermutes implements Pass {
-  private static final List<Rule> TIDYING =
-      ImmutableList.<Rule>builder()
-          .addAll(Simplifications.MOVEMENTS)
-          .add(RemovePermutes::toReshape, FlattenedTranspose::foldIntoWeights)
-          .build();
 
   @Override
   public String id() {
@@ -51,14 +37,6 @@ public final class RemovePermutes implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
-    Graph reordered = Relayout.apply(graph, new RegionSearch(new Layout(graph)).run(), context);
-    return context.rewrite(context.rebuild(reordered, new SharedTransposes()), TIDYING);
-  }
-
-  private static Optional<Node> toReshape(Node node, Builder b) {
-    return node.op() instanceof Transpose transpose
-            && transpose.order().keepsMemoryOrder(node.input(0).shape())
-        ? Optional.of(b.addLike(node.type(), new Reshape(node.shape()), node.input(0)))
-        : Optional.empty();
+    return Relayout.apply(graph, new RegionSearch(new Layout(graph)).run(), context);
   }
 }

@@ -1,12 +1,9 @@
-package dev.tosail.internal.permuteremoval;
+package dev.tosail.ops;
 
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
-import dev.tosail.ops.Formulas;
-import dev.tosail.ops.Reshape;
-import dev.tosail.ops.Transpose;
 import dev.tosail.ops.tosa.Conv2d;
 import java.util.ArrayList;
 import java.util.List;
