@@ -2,6 +2,7 @@ package dev.tosail.internal.tuning;
 
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.spi.Rule;
@@ -20,7 +21,7 @@ final class NarrowReshapes {
 
   private static Optional<Node> afterNarrowing(Node node, Builder b) {
     if (!(node.op() instanceof Rescale rescale && node.input(0).op() instanceof Reshape reshape)
-        || rescale.isPerChannel()
+        || (rescale.isPerChannel() && !keepsChannels(node.input(0)))
         || growth(node) >= 0) {
       return Optional.empty();
     }
@@ -36,6 +37,11 @@ final class NarrowReshapes {
     return Optional.of(
         b.at(node.input(0).origin())
             .addLike(node.type(), rescale, b.add(node.op(), node.input(0).input(0))));
+  }
+
+  private static boolean keepsChannels(Node reshape) {
+    Shape before = reshape.input(0).shape();
+    return before.rank() > 0 && before.dim(-1) == reshape.shape().dim(-1);
   }
 
   private static int growth(Node rescale) {

@@ -35,8 +35,11 @@ public final class TuneForNpu implements Pass {
             .addAll(Simplifications.MOVEMENTS)
             .addAll(FusedActivations.RULES)
             .addAll(NarrowReshapes.RULES)
+            .addAll(FewerAxes.RULES)
+            .addAll(Maxima.RULES)
             .add(
                 FoldedPadding::fold,
+                WideStrides::rewrite,
                 new SumsByConvolution(context.target()),
                 ConcatBeforeReshapes::rewrite)
             .build();

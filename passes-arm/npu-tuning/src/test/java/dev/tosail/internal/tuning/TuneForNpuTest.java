@@ -2,8 +2,10 @@ package dev.tosail.internal.tuning;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import dev.tosail.internal.core.Snippet;
 import dev.tosail.spi.Target;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -44,6 +46,70 @@ class TuneForNpuTest {
         "%t = constant int8[256] "
             + IntStream.range(0, 256).map(i -> (byte) (i * 7)).boxed().toList();
     assertThat(tuned("input %x : int8[6, 8] %p = reverse{axis=0}(%x) " + table + body, 0))
+        .isEqualTo(operators);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+        2, 3, 1, 4, 5 | transpose{order=[2, 3, 4, 0, 1]}                      | reshape transpose reshape
+        2, 3, 1, 4, 5 | transpose{order=[4, 1, 3, 0, 2]}                      | reshape transpose reshape
+        2, 3, 2, 4, 5 | transpose{order=[4, 3, 2, 1, 0]}                      | transpose
+        2, 3, 4, 5    | transpose{order=[2, 3, 0, 1]}                         | transpose
+        1, 5, 3, 2, 4 | slice{start=[0, 0, 1, 0, 0], shape=[1, 5, 1, 2, 4]}   | reshape slice reshape
+        3, 5, 3, 2, 4 | slice{start=[1, 0, 1, 0, 2], shape=[2, 5, 2, 2, 2]}   | reshape slice reshape
+        2, 2, 2, 2, 2 | slice{start=[0, 1, 1, 0, 1], shape=[2, 1, 1, 1, 1]}   | slice
+        2, 16, 16     | tosa.integer_reduce{kind=max, axis=2}                 | transpose integer_reduce reshape
+        2, 15, 16     | tosa.integer_reduce{kind=min, axis=2}                 | integer_reduce
+        2, 16, 16     | tosa.integer_reduce{kind=max, axis=1}                 | integer_reduce
+        """)
+  void suitsTheAxesToTheNpu(String shape, String operator, String operators) {
+    assertThat(tuned("input %x : int8[" + shape + "] %y = " + operator + "(%x)", 0))
+        .isEqualTo(operators);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"5, 1, max_pool2d max_pool2d", "3, 1, max_pool2d", "5, 2, max_pool2d"})
+  void separatesALargeMaxPool(int kernel, int stride, String operators) {
+    String pool =
+        """
+      input %x : int8[1, 9, 11, 2]
+      %y = tosa.max_pool2d{window={kernel=[K, K], stride=[S, S], dilation=[1, 1], pad_before=[1, 2], pad_after=[1, 0]}}(%x)
+      """;
+    assertThat(tuned(pool.replace("K", "" + kernel).replace("S", "" + stride), 0))
+        .isEqualTo(operators);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+        1, 8, 15, 2 | 0, 1, 2, 3 | 4, 5 | 4, 5 | reshape transpose reshape conv2d rescale reshape
+        3, 8, 15, 2 | 0, 1, 2, 3 | 4, 5 | 4, 5 | reshape transpose reshape conv2d rescale reshape
+        1, 2, 8, 15 | 0, 2, 3, 1 | 4, 5 | 4, 5 | reshape transpose reshape conv2d rescale reshape
+        1, 3, 24, 2 | 0, 1, 2, 3 | 2, 8 | 1, 4 | reshape conv2d rescale
+        1, 3, 22, 2 | 0, 1, 2, 3 | 2, 6 | 1, 4 | conv2d rescale
+        1, 6, 9, 2  | 0, 1, 2, 3 | 3, 3 | 3, 3 | conv2d rescale
+        """)
+  void leavesNoWideStride(
+      String shape, String order, String kernel, String stride, String operators) {
+    int size =
+        Splitter.on(", ")
+            .splitToStream(kernel)
+            .mapToInt(Integer::parseInt)
+            .reduce(4, (x, y) -> x * y);
+    String convolution =
+        """
+      input %%x : int8[%s] %%t = transpose{order=[%s]}(%%x)
+      %%w = constant int8[2, %s, 2] %s %%b = constant int32[2] [5, -9]
+      %%s = tosa.conv2d{window={kernel=[%s], stride=[%s], dilation=[1, 1], pad_before=[0, 0], pad_after=[0, 0]}, input_zero_point=-7}(%%t, %%w, %%b)
+      %%y = tosa.rescale{to=int16, multipliers=[1073741824, 1073741824], shifts=[33, 34], input_zero_point=0, output_zero_point=0}(%%s)
+      """;
+    List<Byte> weights = IntStream.range(0, size).mapToObj(i -> (byte) (i * 37)).toList();
+    assertThat(tuned(convolution.formatted(shape, order, kernel, weights, kernel, stride), 0))
         .isEqualTo(operators);
   }
 

@@ -1,0 +1,100 @@
+package dev.tosail.internal.tuning;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Transpose;
+import dev.tosail.ops.Window;
+import dev.tosail.ops.tosa.Conv2d;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/**
+ * With a stride above 3, Vela runs a convolution as one operation for each pixel of its result. If
+ * the kernel is a whole number of strides, reshapes and a transpose leave no stride:
+ *
+ * <pre>
+ * along the width     each stride's pixels become channels
+ * along the height    each patch's rows become the whole height, and patches lie side by side
+ * </pre>
+ */
+final class WideStrides {
+  private static final int WIDEST_NATIVE = 3;
+  private static final int TALLEST_KERNEL = 64;
+  private static final Permutation TO_NHWC = Permutation.of(0, 2, 3, 1);
+  private static final Permutation SWAP = Permutation.of(0, 2, 1, 3);
+
+  private WideStrides() {}
+
+  static Optional<Node> rewrite(Node node, Builder b) {
+    if (!(node.op() instanceof Conv2d conv)
+        || conv.window().isPadded()
+        || Collections.max(conv.window().dilation()) > 1
+        || Collections.max(conv.window().stride()) <= WIDEST_NATIVE
+        || node.input(1).constant().isEmpty()) {
+      return Optional.empty();
+    }
+    Window window = conv.window();
+    Shape x = node.input(0).shape();
+    boolean patches =
+        window.kernel().equals(window.stride())
+            && x.dim(1) % window.stride().get(0) == 0
+            && x.dim(2) % window.stride().get(1) == 0;
+    if (patches && node.shape().size(0, 2) > 1) {
+      return Optional.of(patches(node, conv, b));
+    }
+    int stride = window.stride().get(1);
+    if (stride <= WIDEST_NATIVE || window.kernel().get(1) % stride != 0 || x.dim(2) % stride != 0) {
+      return Optional.empty();
+    }
+    UnaryOperator<Node> folded =
+        image ->
+            Formulas.reshape(
+                b,
+                image,
+                image.shape().replace(2, 4, image.shape().dim(2) / stride, x.dim(3) * stride));
+    Window dense =
+        Window.of(window.kernel().get(0), window.kernel().get(1) / stride)
+            .withStride(List.of(window.stride().get(0), 1));
+    return Optional.of(
+        b.add(
+            new Conv2d(dense, conv.inputZeroPoint()),
+            folded.apply(node.input(0)),
+            folded.apply(node.input(1)),
+            node.input(2)));
+  }
+
+  /** An image that comes with its channels first needs no other transpose than this one. */
+  private static Node patches(Node node, Conv2d conv, Builder b) {
+    Node x = node.input(0);
+    Node weights = node.input(1);
+    int outputs = weights.shape().dim(0);
+    int height = weights.shape().dim(1);
+    if (x.op().equals(new Transpose(TO_NHWC))
+        && x.shape().dim(0) == 1
+        && b.hasOneUse(x)
+        && height * x.shape().dim(3) <= TALLEST_KERNEL) {
+      x = x.input(0);
+      weights = Formulas.transpose(b, weights, Permutation.of(0, 1, 3, 2));
+    }
+    boolean channelsFirst = !x.equals(node.input(0));
+    int line = channelsFirst ? x.shape().dim(3) : x.shape().size(2, 4);
+    int rows = channelsFirst ? height * x.shape().dim(1) : height;
+    int count = node.shape().size(0, 3);
+    int depth = x.shape().size() / rows / count;
+    Node stacked =
+        Formulas.transpose(
+            b, Formulas.reshape(b, x, 1, x.shape().size() / height / line, height, line), SWAP);
+    Node sums =
+        b.add(
+            new Conv2d(Window.of(rows, 1), conv.inputZeroPoint()),
+            Formulas.reshape(b, stacked, 1, rows, count, depth),
+            Formulas.reshape(b, weights, outputs, rows, 1, depth),
+            node.input(2));
+    return Formulas.reshape(b, sums, node.shape());
+  }
+}
