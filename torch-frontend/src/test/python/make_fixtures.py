@@ -16,6 +16,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch._higher_order_ops import while_loop
 
 OUT = Path(__file__).resolve().parents[1] / "resources" / "archives"
 Results = dict[str, Tensor]
@@ -587,7 +588,8 @@ def expectation(model: nn.Module, example: tuple[Tensor, ...], calls: int) -> st
 
 
 def save(name: str, program: torch.export.ExportedProgram, expected: str = "") -> None:
-    for node in program.graph.nodes:
+    graphs = [m.graph for m in program.graph_module.modules() if isinstance(m, torch.fx.GraphModule)]
+    for node in (node for graph in graphs for node in graph.nodes):
         # Keeps the last two parts of each path, and PyTorch's own frames recognizable.
         trace = node.meta.pop("stack_trace", None) or ""
         frames = re.findall(r'File ".*?/((?:torch/[^"]*|python/[^"/]*))", line (\d+)', trace)
@@ -655,6 +657,24 @@ def puts(_: Any, x: Tensor, i: Tensor) -> Results:
         "mask rows": assigned((whole, half.flatten()), v[:, :2]),
         "mask constant": assigned((whole, fixed), v[:, :2]),
         "masked scatter": x.masked_scatter(x[0] > 0, v),
+    }
+
+
+def control(m: Any, x: Tensor, n: Tensor) -> Results:
+    def either(condition: Tensor) -> Any:
+        return torch.cond(condition, lambda x: (m.layer(x), -x), lambda x: (x + 1, x * n), (x,))
+
+    def turn(i: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        return i + 1, torch.cond(i > 0, m.layer, lambda y: y + x, (y,))
+
+    start = torch.tensor(0)
+    return {
+        **numbered("then", either(n > 0)),
+        **numbered("otherwise", either(n < 0)),
+        **numbered("decided", either(start > 0)),
+        **numbered("loop", while_loop(lambda i, _: i < n, turn, (start, x.clone()))),
+        **numbered("no turn", while_loop(lambda i, _: i > n, turn, (start, x.clone()))),
+        **numbered("unrolled", while_loop(lambda i, _: i < 2, turn, (start, x.clone()))),
     }
 
 
@@ -775,6 +795,9 @@ def main() -> None:
     accepted("products", Model(products, matrix=weight(3, 3)), torch.randn(2, 2, 3, 4), integers)
     accepted("statistics", Model(statistics, gain=weight(4)), torch.randn(2, 4, 3, 4) + 1)
     accepted("attention", Model(attention), torch.randn(1, 4, 3, 4))
+
+    torch.manual_seed(3)
+    accepted("control", Model(control, layer=nn.Linear(2, 2)), torch.randn(2), torch.tensor(3))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.Lists;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -153,6 +154,22 @@ public final class Graph {
   /** All nodes, the sources first, and each after its inputs. */
   public List<Node> nodes() {
     return nodes;
+  }
+
+  /** This graph, and the bodies of its {@link Nested} nodes at any depth, each after its owner. */
+  public List<Graph> withBodies() {
+    List<Graph> graphs = new ArrayList<>(List.of(this));
+    for (int i = 0; i < graphs.size(); i++) {
+      for (Node node : graphs.get(i).nodes) {
+        graphs.addAll(node.op() instanceof Nested nested ? nested.bodies() : List.of());
+      }
+    }
+    return graphs;
+  }
+
+  /** The nodes of this graph, and then those of its bodies. */
+  public List<Node> allNodes() {
+    return withBodies().stream().flatMap(graph -> graph.nodes.stream()).toList();
   }
 
   /** The nodes that read a node, once for each operand. Being a result does not count. */

@@ -26,8 +26,8 @@ public interface PassContext extends PluginContext {
   boolean hasSamples();
 
   /**
-   * Runs a graph on each calibration sample, and shows the observer each node's value. Several
-   * threads may call it at once.
+   * Runs a graph on each calibration sample, and shows the observer each node's value, also in
+   * bodies. Several threads may call it at once.
    */
   void observe(Graph graph, BiConsumer<Node, Tensor> observer);
 

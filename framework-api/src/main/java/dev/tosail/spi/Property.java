@@ -27,7 +27,7 @@ public interface Property {
 
       @Override
       public List<Diagnostic> violations(Graph graph) {
-        return graph.nodes().stream()
+        return graph.allNodes().stream()
             .filter(test.negate())
             .map(n -> Diagnostic.refusal(n, n.op().mnemonic() + " " + violation, ""))
             .toList();

@@ -13,12 +13,14 @@ import static dev.tosail.ir.DType.UINT8;
 
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
+import dev.tosail.ir.Branch;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Graph.Port;
 import dev.tosail.ir.Graph.State;
+import dev.tosail.ir.Loop;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Op;
 import dev.tosail.ir.Origin;
@@ -134,6 +136,7 @@ final class CpuGraphs {
     all.forEach("pad", ANY, all::pad);
     all.forEach("gather", ANY, all::gather);
     all.forEach("put", ANY, all::put);
+    all.forEach("control", ANY, all::control);
     all.forEach("linear", REALS, all::linear);
     all.forEach("convolution", REALS, all::convolution);
     all.forEach("pool", REALS, all::pool);
@@ -392,6 +395,41 @@ final class CpuGraphs {
     if (kind.dtype() != BOOL) {
       outputs.add(requantized(new PutSum(), table, index, rows));
     }
+  }
+
+  /** A branch within a loop, whose values change places while others still read its operands. */
+  private void control(TensorType kind) {
+    Node x = input(kind, 5);
+    Node y = input(kind, 5);
+    Node turns = Formulas.binary(b, Bitwise.AND, input(TensorType.of(INT32)), 3);
+
+    for (Node count : List.of(turns, Formulas.binary(b, Binary.ADD, turns, 2))) {
+      List<Node> operands = List.of(count, x, y, y);
+      Graph condition =
+          body(operands, in -> List.of(Formulas.binary(b, Compare.GREATER, in.get(0), 0)));
+      Graph turn =
+          body(
+              operands,
+              in -> {
+                Node early = Formulas.binary(b, Compare.GREATER, in.get(0), 1);
+                Node left = Formulas.binary(b, Binary.SUBTRACT, in.get(0), 1);
+                Graph flip =
+                    body(List.of(x), one -> List.of(b.addLike(kind, new Reverse(0), one.get(0))));
+                Graph keep = body(List.of(x), one -> one);
+                Node moved = b.add(new Branch(flip, keep), early, in.get(2));
+                return List.of(left, moved, in.get(1), in.get(3));
+              });
+      outputs.addAll(b.results(b.add(new Loop(condition, turn), operands)));
+    }
+    outputs.add(x);
+  }
+
+  private Graph body(List<Node> operands, UnaryOperator<List<Node>> results) {
+    List<Node> sources =
+        IntStream.range(0, operands.size())
+            .mapToObj(i -> b.input("x" + i, operands.get(i).type()))
+            .toList();
+    return Graph.of(sources, results.apply(sources));
   }
 
   private void linear(TensorType kind) {

@@ -3,8 +3,10 @@ package dev.tosail.ops;
 import dev.tosail.ir.Constant;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Input;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
+import dev.tosail.ir.Result;
 import dev.tosail.ops.tosa.TosaOp;
 import dev.tosail.spi.Property;
 import java.util.List;
@@ -24,19 +26,25 @@ public final class GraphProperties {
       Property.ofEveryNode(
           "quantization-folded", node -> !canFold(node), "could be folded into its operand");
 
-  /** Every node is an input, a constant, or {@linkplain #isLowered lowered}. */
+  /** Every node is an input, a constant, a result, or {@linkplain #isLowered lowered}. */
   public static final Property TOSA_ONLY =
       Property.ofEveryNode(
           "tosa-only",
           node ->
-              isLowered(node.op()) || node.op() instanceof Input || node.op() instanceof Constant,
+              isLowered(node.op())
+                  || node.op() instanceof Input
+                  || node.op() instanceof Result
+                  || node.op() instanceof Constant,
           "is not a TOSA operator");
 
   private GraphProperties() {}
 
-  /** Whether an operator may end up in a region: TOSA's, and those that move to its border. */
+  /**
+   * Whether an operator may end up in a region: TOSA's, control flow, and those that move to its
+   * border.
+   */
   public static boolean isLowered(Operator op) {
-    return op instanceof TosaOp || op instanceof Reinterpret;
+    return op instanceof TosaOp || op instanceof Nested || op instanceof Reinterpret;
   }
 
   private static boolean canFold(Node node) {

@@ -97,6 +97,9 @@ public final class Relayout {
 
   /** What a node reads when it is computed in an order, or empty if it cannot be. */
   public static Optional<List<Read>> reads(Node node, Permutation order) {
+    if (node.op() instanceof Result) {
+      return Optional.empty();
+    }
     return reordered(node, order)
         .map(
             how ->

@@ -15,6 +15,12 @@ import java.util.Map;
  */
 public record Lowered(
     Partitioned partitioned, List<LoweredRegion> regions, Partition.Assembly assembly) {
+  /** Whether a run gave any of a region's results. It has not in a body that it did not take. */
+  boolean hasRun(LoweredRegion region, Map<Node, Tensor> values) {
+    return region.cutout().results().stream()
+        .anyMatch(result -> values.containsKey(assembly.replacements().get(result)));
+  }
+
   /** The sources of a region's cutout, given the values of the assembly's nodes. */
   public List<Tensor> operands(LoweredRegion region, Map<Node, Tensor> values) {
     // An operand that the finished region does not read may be gone from the program.

@@ -98,7 +98,7 @@ final class RegionCompiler implements AutoCloseable {
   /** What the back end made of each region that a program calls, all of which it has accepted. */
   Map<Node, CompiledRegion> results(Graph program) {
     ImmutableMap.Builder<Node, CompiledRegion> results = ImmutableMap.builder();
-    for (Node node : program.nodes()) {
+    for (Node node : program.allNodes()) {
       if (node.op() instanceof Region region) {
         Pending work = requireNonNull(byBody.get(region.body()));
         results.put(node, new CompiledRegion(work.tosa(), (Backend.Compiled) work.outcome()));

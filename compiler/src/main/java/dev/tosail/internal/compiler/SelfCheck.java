@@ -50,7 +50,9 @@ final class SelfCheck {
     Map<Node, Tensor> values = new HashMap<>();
     new Interpreter(program).run(sources, values::put);
     for (LoweredRegion region : lowered.regions()) {
-      check(region.lowering(), lowered.operands(region, values));
+      if (lowered.hasRun(region, values)) {
+        check(region.lowering(), lowered.operands(region, values));
+      }
     }
     check(fallback, sources);
     return IntStream.range(0, program.outputs().size())

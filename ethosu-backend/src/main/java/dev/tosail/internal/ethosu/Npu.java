@@ -3,6 +3,7 @@ package dev.tosail.internal.ethosu;
 import com.google.common.collect.ImmutableList;
 import dev.tosail.spi.Target;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -34,7 +35,10 @@ enum Npu {
   }
 
   Stream<Target> targets() {
-    Set<String> features = Set.of("int", "int16", "int4", FEATURE, feature());
+    Set<String> features = new HashSet<>(Set.of("int", "int16", "int4", FEATURE, feature()));
+    if (this == U85) {
+      features.add("cf");
+    }
     return macs.stream()
         .map(size -> new Target("ethos-" + feature() + "-" + size, "1.0", features));
   }

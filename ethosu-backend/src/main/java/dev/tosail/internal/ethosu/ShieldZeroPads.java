@@ -7,6 +7,7 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Pad;
+import dev.tosail.ops.tosa.TosaOp;
 import dev.tosail.spi.PassContext;
 import java.util.HashSet;
 import java.util.List;
@@ -32,7 +33,9 @@ final class ShieldZeroPads implements PassContext.Mapper {
       }
       OptionalInt zeroPoint = Convolutions.zeroPoint(node);
       boolean mayVanish =
-          node.inputs().size() == 1 && node.input(0).type().dtype() == node.type().dtype();
+          node.op() instanceof TosaOp
+              && node.inputs().size() == 1
+              && node.input(0).type().dtype() == node.type().dtype();
       if (zeroPoint.isPresent() || (mayVanish && feedsConvolution.contains(node))) {
         feedsConvolution.add(node.input(0));
       }

@@ -48,6 +48,7 @@ class EthosUBackendTest {
     assertThat(BACKEND.targetNames()).hasSize(9).contains("ethos-u55-32", "ethos-u85-2048");
     assertThat(BACKEND.target("Ethos-U55-128").orElseThrow().features())
         .containsExactly("ethos-u", "int", "int16", "int4", "u55");
+    assertThat(BACKEND.target("ethos-u85-128").orElseThrow().has("cf")).isTrue();
     assertThat(BACKEND.target("ethos-u55-512")).isEmpty();
   }
 

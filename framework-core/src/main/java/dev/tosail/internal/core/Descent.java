@@ -2,9 +2,12 @@ package dev.tosail.internal.core;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -53,6 +56,22 @@ final class Descent {
       node = next;
     }
     return inLastGraph(node);
+  }
+
+  /** The steps that a body of the first graph has taken. */
+  List<Sweep> lineage(Graph body) {
+    List<Sweep> steps = new ArrayList<>();
+    sweeps.forEach(sweep -> steps.addAll(sweep.bodies().getOrDefault(end(body, steps), List.of())));
+    return steps;
+  }
+
+  /** An operator of the first graph, around what has become of its bodies. */
+  Nested withLastBodies(Nested op) {
+    return op.withBodies(op.bodies().stream().map(body -> end(body, lineage(body))).toList());
+  }
+
+  private static Graph end(Graph start, List<Sweep> steps) {
+    return steps.isEmpty() ? start : steps.get(steps.size() - 1).to();
   }
 
   List<Site> inputs(Site site) {

@@ -7,6 +7,7 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Tensor;
@@ -30,8 +31,11 @@ public final class Interpreter {
   private final List<Integer> results;
 
   /** A node's work. The lists hold positions in the graph's order. */
-  private record Step(
-      Node node, Operator.Evaluator evaluator, List<Integer> operands, List<Integer> freed) {}
+  private record Step(Node node, Work work, List<Integer> operands, List<Integer> freed) {}
+
+  private interface Work {
+    List<Tensor> run(List<Tensor> operands, BiConsumer<Node, Tensor> observer);
+  }
 
   /** Does the work that all runs share, such as packing weights. */
   public Interpreter(Graph graph) {
@@ -53,10 +57,24 @@ public final class Interpreter {
                 node ->
                     new Step(
                         node,
-                        namingLayer(node, node::prepare),
+                        prepare(node),
                         locate.apply(node.inputs()),
                         locate.apply(lastReads.get(node))))
             .toList();
+  }
+
+  private static Work prepare(Node node) {
+    if (node.op() instanceof Nested op) {
+      List<Interpreter> bodies = op.bodies().stream().map(Interpreter::new).toList();
+      return (operands, observer) ->
+          op.run(
+              operands,
+              bodies.stream()
+                  .<Operator.Evaluator>map(body -> in -> body.run(in, observer))
+                  .toList());
+    }
+    Operator.Evaluator evaluator = namingLayer(node, node::prepare);
+    return (operands, observer) -> evaluator.run(operands);
   }
 
   /** The sources of a graph's first call: the inputs, then the initial value of each state. */
@@ -68,7 +86,7 @@ public final class Interpreter {
 
   /**
    * Computes {@link Graph#results} from values for {@link Graph#sources}. The observer sees every
-   * node that has a single result.
+   * node that has a single result, each time that it runs.
    */
   public List<Tensor> run(List<Tensor> sources, BiConsumer<Node, Tensor> observer) {
     List<TensorType> given = sources.stream().map(Tensor::type).toList();
@@ -78,7 +96,7 @@ public final class Interpreter {
       List<Tensor> value =
           values.size() < sources.size()
               ? List.of(sources.get(values.size()))
-              : namingLayer(step.node, () -> step.evaluator.run(read(values, step.operands)));
+              : namingLayer(step.node, () -> step.work.run(read(values, step.operands), observer));
       values.add(value);
       step.freed.forEach(position -> values.set(position, List.of()));
       if (value.size() == 1) {

@@ -3,12 +3,15 @@ package dev.tosail.internal.core;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -38,6 +41,23 @@ final class Observation {
     this.samples = samples;
     this.observer = observer;
     this.listener = listener;
+  }
+
+  /** What a body is entered with, each time that the samples lead a graph into it. */
+  static Samples entries(Graph graph, Samples samples, Graph body) {
+    Set<Node> sources = Set.copyOf(body.sources());
+    Interpreter interpreter = new Interpreter(graph);
+    List<Tensor> values = new ArrayList<>();
+    for (int i = 0; i < samples.count(); i++) {
+      interpreter.run(
+          Interpreter.firstCall(graph, samples.get(i)),
+          (node, value) -> {
+            if (sources.contains(node)) {
+              values.add(value);
+            }
+          });
+    }
+    return Samples.of(Lists.partition(values, Math.max(1, sources.size())));
   }
 
   void run() {

@@ -2,11 +2,13 @@ package dev.tosail.internal.core;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.tosail.ir.Branch;
 import dev.tosail.ir.Constant;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
 import dev.tosail.ir.KernelCall;
+import dev.tosail.ir.Loop;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Region;
@@ -31,10 +33,12 @@ import java.util.stream.Stream;
 final class OperatorParser {
   private static final List<Class<? extends Operator>> API_OPERATORS =
       List.of(
+          Branch.class,
           Constant.class,
           Conversion.class,
           Input.class,
           KernelCall.class,
+          Loop.class,
           Region.class,
           Result.class);
 

@@ -1,7 +1,9 @@
 package dev.tosail.internal.core;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Diagnostic;
@@ -17,9 +19,12 @@ import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 
 /** One run of one pass: the context that it gets, and the sweeps that it makes. */
 final class PassRun implements PassContext {
@@ -47,6 +52,39 @@ final class PassRun implements PassContext {
             () ->
                 Optional.ofNullable(code.run(graph, this))
                     .orElseThrow(() -> new PluginFault("it returned no graph")));
+  }
+
+  /** Runs the pass on each body as a graph of its own, and then on the graph around them. */
+  Graph runWithBodies(Graph graph) {
+    if (graph.nodes().stream().noneMatch(node -> node.op() instanceof Nested)) {
+      return run(graph);
+    }
+    Map<Graph, List<Sweep>> lineages = new HashMap<>();
+    UnaryOperator<Graph> finished =
+        body -> {
+          PassRun inner =
+              new PassRun(
+                  pass,
+                  plugins,
+                  new PassRunner.Settings(
+                      Suppliers.memoize(() -> Observation.entries(graph, settings.samples().get(), body)),
+                      settings.verify(),
+                      settings.listener()));
+          Graph result = inner.runWithBodies(body);
+          inner.check(body, result, List.of());
+          lineages.put(body, Lineage.between(body, result, inner.sweeps()));
+          return result;
+        };
+    Mapper withFinishedBodies =
+        (original, node, b) -> {
+          if (!(node.op() instanceof Nested op)) {
+            return node;
+          }
+          Nested changed = op.withBodies(op.bodies().stream().map(finished).toList());
+          return changed.equals(op) ? node : b.add(changed, node.inputs());
+        };
+    return run(
+        Rewriter.rebuild(graph, withFinishedBodies, sweep -> count(sweep.withBodies(lineages))));
   }
 
   /** Blames the pass if its result is unsound, or, when verifying, lacks a property. */

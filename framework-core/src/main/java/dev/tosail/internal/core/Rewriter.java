@@ -10,7 +10,6 @@ import com.google.common.collect.Multiset;
 import com.google.common.collect.Multisets;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
-import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Rule;
@@ -136,7 +135,7 @@ final class Rewriter {
 
     /** Settles a node whose inputs are settled, or replaces it. */
     private void advance(Node stale, List<Node> inputs) {
-      Node node = withRewrittenBodies(stale.withInputs(inputs));
+      Node node = stale.withInputs(inputs);
       if (node != stale) {
         live.replace(stale, node);
       }
@@ -148,17 +147,6 @@ final class Rewriter {
         twins.put(key, node);
         settled.add(node);
       }
-    }
-
-    private Node withRewrittenBodies(Node node) {
-      if (!(node.op() instanceof Nested nested)) {
-        return node;
-      }
-      List<Graph> bodies =
-          nested.bodies().stream().map(body -> rewrite(body, rules, sweep -> {})).toList();
-      return bodies.equals(nested.bodies())
-          ? node
-          : new Node(nested.withBodies(bodies), node.inputs(), node.types(), node.origin());
     }
 
     private boolean fire(Node node, NodeKey key) {

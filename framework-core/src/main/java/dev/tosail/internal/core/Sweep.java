@@ -6,6 +6,7 @@ import com.google.common.collect.Streams;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 
@@ -16,13 +17,19 @@ import java.util.function.UnaryOperator;
  * @param to the graph after it
  * @param replacements what stands for the nodes of {@code from}, whether or not {@code to} needs it
  * @param isByHand whether the pass built the graph without the driver
+ * @param bodies for each body that changed in this step, the steps that it took
  */
-record Sweep(Graph from, Graph to, Map<Node, Node> replacements, boolean isByHand) {
+record Sweep(
+    Graph from,
+    Graph to,
+    Map<Node, Node> replacements,
+    boolean isByHand,
+    Map<Graph, List<Sweep>> bodies) {
   /** The step that replaces every node. The sources stay, whatever their readers now read. */
   static Sweep of(Graph from, Map<Node, Node> replacements) {
     UnaryOperator<Node> replace = node -> requireNonNull(replacements.get(node));
     if (from.results().stream().allMatch(node -> replace.apply(node) == node)) {
-      return new Sweep(from, from, replacements, false);
+      return new Sweep(from, from, replacements, false, Map.of());
     }
     Graph to =
         new Graph(
@@ -31,7 +38,7 @@ record Sweep(Graph from, Graph to, Map<Node, Node> replacements, boolean isByHan
             from.states().stream()
                 .map(s -> new Graph.State(s.current(), replace.apply(s.next()), s.initial()))
                 .toList());
-    return new Sweep(from, to, replacements, false);
+    return new Sweep(from, to, replacements, false, Map.of());
   }
 
   /**
@@ -41,7 +48,11 @@ record Sweep(Graph from, Graph to, Map<Node, Node> replacements, boolean isByHan
     Map<Node, Node> links = new HashMap<>();
     to.nodes().forEach(node -> links.put(node, node));
     Streams.forEachPair(from.sources().stream(), to.sources().stream(), links::put);
-    return new Sweep(from, to, links, true);
+    return new Sweep(from, to, links, true, Map.of());
+  }
+
+  Sweep withBodies(Map<Graph, List<Sweep>> steps) {
+    return new Sweep(from, to, replacements, isByHand, steps);
   }
 
   boolean changesGraph() {

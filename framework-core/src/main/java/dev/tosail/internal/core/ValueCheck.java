@@ -5,9 +5,11 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.collect.Lists;
 import dev.tosail.internal.core.Descent.Site;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -69,7 +71,11 @@ public final class ValueCheck {
         "the graph takes %s, not %s",
         types,
         sources);
-    List<Sweep> lineage = stretch.lineage();
+    return compareInParts(stretch.lineage(), sources, tolerance);
+  }
+
+  private static List<Mismatch> compareInParts(
+      List<Sweep> lineage, List<Tensor> sources, Tolerance tolerance) {
     List<Mismatch> mismatches = new ArrayList<>();
     for (int start = 0, end = 1; end <= lineage.size(); end++) {
       if (end == lineage.size() || lineage.get(end - 1).isByHand() || lineage.get(end).isByHand()) {
@@ -90,8 +96,16 @@ public final class ValueCheck {
       Node node = before.nodes().get(i);
       Site site = descent.follow(node);
       List<Site> inputs = node.inputs().stream().map(descent::follow).toList();
-      boolean unchanged = site.node().op().equals(node.op()) && descent.inputs(site).equals(inputs);
-      if (!unchanged) {
+      boolean sameInputs = descent.inputs(site).equals(inputs);
+      if (sameInputs
+          && node.op() instanceof Nested op
+          && site.node().op().equals(descent.withLastBodies(op))) {
+        List<Tensor> entry =
+            op.passed(inputs).stream().map(in -> descent.value(in).get(0)).toList();
+        for (Graph body : op.bodies()) {
+          mismatches.addAll(compareBody(descent.lineage(body), entry, tolerance));
+        }
+      } else if (!sameInputs || !site.node().op().equals(node.op())) {
         List<Tensor> expected =
             i < sources.size() ? List.of(sources.get(i)) : descent.evaluate(node, inputs);
         mismatches.addAll(compare(node, expected, site, descent, tolerance));
@@ -108,6 +122,16 @@ public final class ValueCheck {
       }
     }
     return mismatches;
+  }
+
+  private static List<Mismatch> compareBody(
+      List<Sweep> lineage, List<Tensor> entry, Tolerance tolerance) {
+    try {
+      return compareInParts(lineage, entry, tolerance);
+    } catch (TosailException e) {
+      // The sample may not take this body. If it does, the graph around it fails likewise.
+      return List.of();
+    }
   }
 
   private static List<Mismatch> compare(

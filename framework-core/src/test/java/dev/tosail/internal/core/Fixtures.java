@@ -3,10 +3,10 @@ package dev.tosail.internal.core;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
 
+import dev.tosail.ir.Branch;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
-import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Op;
 import dev.tosail.ir.Operator;
@@ -21,6 +21,8 @@ import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Rule;
 import dev.tosail.spi.Target;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -106,26 +108,16 @@ final class Fixtures {
     }
   }
 
-  record Invoke(Graph body) implements Nested {
-    @Override
-    public List<TensorType> inferAll(List<TensorType> in) {
-      return Node.typesOf(body.results());
-    }
-
-    @Override
-    public List<Tensor> evalAll(List<Tensor> in) {
-      return body.evaluate(in);
-    }
-
-    @Override
-    public List<Graph> bodies() {
-      return List.of(body);
-    }
-
-    @Override
-    public Nested withBodies(List<Graph> bodies) {
-      return new Invoke(bodies.get(0));
-    }
+  /** Runs a body, as the branch that is always taken. */
+  static Graph branching(Graph body) {
+    Builder b = new Builder(Origin.UNKNOWN);
+    List<Node> sources = body.sources();
+    Node x = b.input("x", sources.get(0).type());
+    List<Node> operands = new ArrayList<>(Collections.nCopies(sources.size(), x));
+    operands.add(0, b.constant(Tensor.filled(TensorType.of(DType.BOOL), 1)));
+    List<Node> others = sources.stream().map(source -> b.add(source.op())).toList();
+    Graph otherwise = Graph.of(others, others.subList(0, 1));
+    return Graph.of(List.of(x), List.of(b.add(new Branch(body, otherwise), operands)));
   }
 
   record TestPass(String id, Contract contract, BiFunction<Graph, PassContext, Graph> body)

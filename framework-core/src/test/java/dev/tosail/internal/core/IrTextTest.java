@@ -14,7 +14,6 @@ import static org.assertj.core.api.Assertions.fail;
 import dev.tosail.internal.core.Fixtures.Add;
 import dev.tosail.internal.core.Fixtures.BothSigns;
 import dev.tosail.internal.core.Fixtures.ClampCodes;
-import dev.tosail.internal.core.Fixtures.Invoke;
 import dev.tosail.internal.core.Fixtures.Unary;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -24,6 +23,7 @@ import dev.tosail.ir.Op;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Region;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
@@ -97,7 +97,6 @@ class IrTextTest {
               Add.class,
               ClampCodes.class,
               BothSigns.class,
-              Invoke.class,
               Everything.class,
               Renamed.class));
 
@@ -266,7 +265,7 @@ class IrTextTest {
 
   @Test
   void namesTheLineWithinABody() {
-    String text = IrText.print(chain(new Invoke(chain(NEG)))).replace("neg(", "nag(");
+    String text = IrText.print(chain(new Region(chain(NEG)))).replace("neg(", "nag(");
     assertThatThrownBy(() -> parse(text))
         .hasMessageStartingWith("test.tir:5: no library has an operator nag");
   }

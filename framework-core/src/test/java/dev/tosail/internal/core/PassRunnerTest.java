@@ -6,6 +6,7 @@ import static dev.tosail.internal.core.Fixtures.TARGET;
 import static dev.tosail.internal.core.Fixtures.Unary.COPY;
 import static dev.tosail.internal.core.Fixtures.Unary.NEG;
 import static dev.tosail.internal.core.Fixtures.Unary.RELU;
+import static dev.tosail.internal.core.Fixtures.branching;
 import static dev.tosail.internal.core.Fixtures.chain;
 import static dev.tosail.internal.core.Fixtures.dropping;
 import static dev.tosail.internal.core.Fixtures.floats;
@@ -17,7 +18,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Throwables;
-import dev.tosail.internal.core.Fixtures.Invoke;
 import dev.tosail.internal.core.Fixtures.TestPass;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -46,6 +47,10 @@ class PassRunnerTest {
   private final List<String> heard = Collections.synchronizedList(new ArrayList<>());
 
   private Transformation run(boolean verify, Pass... passes) {
+    return run(GRAPH, verify, passes);
+  }
+
+  private Transformation run(Graph graph, boolean verify, Pass... passes) {
     String ids = Stream.of(passes).map(Pass::id).collect(joining(", "));
     Descriptor descriptor =
         Descriptor.parse(
@@ -67,7 +72,7 @@ class PassRunnerTest {
     return new PassRunner(
             Pipeline.resolve(descriptor, PluginRegistry.of(passes), TARGET),
             new PassRunner.Settings(() -> samples, verify, listener))
-        .run(List.of(Phase.PREPARE), GRAPH);
+        .run(List.of(Phase.PREPARE), graph);
   }
 
   @Test
@@ -95,6 +100,34 @@ class PassRunnerTest {
             }));
     assertThat(seen).containsExactlyInAnyOrder(-1f, -2f, 0f);
     assertThat(heard).startsWith("0/2", "1/2", "2/2");
+  }
+
+  @Test
+  void runsAPassOnEachBodyWithTheSamplesThatReachIt() {
+    List<String> seen = new ArrayList<>();
+    Pass tidy =
+        pass(
+            "tidy",
+            (graph, context) -> {
+              AtomicInteger values = new AtomicInteger();
+              context.observe(graph, (node, value) -> values.incrementAndGet());
+              seen.add(names(graph) + ": " + values);
+              return context.rewrite(graph, List.of(dropping(COPY)));
+            });
+    Graph result = run(branching(GRAPH), true, tidy).result();
+    assertThat(seen).containsExactly("input copy relu: 6", "input: 0", "input constant branch: 10");
+    assertThat(names(result.withBodies().get(1))).isEqualTo("input relu");
+  }
+
+  @Test
+  void leavesBodiesToAPassThatChangesValues() {
+    Graph graph = branching(GRAPH);
+    Pass lossy =
+        new TestPass(
+            "lossy",
+            Contract.in(Phase.PREPARE).changingValues(),
+            (g, c) -> c.rewrite(g, List.of(dropping(COPY))));
+    assertThat(run(graph, false, lossy).result()).isSameAs(graph);
   }
 
   @Test
@@ -127,7 +160,7 @@ class PassRunnerTest {
   void verifiesNestedBodies() {
     Node x = B.input("x", FLOATS);
     Graph body = Graph.of(List.of(x, B.input("x", FLOATS)), List.of(B.add(new Result(0), x)));
-    assertThatThrownBy(() -> run(true, pass("odd", (g, c) -> chain(new Invoke(body)))))
+    assertThatThrownBy(() -> run(true, pass("odd", (g, c) -> branching(body))))
         .hasMessageContainingAll("plugin odd", "two inputs have the id 'x'", "several results");
   }
 

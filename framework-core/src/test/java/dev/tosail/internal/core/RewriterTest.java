@@ -8,6 +8,7 @@ import static dev.tosail.internal.core.Fixtures.TARGET;
 import static dev.tosail.internal.core.Fixtures.Unary.COPY;
 import static dev.tosail.internal.core.Fixtures.Unary.NEG;
 import static dev.tosail.internal.core.Fixtures.Unary.RELU;
+import static dev.tosail.internal.core.Fixtures.branching;
 import static dev.tosail.internal.core.Fixtures.chain;
 import static dev.tosail.internal.core.Fixtures.dropping;
 import static dev.tosail.internal.core.Fixtures.floats;
@@ -20,7 +21,6 @@ import static org.assertj.core.api.Assertions.fail;
 
 import dev.tosail.internal.core.Fixtures.Add;
 import dev.tosail.internal.core.Fixtures.ClampCodes;
-import dev.tosail.internal.core.Fixtures.Invoke;
 import dev.tosail.internal.core.Fixtures.Unary;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
@@ -115,11 +115,10 @@ class RewriterTest {
   }
 
   @Test
-  void entersNestedBodiesButNotRegions() {
-    Graph result =
-        rewrite(chain(new Invoke(chain(NEG, NEG)), new Region(chain(NEG, NEG))), CANCEL_NEGATIONS);
-    assertThat(names(((Invoke) result.nodes().get(1).op()).body())).isEqualTo("input");
-    assertThat(names(((Region) result.nodes().get(2).op()).body())).isEqualTo("input neg neg");
+  void entersNoBodies() {
+    for (Graph graph : List.of(branching(chain(NEG, NEG)), chain(new Region(chain(NEG, NEG))))) {
+      assertThat(rewrite(graph, CANCEL_NEGATIONS)).isSameAs(graph);
+    }
   }
 
   @Test

@@ -6,7 +6,9 @@ import dev.tosail.internal.compiler.CompiledRegion;
 import dev.tosail.internal.tosa.TosaWriter;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
 import dev.tosail.ir.Region;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Target;
@@ -16,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
@@ -49,7 +52,9 @@ record ReferenceRun(Graph graph, Map<Node, CompiledRegion> files, Target target,
         sources,
         (call, body, operands) -> {
           List<Node> computed =
-              body.nodes().stream().filter(node -> !node.inputs().isEmpty()).toList();
+              body.nodes().stream()
+                  .filter(node -> !node.inputs().isEmpty() && node.types().size() == 1)
+                  .toList();
           Graph probe = Graph.of(body.sources(), computed);
           List<Tensor> theirs = run(probe, operands);
           List<Tensor> ours = probe.evaluate(operands);
@@ -85,6 +90,10 @@ record ReferenceRun(Graph graph, Map<Node, CompiledRegion> files, Target target,
       List<Tensor> operands = read(values, node.inputs());
       if (node.op() instanceof Input) {
         values.put(node, List.of(sources.get(values.size())));
+      } else if (node.op() instanceof Nested op) {
+        Function<Graph, Operator.Evaluator> runner =
+            body -> in -> read(evaluate(body, in, regions), body.results());
+        values.put(node, op.run(operands, op.bodies().stream().map(runner).toList()));
       } else {
         values.put(
             node,

@@ -49,7 +49,7 @@ public record Snapshot(
 
   /** The bodies of the regions that the graph calls. */
   public List<Graph> regions() {
-    return graph.nodes().stream()
+    return graph.allNodes().stream()
         .map(Node::op)
         .filter(Region.class::isInstance)
         .map(op -> ((Region) op).body())

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 public final class TosaSpec {
   private static final Pattern NAME = Pattern.compile("tosa-(\\d+\\.\\d+)(?:\\.0)?\\+(.+)");
 
-  /** ExecuTorch's words for the level, and for control flow, which nothing that we emit needs. */
-  private static final Set<String> IGNORED = Set.of("8k", "cf");
+  /** ExecuTorch's word for the level. */
+  private static final Set<String> IGNORED = Set.of("8k");
 
   /**
    * The words that stand for other features than themselves. A profile of 0.80 needs no extensions,
@@ -41,9 +41,10 @@ public final class TosaSpec {
 
   private static final List<TosaSpec> ALL =
       Stream.of(
-              family("1.0", "int", "int16", "int4", "u55"),
-              family("1.0", "fp"),
-              family("1.0", "int+fp", "int16", "int4"),
+              family("1.0", "int", "int16", "int4", "cf"),
+              family("1.0", "int", "int16", "int4").map(spec -> spec.with("u55")),
+              family("1.0", "fp", "cf"),
+              family("1.0", "int+fp", "int16", "int4", "cf"),
               family("0.80", "bi", "u55"),
               family("0.80", "mi"))
           .flatMap(Function.identity())
@@ -63,6 +64,10 @@ public final class TosaSpec {
         .map(
             chosen ->
                 new TosaSpec(version, Iterables.concat(Splitter.on('+').split(profiles), chosen)));
+  }
+
+  private TosaSpec with(String word) {
+    return new TosaSpec(version, Iterables.concat(words, List.of(word)));
   }
 
   /** Every specification that Tosail implements. */

@@ -15,7 +15,7 @@ class TosaSpecTest {
     "TOSA-0.80.0+BI, tosa-0.80+bi",
     "TOSA-0.80+BI+u55, tosa-0.80+bi+u55",
     "TOSA-1.0+INT+int16+u55, tosa-1.0+int+int16+u55",
-    "TOSA-1.0+INT+int16+int4+cf, tosa-1.0+int+int16+int4",
+    "TOSA-1.0+INT+int16+int4+cf, tosa-1.0+int+int16+int4+cf",
     "TOSA-1.0+FP+INT+int4+int16+8k, tosa-1.0+int+fp+int16+int4"
   })
   void execuTorchsSpellingsAreRead(String given, String name) {

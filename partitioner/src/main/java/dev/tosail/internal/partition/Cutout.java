@@ -45,8 +45,13 @@ public record Cutout(Graph body, List<Node> operands, List<Node> results) {
     return new Cutout(Graph.of(inside.apply(operands), inside.apply(results)), operands, results);
   }
 
-  /** Cuts out nodes of a graph, with an output for each that the rest of it needs. */
-  public static Cutout of(List<Node> members, Graph graph) {
+  /** Cuts out nodes of a graph or of one body, with an output for each that the rest needs. */
+  public static Cutout of(List<Node> members, Graph whole) {
+    Graph graph =
+        whole.withBodies().stream()
+            .filter(part -> part.nodes().contains(members.get(0)))
+            .findFirst()
+            .orElseThrow();
     Set<Node> inside = new HashSet<>(members);
     Set<Node> results = new HashSet<>(graph.results());
     return of(members, node -> results.contains(node) || !inside.containsAll(graph.readers(node)));

@@ -2,28 +2,35 @@ package dev.tosail.internal.partition;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Result;
 import dev.tosail.ir.View;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 
 /**
  * A graph cut into the fewest regions that leave it acyclic.
  *
  * <p>Nodes are numbered in stages, even ones for the CPU and odd ones for the accelerator, each as
  * early as its operands allow. All nodes of an odd stage form one region, connected or not. No cut
- * has fewer: some path runs through every one of them, with the CPU in between.
+ * has fewer: some path runs through every one of them, with the CPU in between. The bodies of
+ * control flow that stays on the CPU are cut likewise.
  */
 public final class Partition {
   private final Graph source;
   private final List<List<Node>> stages = new ArrayList<>();
+
+  private final ListMultimap<Node, Partition> bodies = ArrayListMultimap.create();
 
   /** Cuts a graph around the nodes that must stay on the CPU. */
   public Partition(Graph source, Set<Node> refused) {
@@ -49,6 +56,9 @@ public final class Partition {
         stages.add(new ArrayList<>());
       }
       stages.get(stage).add(node);
+      if (node.op() instanceof Nested op && !isAccelerated(stage)) {
+        op.bodies().forEach(body -> bodies.put(node, new Partition(body, refused)));
+      }
     }
   }
 
@@ -58,10 +68,17 @@ public final class Partition {
 
   /** The nodes of each region, in the order in which they run. */
   public List<List<Node>> regions() {
-    return IntStream.range(0, stages.size())
-        .filter(Partition::isAccelerated)
-        .mapToObj(stage -> List.copyOf(stages.get(stage)))
-        .toList();
+    List<List<Node>> regions = new ArrayList<>();
+    for (int stage = 0; stage < stages.size(); stage++) {
+      if (isAccelerated(stage)) {
+        regions.add(List.copyOf(stages.get(stage)));
+      } else {
+        stages
+            .get(stage)
+            .forEach(node -> bodies.get(node).forEach(body -> regions.addAll(body.regions())));
+      }
+    }
+    return regions;
   }
 
   /**
@@ -75,19 +92,27 @@ public final class Partition {
   /** Puts the graph together again from the calls of the finished regions. */
   public Assembly assemble(List<RegionCall> calls) {
     Map<Node, Node> replaced = new HashMap<>();
+    return new Assembly(assemble(calls.iterator(), replaced), replaced);
+  }
+
+  private Graph assemble(Iterator<RegionCall> calls, Map<Node, Node> replaced) {
     UnaryOperator<Node> replacement = node -> requireNonNull(replaced.get(node));
     for (int stage = 0; stage < stages.size(); stage++) {
       if (isAccelerated(stage)) {
-        replaced.putAll(calls.get(stage / 2).build(replacement));
-      } else {
-        stages
-            .get(stage)
-            .forEach(
-                node ->
-                    replaced.put(
-                        node, node.withInputs(node.inputs().stream().map(replacement).toList())));
+        replaced.putAll(calls.next().build(replacement));
+        continue;
+      }
+      for (Node node : stages.get(stage)) {
+        List<Node> operands = node.inputs().stream().map(replacement).toList();
+        List<Graph> assembled = new ArrayList<>();
+        bodies.get(node).forEach(body -> assembled.add(body.assemble(calls, replaced)));
+        replaced.put(
+            node,
+            node.op() instanceof Nested op
+                ? new Builder(node.origin()).add(op.withBodies(assembled), operands)
+                : node.withInputs(operands));
       }
     }
-    return new Assembly(source.withNodes(replacement), replaced);
+    return source.withNodes(replacement);
   }
 }

@@ -2,6 +2,7 @@ package dev.tosail.internal.partition;
 
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Result;
@@ -43,10 +44,24 @@ public final class Support {
   /** Why each node that cannot run on the accelerator cannot, in the graph's order. */
   public Map<Node, Diagnostic> refusals(Graph graph) {
     Map<Node, Diagnostic> refusals = new LinkedHashMap<>();
-    graph.nodes().stream()
-        .filter(Support::computes)
-        .forEach(node -> refusal(node).ifPresent(reason -> refusals.put(node, reason)));
+    for (Node node : graph.nodes()) {
+      if (node.op() instanceof Nested op) {
+        Map<Node, Diagnostic> within = new LinkedHashMap<>();
+        op.bodies().forEach(body -> within.putAll(refusals(body)));
+        veto(node)
+            .or(() -> within.isEmpty() ? refusal(node) : Optional.of(partlyOnCpu(node)))
+            .ifPresent(reason -> refusals.put(node, reason));
+        refusals.putAll(within);
+      } else if (computes(node)) {
+        refusal(node).ifPresent(reason -> refusals.put(node, reason));
+      }
+    }
     return refusals;
+  }
+
+  private static Diagnostic partlyOnCpu(Node nested) {
+    return Diagnostic.refusal(
+        nested, "a part of its bodies needs the CPU", "The other parts stay on the accelerator");
   }
 
   private static boolean computes(Node node) {
@@ -67,7 +82,7 @@ public final class Support {
     List<Node> lowered =
         lowering
             .lower(Cutout.of(members, member -> member.types().size() == 1).body(), reports::add)
-            .nodes()
+            .allNodes()
             .stream()
             .filter(Support::computes)
             .toList();

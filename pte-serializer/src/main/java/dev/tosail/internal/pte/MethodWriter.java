@@ -64,6 +64,17 @@ final class MethodWriter {
               .toList();
       call(Instruction.Kind.DELEGATE_CALL, delegates.size(), arguments);
       delegates.add(delegate(call.delegate()));
+    } else if (step instanceof Step.Jump jump) {
+      int condition =
+          jump.unless()
+              .map(values::tensor)
+              .orElseGet(() -> values.literal(new KernelCall.Flag(false)));
+      DraftTable action =
+          new DraftTable()
+              .with(Instruction.SUBJECT, condition)
+              .with(Instruction.DESTINATION, jump.destination());
+      instructions.add(
+          new DraftTable().with(Instruction.ACTION, Instruction.Kind.JUMP_IF_FALSE, action));
     }
   }
 

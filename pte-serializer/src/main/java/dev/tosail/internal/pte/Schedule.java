@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import dev.tosail.ir.Branch;
 import dev.tosail.ir.Constant;
 import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
 import dev.tosail.ir.KernelCall;
+import dev.tosail.ir.Loop;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Region;
@@ -19,42 +21,33 @@ import dev.tosail.ir.View;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** The steps that compute a graph, and the memory that they read and write. */
 final class Schedule {
   private final Map<Node, List<Slot>> slots = new HashMap<>();
   private final List<Block> blocks = new ArrayList<>();
   private final List<Step> steps = new ArrayList<>();
+  private final Map<Node, Delegate> delegates;
   private final List<Slot> outputs;
 
   Schedule(Graph graph, Map<Node, Delegate> delegates) {
-    for (Node node : graph.nodes()) {
-      node.types().forEach(type -> checkStorable(node, type));
-      slots.put(node, schedule(node, delegates));
-    }
-    List<Graph.State> written =
-        graph.states().stream().filter(s -> !slot(s.current()).equals(slot(s.next()))).toList();
-    Set<Slot.Memory> overwritten =
-        written.stream().map(s -> slot(s.current()).memory()).collect(Collectors.toSet());
-    // Whatever still reads the old value of a state must get it before the first write.
-    Map<Node, Slot> saved = new HashMap<>();
-    Function<Node, Slot> result =
-        node ->
-            overwritten.contains(slot(node).memory())
-                ? saved.computeIfAbsent(node, this::save)
-                : slot(node);
-    outputs = graph.outputs().stream().map(Graph.Port::node).map(result).toList();
-    List<Slot> updates = written.stream().map(Graph.State::next).map(result).toList();
-    for (int i = 0; i < written.size(); i++) {
-      add(new Step.Copy(updates.get(i), slot(written.get(i).current())));
-    }
+    this.delegates = delegates;
+    List<Slot> results =
+        schedule(
+            graph, graph.sources().stream().map(source -> allocate(source.type(), 0)).toList());
+    int count = graph.outputs().size();
+    List<Slot> states = graph.states().stream().map(state -> slot(state.current())).toList();
+    outputs = overwrite(states, results.subList(count, results.size()), results.subList(0, count));
     outputs.forEach(this::keepUntilNextStep);
-    graph.states().forEach(state -> keepUntilNextStep(slot(state.current())));
+    states.forEach(this::keepUntilNextStep);
   }
 
   List<Step> steps() {
@@ -73,11 +66,18 @@ final class Schedule {
     return requireNonNull(slots.get(node)).get(0);
   }
 
-  private List<Slot> schedule(Node node, Map<Node, Delegate> delegates) {
-    Operator op = node.op();
-    if (op instanceof Input) {
-      return List.of(allocate(node.type(), 0));
+  /** Computes a graph from its sources, and tells where its results are. */
+  private List<Slot> schedule(Graph graph, List<Slot> sources) {
+    Iterator<Slot> given = sources.iterator();
+    for (Node node : graph.nodes()) {
+      node.types().forEach(type -> checkStorable(node, type));
+      slots.put(node, node.op() instanceof Input ? List.of(given.next()) : schedule(node));
     }
+    return graph.results().stream().map(this::slot).toList();
+  }
+
+  private List<Slot> schedule(Node node) {
+    Operator op = node.op();
     if (op instanceof Constant constant) {
       return List.of(new Slot(node.type().codes(), new Slot.Stored(constant.value())));
     }
@@ -92,6 +92,12 @@ final class Schedule {
       return List.of(new Slot(node.type().codes(), slot(node.input(0)).memory()));
     }
     List<Slot> operands = node.inputs().stream().map(this::slot).toList();
+    if (op instanceof Branch branch) {
+      return branch(branch, operands, allocate(node.types()));
+    }
+    if (op instanceof Loop loop) {
+      return loop(loop, operands);
+    }
     List<Slot> results = allocate(node.types());
     if (op instanceof KernelCall call) {
       add(
@@ -112,9 +118,68 @@ final class Schedule {
     return results;
   }
 
-  private Slot save(Node node) {
-    Slot copy = allocate(node.type(), nextStep());
-    add(new Step.Copy(slot(node), copy));
+  private List<Slot> branch(Branch branch, List<Slot> operands, List<Slot> results) {
+    int toOtherwise = jump(Optional.of(operands.get(0)));
+    overwrite(results, schedule(branch.then(), branch.passed(operands)), List.of());
+    int toEnd = jump(Optional.empty());
+    land(toOtherwise);
+    overwrite(results, schedule(branch.otherwise(), branch.passed(operands)), List.of());
+    land(toEnd);
+    results.forEach(this::keepUntilNextStep);
+    return results;
+  }
+
+  /** What the body changes gets memory of its own, since others may still read the operand. */
+  private List<Slot> loop(Loop loop, List<Slot> operands) {
+    Graph body = loop.body();
+    List<Slot> carried = new ArrayList<>();
+    for (int i = 0; i < operands.size(); i++) {
+      boolean stays = body.results().get(i).equals(body.sources().get(i));
+      carried.add(stays ? operands.get(i) : save(operands.get(i)));
+    }
+    int start = steps.size();
+    int toEnd = jump(Optional.of(schedule(loop.condition(), carried).get(0)));
+    overwrite(carried, schedule(body, carried), List.of());
+    carried.forEach(this::keepUntilNextStep);
+    add(new Step.Jump(Optional.empty(), start));
+    land(toEnd);
+    return carried;
+  }
+
+  /** Adds a jump forwards, which {@link #land} completes, and gives its index. */
+  private int jump(Optional<Slot> unless) {
+    add(new Step.Jump(unless, 0));
+    return steps.size() - 1;
+  }
+
+  private void land(int jump) {
+    steps.set(jump, new Step.Jump(((Step.Jump) steps.get(jump)).unless(), steps.size()));
+  }
+
+  /** Copies values to places as if all at once, and tells where some others are afterwards. */
+  private List<Slot> overwrite(List<Slot> places, List<Slot> values, List<Slot> others) {
+    List<Integer> changed =
+        IntStream.range(0, places.size())
+            .filter(i -> !places.get(i).equals(values.get(i)))
+            .boxed()
+            .toList();
+    Set<Slot.Memory> overwritten =
+        changed.stream().map(i -> places.get(i).memory()).collect(Collectors.toSet());
+    // Whatever still reads an old value must get it before the first write.
+    Map<Slot, Slot> saved = new HashMap<>();
+    UnaryOperator<Slot> safe =
+        slot ->
+            overwritten.contains(slot.memory()) ? saved.computeIfAbsent(slot, this::save) : slot;
+    List<Slot> kept = others.stream().map(safe).toList();
+    List<Step.Copy> copies =
+        changed.stream().map(i -> new Step.Copy(safe.apply(values.get(i)), places.get(i))).toList();
+    copies.forEach(this::add);
+    return kept;
+  }
+
+  private Slot save(Slot slot) {
+    Slot copy = allocate(slot.type(), nextStep());
+    add(new Step.Copy(slot, copy));
     return copy;
   }
 

@@ -29,6 +29,15 @@ sealed interface Argument {
   /** A device, a layout, an element type or the like, of which only the presence matters. */
   record Opaque(String kind) implements Argument {}
 
+  /** The names of the tensors among some values, and in their lists. */
+  static List<String> tensorNames(List<Argument> values) {
+    return values.stream()
+        .flatMap(value -> value.flattened().stream())
+        .filter(Named.class::isInstance)
+        .map(tensor -> ((Named) tensor).name())
+        .toList();
+  }
+
   /** The items of a list, or else this value alone. */
   default List<Argument> flattened() {
     return this instanceof Items list ? list.items() : List.of(this);

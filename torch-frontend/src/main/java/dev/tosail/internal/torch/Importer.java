@@ -1,6 +1,9 @@
 package dev.tosail.internal.torch;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.base.Joiner;
+import com.google.common.collect.Streams;
 import dev.tosail.internal.torch.Bindings.Match;
 import dev.tosail.internal.torch.Program.Body;
 import dev.tosail.internal.torch.Program.Slot;
@@ -52,8 +55,16 @@ final class Importer {
     this.weights = new Weights(archive, stateful);
   }
 
+  /** For a body of control flow, which names its own tensors. */
+  private Importer(Importer outer, Body body) {
+    this.archive = outer.archive;
+    this.body = body;
+    this.bindings = outer.bindings;
+    this.weights = outer.weights;
+  }
+
   static ExportedModel run(Archive archive, Bindings bindings) {
-    bindings.requireAll(archive.program().body().tensorSteps(), archive.path());
+    bindings.requireAll(ControlFlow.plainSteps(archive.program().body()), archive.path());
     // Nothing in a default export says which buffers are written: only following the views tells.
     Importer importer = new Importer(archive, bindings, Set.of());
     importer.trace();
@@ -69,6 +80,16 @@ final class Importer {
     archive.program().inputs().forEach(this::declare);
     body.tensorSteps().forEach(this::execute);
     finish(archive.program().outputs());
+  }
+
+  private List<Node> trace(List<Node> operands) {
+    List<String> names = Argument.tensorNames(body.inputs());
+    checkArgument(names.size() == operands.size(), "a body does not fit its operands");
+    List<Alias> given = operands.stream().map(Alias::new).toList();
+    Streams.forEachPair(names.stream(), given.stream(), tensors::put);
+    body.tensorSteps().forEach(this::execute);
+    checkArgument(given.stream().noneMatch(Alias::wasWritten), "a body writes to an operand");
+    return Argument.tensorNames(body.outputs()).stream().map(name -> tensor(name).read()).toList();
   }
 
   private ExportedModel model() {
@@ -134,6 +155,18 @@ final class Importer {
   }
 
   private void execute(Step step) {
+    if (ControlFlow.isCalledBy(step)) {
+      ControlFlow flow =
+          new ControlFlow(
+              step,
+              name -> tensor(name).read(),
+              (inner, in) -> new Importer(this, inner).trace(in));
+      Streams.forEachPair(
+          Argument.tensorNames(step.results()).stream(),
+          flow.results().stream().map(Alias::new),
+          tensors::put);
+      return;
+    }
     Match match = bindings.find(step.operator()).orElseThrow();
     Invocation call = new Invocation(step, body, name -> tensor(name).read());
     List<Node> results = call.bind(match.binding(), bindings.owner(match.binding()));

@@ -38,11 +38,7 @@ final class Invocation implements Call {
     this.body = body;
     this.values = values;
     this.builder = new Builder(step.origin());
-    this.resultNames =
-        step.results().stream()
-            .filter(Argument.Named.class::isInstance)
-            .map(result -> ((Argument.Named) result).name())
-            .toList();
+    this.resultNames = Argument.tensorNames(step.results());
     this.resultTypes =
         resultNames.stream()
             .map(name -> TensorMeta.computed(body.meta(name).type(step.origin())))

@@ -51,6 +51,7 @@ class PyTorchAgreementTest {
                 "statistics",
                 "attention",
                 "puts",
+                "control",
                 "views",
                 "writes",
                 "storages",

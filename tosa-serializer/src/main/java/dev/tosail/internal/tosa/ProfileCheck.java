@@ -3,12 +3,15 @@ package dev.tosail.internal.tosa;
 import com.google.auto.service.AutoService;
 import com.google.common.collect.Lists;
 import com.google.common.math.IntMath;
+import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.GridSample;
 import dev.tosail.ops.Movement;
+import dev.tosail.ops.Reinterpret;
 import dev.tosail.ops.TopK;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
@@ -35,6 +38,7 @@ import java.util.stream.Stream;
 public final class ProfileCheck implements OperatorSupportCheck {
   static final int LONGEST_LIST = 64;
   private static final int HIGHEST_RANK = 6;
+  private static final int DEEPEST_NESTING = 5;
   private static final int LARGEST_WINDOW = 8192;
 
   /** The operators that the integer profile has for int8, but not for int16. */
@@ -77,6 +81,9 @@ public final class ProfileCheck implements OperatorSupportCheck {
     if (target.has("int") && !target.has("int16")) {
       limits.add("Convolutions, pools, tables, clamps, concats and argmax take no int16");
     }
+    if (!target.has("cf")) {
+      limits.add("The CPU takes the jumps of branches and loops, between calls of the accelerator");
+    }
     return limits;
   }
 
@@ -93,6 +100,9 @@ public final class ProfileCheck implements OperatorSupportCheck {
           node,
           "TOSA cannot sample an image at given points",
           "Use interpolate for a regular grid");
+    }
+    if (node.op() instanceof Nested) {
+      return controlFlow(node, context);
     }
     if (!(node.op() instanceof TosaOp op)) {
       return Optional.empty();
@@ -113,6 +123,44 @@ public final class ProfileCheck implements OperatorSupportCheck {
                     .stream())
         .findFirst()
         .or(() -> parameters(node, op));
+  }
+
+  private Optional<Diagnostic> controlFlow(Node node, PluginContext context) {
+    String stays = "The layers within it may still run on the accelerator";
+    if (!context.target().has("cf")) {
+      return refuse(node, context.target() + " has no control flow", stays);
+    }
+    if (depth(node) > DEEPEST_NESTING
+        || Math.max(node.inputs().size(), node.types().size()) > LONGEST_LIST) {
+      return refuse(node, "it has more levels or operands than TOSA allows", stays);
+    }
+    if (((Nested) node.op())
+        .bodies().stream()
+            .flatMap(body -> body.nodes().stream())
+            .anyMatch(inner -> inner.op() instanceof Reinterpret)) {
+      return refuse(node, "a body of it needs a type that TOSA lacks", stays);
+    }
+    Builder b = new Builder(node.origin());
+    return Stream.concat(Node.typesOf(node.inputs()).stream(), node.types().stream())
+        .filter(type -> veto(b.add(new Identity(), b.input("x", type)), context).isPresent())
+        .findFirst()
+        .flatMap(
+            type ->
+                refuse(
+                    node,
+                    context.target() + " cannot pass " + type + " to or from a body",
+                    type.dtype() == DType.INT64 ? "Count and index in int32" : stays));
+  }
+
+  private static int depth(Node node) {
+    return node.op() instanceof Nested op
+        ? 1
+            + op.bodies().stream()
+                .flatMap(body -> body.nodes().stream())
+                .mapToInt(ProfileCheck::depth)
+                .max()
+                .orElse(0)
+        : 0;
   }
 
   private static Optional<Diagnostic> elements(Node node, TosaOp op, DType dtype, Target target) {

@@ -4,10 +4,14 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Streams;
 import com.google.common.primitives.Ints;
+import dev.tosail.ir.Branch;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Loop;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
@@ -27,7 +31,11 @@ public final class TosaReader {
   private final Block block;
   private final Map<String, Node> nodes = new HashMap<>();
 
-  private TosaReader(Block block) {
+  /** The bodies that no control flow has claimed yet, by name. */
+  private final Map<String, Block> bodies;
+
+  private TosaReader(Block block, Map<String, Block> bodies) {
+    this.bodies = bodies;
     this.block = block;
   }
 
@@ -39,7 +47,14 @@ public final class TosaReader {
    * @throws TosailException if the file is damaged, or holds something that Tosail lacks
    */
   public static Graph read(String name, byte[] file) {
-    return guarded(name, () -> new TosaReader(Block.parse(file).get(0)).graph());
+    return guarded(
+        name,
+        () -> {
+          List<Block> blocks = Block.parse(file);
+          Map<String, Block> bodies = new HashMap<>();
+          blocks.stream().skip(1).forEach(body -> bodies.put(body.name(), body));
+          return new TosaReader(blocks.get(0), bodies).graph();
+        });
   }
 
   /**
@@ -80,6 +95,11 @@ public final class TosaReader {
     }
     for (Block.Operation operation : block.operations()) {
       String name = operation.signature().name();
+      if (name.equals(Translations.BRANCH) || name.equals(Translations.LOOP)) {
+        Streams.forEachPair(
+            operation.outputs().stream(), controlFlow(operation).stream(), nodes::put);
+        continue;
+      }
       checkArgument(operation.outputs().size() == 1, "Tosail does not implement %s", name);
       String output = operation.outputs().get(0);
       nodes.put(
@@ -89,6 +109,21 @@ public final class TosaReader {
               : translate(operation, output));
     }
     return Graph.of(nodesOf(block.inputs()), nodesOf(block.outputs()));
+  }
+
+  private List<Node> controlFlow(Block.Operation operation) {
+    List<Graph> graphs = new ArrayList<>();
+    for (Signature.Parameter parameter : operation.signature().attributes()) {
+      String name = operation.table().text(parameter.name());
+      checkArgument(bodies.containsKey(name), "the body %s is missing, or used twice", name);
+      graphs.add(new TosaReader(requireNonNull(bodies.remove(name)), bodies).graph());
+    }
+    Nested op =
+        operation.signature().name().equals(Translations.BRANCH)
+            ? new Branch(graphs.get(0), graphs.get(1))
+            : new Loop(graphs.get(0), graphs.get(1));
+    Builder b = builder(operation.outputs().get(0));
+    return b.results(b.add(op, nodesOf(operation.inputs())));
   }
 
   private Node translate(Block.Operation operation, String output) {

@@ -1,13 +1,18 @@
 package dev.tosail.internal.tosa;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.flatbuffers.FlatBufferBuilder;
+import dev.tosail.ir.Branch;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Constant;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
+import dev.tosail.ir.Result;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorBytes;
 import dev.tosail.ir.TensorType;
@@ -24,7 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Writes a graph of inputs, constants and {@link TosaOp} nodes as a TOSA file. */
+/** Writes a graph of inputs, constants, control flow and {@link TosaOp} nodes as a TOSA file. */
 public final class TosaWriter {
   private static final long BYTES_PER_NODE = 1024;
   private static final long LARGEST_FILE = Integer.MAX_VALUE - 8;
@@ -37,6 +42,12 @@ public final class TosaWriter {
   private final List<Integer> tensors = new ArrayList<>();
   private final List<Integer> shapes = new ArrayList<>();
 
+  private final Map<Node, List<String>> resultNames = new HashMap<>();
+  private final String blockName;
+
+  /** The graph of each block of the file. Control flow adds its bodies, which are written later. */
+  private final List<Graph> blocks;
+
   /** Hears of each operator in the file's order, constants included. */
   @FunctionalInterface
   public interface Locator {
@@ -44,10 +55,17 @@ public final class TosaWriter {
     Optional<String> locate(String operator, String output, Origin origin);
   }
 
-  private TosaWriter(Format format, int capacity, Locator locator) {
+  private TosaWriter(
+      Format format, FlatBufferBuilder out, Locator locator, List<Graph> blocks, int index) {
     this.locator = locator;
     this.format = format;
-    this.out = new FlatBufferBuilder(capacity);
+    this.out = out;
+    this.blocks = blocks;
+    this.blockName = blockName(index);
+  }
+
+  private static String blockName(int index) {
+    return index == 0 ? Format.ENTRY : "body" + index;
   }
 
   /**
@@ -64,7 +82,7 @@ public final class TosaWriter {
   public static byte[] write(Graph region, Target target, Locator locator) {
     // Room for everything from the start, so that growing does not copy the weights again.
     long capacity =
-        region.nodes().stream()
+        region.allNodes().stream()
             .mapToLong(n -> BYTES_PER_NODE + n.constant().map(c -> c.type().bytes()).orElse(0L))
             .sum();
     if (capacity > LARGEST_FILE) {
@@ -73,11 +91,21 @@ public final class TosaWriter {
           "its region needs more than the 2 GiB that a TOSA file holds",
           "Compile the model in parts");
     }
-    return new TosaWriter(Format.of(target.tosaVersion()), (int) capacity, locator).file(region);
+    List<Graph> blocks = new ArrayList<>(List.of(region));
+    FlatBufferBuilder out = new FlatBufferBuilder((int) capacity);
+    return new TosaWriter(Format.of(target.tosaVersion()), out, locator, blocks, 0).file();
   }
 
-  private byte[] file(Graph region) {
-    int block = block(region);
+  private byte[] file() {
+    List<Integer> regions = new ArrayList<>();
+    for (int i = 0; i < blocks.size(); i++) {
+      int block = new TosaWriter(format, out, locator, blocks, i).block(blocks.get(i));
+      regions.add(
+          table(Layout.REGION)
+              .text("name", blockName(i))
+              .references("blocks", List.of(block))
+              .finish());
+    }
     int version =
         table(Layout.VERSION)
             .integer("major", format.major())
@@ -85,16 +113,9 @@ public final class TosaWriter {
             .integer("patch", 0)
             .octet("draft", 0)
             .finish();
-    int main =
-        table(Layout.REGION)
-            .text("name", Format.ENTRY)
-            .references("blocks", List.of(block))
-            .finish();
+
     out.finish(
-        table(Layout.FILE)
-            .reference("version", version)
-            .references("regions", List.of(main))
-            .finish(),
+        table(Layout.FILE).reference("version", version).references("regions", regions).finish(),
         Format.IDENTIFIER);
     return out.sizedByteArray();
   }
@@ -112,10 +133,7 @@ public final class TosaWriter {
               hasOwnProducer ? result : new Builder(result.origin()).add(new Identity(), result)));
     }
     TableWriter block = table(Layout.BLOCK);
-    block
-        .text("name", Format.ENTRY)
-        .references("operators", operators)
-        .references("tensors", tensors);
+    block.text("name", blockName).references("operators", operators).references("tensors", tensors);
     if (format.has("CONST_SHAPE")) {
       block.references("shapes", shapes);
     }
@@ -153,7 +171,31 @@ public final class TosaWriter {
     if (node.op() instanceof TosaOp op) {
       return operation(op, node);
     }
+    if (node.op() instanceof Nested op) {
+      return controlFlow(op, node);
+    }
+    if (node.op() instanceof Result result) {
+      return requireNonNull(resultNames.get(node.input(0))).get(result.index());
+    }
     throw new IllegalArgumentException("TOSA has no such operator");
+  }
+
+  private String controlFlow(Nested op, Node node) {
+    Signature signature =
+        format.signature(op instanceof Branch ? Translations.BRANCH : Translations.LOOP);
+    Arguments arguments = new Arguments();
+    for (int i = 0; i < op.bodies().size(); i++) {
+      arguments.put(signature.attributes().get(i).name(), blockName(blocks.size()));
+      blocks.add(op.bodies().get(i));
+    }
+    List<String> inputs = node.inputs().stream().map(this::nameOf).toList();
+    String role = signature.name().toLowerCase(Locale.ROOT);
+    List<String> outputs =
+        node.types().stream()
+            .map(type -> tensor(freshName(node, role), type, Optional.empty()))
+            .toList();
+    resultNames.put(node, outputs);
+    return operator(signature, arguments, inputs, outputs, node.origin());
   }
 
   private String operation(TosaOp op, Node node) {
@@ -172,18 +214,27 @@ public final class TosaWriter {
     }
     String name = freshName(node, op.tosaName().toLowerCase(Locale.ROOT));
     return operator(
-        signature, arguments, inputs, tensor(name, node.type(), Optional.empty()), node.origin());
+        signature,
+        arguments,
+        inputs,
+        List.of(tensor(name, node.type(), Optional.empty())),
+        node.origin());
   }
 
   /** Such as {@code features.3/conv2d_17}. The number counts tensors and shapes alike. */
   private String freshName(Node node, String role) {
     String layer = node.origin().layer().isEmpty() ? node.origin().name() : node.origin().layer();
-    return (layer.isEmpty() ? "" : layer + "/") + role + "_" + (tensors.size() + shapes.size());
+    String block = blockName.equals(Format.ENTRY) ? "" : blockName + "_";
+    return (layer.isEmpty() ? "" : layer + "/")
+        + role
+        + "_"
+        + block
+        + (tensors.size() + shapes.size());
   }
 
   private String constant(String name, Tensor value, Origin origin) {
     tensor(name, value.type(), Optional.of(value));
-    return operator(format.signature("CONST"), new Arguments(), List.of(), name, origin);
+    return operator(format.signature("CONST"), new Arguments(), List.of(), List.of(name), origin);
   }
 
   private String shape(String name, Tensor value, Origin origin) {
@@ -194,7 +245,8 @@ public final class TosaWriter {
             .integer("rank", value.shape().size())
             .bytes("data", TensorBytes.encode(wide))
             .finish());
-    return operator(format.signature("CONST_SHAPE"), new Arguments(), List.of(), name, origin);
+    return operator(
+        format.signature("CONST_SHAPE"), new Arguments(), List.of(), List.of(name), origin);
   }
 
   private String tensor(String name, TensorType type, Optional<Tensor> value) {
@@ -212,14 +264,19 @@ public final class TosaWriter {
   }
 
   private String operator(
-      Signature signature, Arguments arguments, List<String> inputs, String output, Origin origin) {
+      Signature signature,
+      Arguments arguments,
+      List<String> inputs,
+      List<String> outputs,
+      Origin origin) {
+    String output = outputs.get(0);
     TableWriter operator = table(Layout.OPERATOR).integer("code", signature.code());
     if (signature.attributeCode() != 0) {
       operator
           .octet("attribute_code", signature.attributeCode())
           .reference("attributes", attributes(signature, arguments));
     }
-    operator.texts("inputs", inputs).texts("outputs", List.of(output));
+    operator.texts("inputs", inputs).texts("outputs", outputs);
     locator
         .locate(signature.name(), output, origin)
         .ifPresent(

@@ -54,6 +54,8 @@ import java.util.stream.Stream;
  * parameters is for its {@link Format} to say.
  */
 final class Translations {
+  static final String BRANCH = "COND_IF";
+  static final String LOOP = "WHILE_LOOP";
   private static final String NAN_MODE = "nan_mode";
 
   private static final List<Translation<?>> ALL =

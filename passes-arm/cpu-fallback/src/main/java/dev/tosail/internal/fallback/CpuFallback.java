@@ -6,6 +6,7 @@ import dev.tosail.ir.Constant;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
 import dev.tosail.ir.KernelCall;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Region;
@@ -98,6 +99,7 @@ public final class CpuFallback implements Pass {
         || op instanceof Result
         || op instanceof View
         || op instanceof KernelCall
+        || op instanceof Nested
         || op instanceof Region;
   }
 }

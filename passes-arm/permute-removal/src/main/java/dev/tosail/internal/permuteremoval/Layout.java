@@ -93,9 +93,7 @@ final class Layout {
   /** Computes a node in an order, if it can be. */
   boolean assign(Node node, Permutation order) {
     Optional<List<Read>> next =
-        node.op() instanceof Result || node.op() instanceof Reshape
-            ? Optional.empty()
-            : Relayout.reads(node, order);
+        node.op() instanceof Reshape ? Optional.empty() : Relayout.reads(node, order);
     if (next.isEmpty()) {
       return false;
     }

@@ -3,16 +3,43 @@ package dev.tosail.internal.quantizer;
 import static java.util.Objects.requireNonNull;
 
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.Distribution;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.PassContext;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Runs the samples, and shows each range the values that it must cover. */
 final class Calibration {
   private Calibration() {}
+
+  /** The graph, and those of its bodies that some sample runs. The others have no ranges. */
+  static List<Graph> reached(Graph graph, PassContext context) {
+    List<Graph> all = graph.withBodies();
+    if (all.size() == 1) {
+      return all;
+    }
+    Set<Node> run = ConcurrentHashMap.newKeySet();
+    context.observe(graph, (node, value) -> run.add(node));
+    List<Graph> reached = all.stream().filter(part -> run.containsAll(part.results())).toList();
+    for (Graph part : reached) {
+      for (Node node : part.nodes()) {
+        if (node.op() instanceof Nested op && !reached.containsAll(op.bodies())) {
+          context.report(
+              Diagnostic.warning(
+                  node,
+                  "no calibration sample runs one of its bodies, which therefore stays in float",
+                  "Add samples that take that way"));
+        }
+      }
+    }
+    return reached;
+  }
 
   static void observe(Graph graph, Sharing sharing, PassContext context) {
     Map<Node, Distribution> seen = new HashMap<>();
@@ -32,7 +59,7 @@ final class Calibration {
             }
           });
     }
-    graph.nodes().stream()
+    graph.allNodes().stream()
         .filter(node -> activations.containsKey(node) && activations.get(node).sawNonFinite())
         .findFirst()
         .ifPresent(

@@ -57,7 +57,7 @@ final class GivenScales {
 
   /** Whether a graph holds any activation as codes. */
   static boolean coverActivations(Graph graph) {
-    return graph.nodes().stream()
+    return graph.allNodes().stream()
         .anyMatch(
             node ->
                 node.types().stream().anyMatch(TensorType::isQuantized)
@@ -66,7 +66,7 @@ final class GivenScales {
 
   /** Whether a graph holds any constant as codes. */
   static boolean coverWeights(Graph graph) {
-    return graph.nodes().stream().anyMatch(GivenScales::isQuantizedConstant);
+    return graph.allNodes().stream().anyMatch(GivenScales::isQuantizedConstant);
   }
 
   private static Optional<Node> toFloats(Node node, Builder b) {

@@ -3,6 +3,7 @@ package dev.tosail.internal.quantizer;
 import com.google.auto.service.AutoService;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.GraphProperties;
 import dev.tosail.spi.Annotation;
@@ -13,8 +14,11 @@ import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.TosailException;
+import dev.tosail.spi.Rule;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /**
  * Asks the quantizers about each node, runs the calibration samples, and makes the result explicit:
@@ -82,13 +86,23 @@ public final class Quantize implements Pass {
   @Override
   public Graph run(Graph graph, PassContext context) {
     if (GivenScales.coverActivations(graph)) {
-      return context.rewrite(graph, GivenScales.RULES);
+      return rewriteWithBodies(graph, GivenScales.RULES, context);
     }
     return calibrate(
         GivenScales.coverWeights(graph)
-            ? context.rewrite(graph, GivenScales.WEIGHTS_TO_FLOATS)
+            ? rewriteWithBodies(graph, GivenScales.WEIGHTS_TO_FLOATS, context)
             : graph,
         context);
+  }
+
+  private static Graph rewriteWithBodies(Graph graph, List<Rule> rules, PassContext context) {
+    UnaryOperator<Graph> rewritten = body -> rewriteWithBodies(body, rules, context);
+    PassContext.Mapper entering =
+        (original, node, b) ->
+            node.op() instanceof Nested op
+                ? b.add(op.withBodies(op.bodies().stream().map(rewritten).toList()), node.inputs())
+                : node;
+    return context.rewrite(context.rebuild(graph, entering), rules);
   }
 
   private static Graph calibrate(Graph graph, PassContext context) {
@@ -100,15 +114,18 @@ public final class Quantize implements Pass {
           "4-bit weights need +int4, and activations of 8 bits",
           "Choose such a target without --precision a16w8, or set weight-type to int8");
     }
-    Map<Node, Annotation> annotations = new Annotator(context).annotate(graph);
-    Sharing sharing = new Sharing(graph, annotations);
+    List<Graph> reached = Calibration.reached(graph, context);
+    Map<Node, Annotation> annotations = new LinkedHashMap<>();
+    Annotator annotator = new Annotator(context);
+    reached.forEach(part -> annotations.putAll(annotator.annotate(part)));
+    Sharing sharing = new Sharing(reached, annotations);
     if (context.option(SYMMETRIC_IO)) {
       sharing.makeBordersSymmetric(graph);
     }
     Calibration.observe(graph, sharing, context);
-    return context.rebuild(
-        graph,
+    Insertion insertion =
         new Insertion(
-            annotations, sharing, context.option(SMALLEST_SCALE), context.option(FOLD_WEIGHTS)));
+            annotations, sharing, context.option(SMALLEST_SCALE), context.option(FOLD_WEIGHTS));
+    return context.rebuild(graph, new NestedInsertion(insertion, sharing, context));
   }
 }

@@ -7,7 +7,9 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Pointwise;
@@ -15,6 +17,7 @@ import dev.tosail.spi.Annotation;
 import dev.tosail.spi.QuantizationSpec;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -30,11 +33,25 @@ final class Sharing {
   private final Map<Edge, Range> edges = new HashMap<>();
   private final SetMultimap<Node, Range> covering = LinkedHashMultimap.create();
 
-  Sharing(Graph graph, Map<Node, Annotation> annotations) {
+  private final Map<Node, List<Crossing>> crossings = new HashMap<>();
+  private final Map<Crossing, Range> crossingRanges = new HashMap<>();
+
+  /** For a graph, followed by those of its bodies that are calibrated. */
+  Sharing(List<Graph> graphs, Map<Node, Annotation> annotations) {
     this.annotations = annotations;
     annotations.forEach(this::assign);
-    graph.states().forEach(this::joinAcrossCalls);
-    findValuesToCover(graph);
+    for (Graph graph : Lists.reverse(graphs.get(0).withBodies())) {
+      for (Node node : graph.nodes()) {
+        if (node.op() instanceof Nested op) {
+          crossings.put(node, Crossing.at(node, graph));
+          if (graphs.containsAll(op.bodies())) {
+            crossings(node).forEach(this::joinAcrossBorder);
+          }
+        }
+      }
+    }
+    graphs.get(0).states().forEach(this::joinAcrossCalls);
+    graphs.forEach(this::findValuesToCover);
   }
 
   static boolean isActivation(QuantizationSpec spec) {
@@ -49,6 +66,17 @@ final class Sharing {
 
   Range ofOperand(Node node, int index) {
     return requireNonNull(edges.get(new Edge(node, index)));
+  }
+
+  List<Crossing> crossings(Node nested) {
+    return requireNonNull(crossings.get(nested));
+  }
+
+  /** How a value is held at a border: as it is, unless a layer on either side takes codes. */
+  TensorType typeOf(Crossing crossing, double smallestScale) {
+    Node node = crossing.nodes().get(0);
+    Range range = crossingRanges.get(crossing);
+    return range == null ? node.type() : range.typeOf(node, smallestScale);
   }
 
   /** Gives the graph's inputs and outputs the zero point 0, unless a quantizer has fixed theirs. */
@@ -88,6 +116,25 @@ final class Sharing {
         && annotation.operands().stream().allMatch(Sharing::isActivation)) {
       // Equal values stay equal only if they are rounded alike.
       ofOperand(node, 0).join(ofOperand(node, 1));
+    }
+  }
+
+  private void joinAcrossBorder(Crossing crossing) {
+    List<Range> ranges =
+        crossing.nodes().stream().map(homes::get).filter(r -> r != null && !r.isFixed()).toList();
+    if (ranges.isEmpty()) {
+      return;
+    }
+    Range range = ranges.get(0);
+    ranges.forEach(range::join);
+    if (crossing.isCarried()) {
+      // A clipped value might never pass the bound that ends the loop.
+      range.forbidClipping();
+    }
+    crossingRanges.put(crossing, range);
+    for (Node node : crossing.nodes()) {
+      covering.put(node, range);
+      homes.putIfAbsent(node, range);
     }
   }
 

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** PyTorch's conventions for arguments, which all families of bindings share. */
-final class Calls {
+public final class Calls {
   private Calls() {}
 
   static Shape resultShape(Call call) {
@@ -44,14 +44,14 @@ final class Calls {
   }
 
   /** A node's value, unless it depends on an input. */
-  static Optional<Tensor> known(Node node) {
+  public static Optional<Tensor> known(Node node) {
     return isKnown(node)
         ? Optional.of(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0))
         : Optional.empty();
   }
 
   /** Whether a node depends on no input. */
-  static boolean isKnown(Node node) {
+  public static boolean isKnown(Node node) {
     Set<Node> seen = new HashSet<>();
     Deque<Node> pending = new ArrayDeque<>(List.of(node));
     while (!pending.isEmpty()) {

@@ -1,0 +1,215 @@
+package dev.tosail.internal.torch;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import dev.tosail.internal.torch.Program.Body;
+import dev.tosail.internal.torch.aten.Calls;
+import dev.tosail.ir.Branch;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Input;
+import dev.tosail.ir.Loop;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Formulas;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Imports one call of {@code cond} or {@code while_loop}. What is decided when compiling becomes
+ * straight code, and weights move into the bodies, which PyTorch passes them to as operands.
+ */
+final class ControlFlow {
+  private static final String BRANCH = "higher_order.cond";
+  private static final String LOOP = "higher_order.while_loop";
+
+  /** A loop is unrolled if its turns are known, and make no more calls than this. */
+  private static final int MOST_UNROLLED_CALLS = 1024;
+
+  private final Program.Step step;
+  private final List<Argument> arguments;
+  private final Function<String, Node> values;
+  private final BiFunction<Body, List<Node>, List<Node>> tracer;
+  private final Builder b;
+
+  /**
+   * @param values gives the present value of a named tensor
+   * @param tracer gives a body's outputs, from a node for each of its tensor inputs
+   */
+  ControlFlow(
+      Program.Step step,
+      Function<String, Node> values,
+      BiFunction<Body, List<Node>, List<Node>> tracer) {
+    this.step = step;
+    this.arguments = List.copyOf(step.arguments().values());
+    this.values = values;
+    this.tracer = tracer;
+    this.b = new Builder(step.origin());
+  }
+
+  static boolean isCalledBy(Program.Step step) {
+    return step.operator().equals(BRANCH) || step.operator().equals(LOOP);
+  }
+
+  /** The calls that need a binding, those within control flow included. */
+  static List<Program.Step> plainSteps(Body body) {
+    return body.tensorSteps().stream()
+        .flatMap(
+            step ->
+                isCalledBy(step)
+                    ? step.arguments().values().stream()
+                        .filter(Argument.Subgraph.class::isInstance)
+                        .flatMap(inner -> plainSteps(((Argument.Subgraph) inner).body()).stream())
+                    : Stream.of(step))
+        .toList();
+  }
+
+  /** A node for each of the call's results. */
+  List<Node> results() {
+    try {
+      checkArgument(arguments.size() == 4, "it has %s arguments", arguments.size());
+      checkArgument(
+          step.results().stream().allMatch(Argument.Named.class::isInstance),
+          "it gives a result that is no tensor");
+      List<Node> results = step.operator().equals(BRANCH) ? branch() : loop();
+      checkArgument(results.size() == step.results().size(), "its bodies do not fit its results");
+      return results;
+    } catch (IllegalArgumentException e) {
+      throw new TosailException(
+          step.origin(),
+          "this form of control flow is not supported: " + e.getMessage(),
+          "Pass and return only tensors of fixed shapes, and write to none of the operands",
+          e);
+    }
+  }
+
+  private List<Node> branch() {
+    List<Node> operands = tensors(3);
+    checkArgument(arguments.get(0) instanceof Argument.Named, "its condition is no tensor");
+    Node condition = truth(tensors(0));
+    Optional<Boolean> decided = decided(condition);
+    if (decided.isPresent()) {
+      return tracer.apply(body(decided.get() ? 1 : 2), operands);
+    }
+    Closure closure =
+        close(
+            operands, 0, List.of(in -> tracer.apply(body(1), in), in -> tracer.apply(body(2), in)));
+    return b.results(
+        b.add(
+            new Branch(closure.bodies.get(0), closure.bodies.get(1)),
+            concat(List.of(condition), closure.operands)));
+  }
+
+  private List<Node> loop() {
+    List<Node> initial = tensors(2);
+    List<Node> fixed = tensors(3);
+    UnaryOperator<List<Node>> test = in -> List.of(truth(tracer.apply(body(0), in)));
+    UnaryOperator<List<Node>> turn = in -> tracer.apply(body(1), in);
+    List<Node> carried = initial;
+    for (int calls = 0; calls <= MOST_UNROLLED_CALLS; calls += 1 + body(1).steps().size()) {
+      Optional<Boolean> goesOn = decided(test.apply(concat(carried, fixed)).get(0));
+      if (goesOn.isEmpty()) {
+        break;
+      }
+      if (!goesOn.get()) {
+        return carried;
+      }
+      carried = turn.apply(concat(carried, fixed));
+    }
+
+    int count = initial.size();
+    Closure closure = close(concat(initial, fixed), count, List.of(test, turn));
+    Graph body = closure.bodies.get(1);
+    List<Node> unchanged = body.sources().subList(count, body.sources().size());
+    Loop loop =
+        new Loop(
+            closure.bodies.get(0), Graph.of(body.sources(), concat(body.results(), unchanged)));
+    return b.results(b.add(loop, closure.operands)).subList(0, count);
+  }
+
+  /** Bodies as graphs, and the operands that they still take. */
+  private record Closure(List<Graph> bodies, List<Node> operands) {}
+
+  /** Of the operands after the carried ones, the constant move inside, and the unread go. */
+  private Closure close(List<Node> operands, int carried, List<UnaryOperator<List<Node>>> bodies) {
+    List<List<Node>> inside = new ArrayList<>();
+    List<Graph> graphs = new ArrayList<>();
+    for (UnaryOperator<List<Node>> body : bodies) {
+      List<Node> in = new ArrayList<>();
+      for (Node operand : operands) {
+        in.add(
+            in.size() >= carried && Calls.isKnown(operand)
+                ? copy(operand)
+                : b.input("input" + in.size(), operand.type()));
+      }
+      inside.add(in);
+      graphs.add(
+          Graph.of(in.stream().filter(x -> x.op() instanceof Input).toList(), body.apply(in)));
+    }
+    List<Integer> kept =
+        IntStream.range(0, operands.size())
+            .filter(
+                i ->
+                    i < carried
+                        || IntStream.range(0, graphs.size())
+                            .anyMatch(j -> isReadInput(graphs.get(j), inside.get(j).get(i))))
+            .boxed()
+            .toList();
+    return new Closure(
+        IntStream.range(0, graphs.size())
+            .mapToObj(
+                j ->
+                    Graph.of(
+                        kept.stream().map(inside.get(j)::get).toList(), graphs.get(j).results()))
+            .toList(),
+        kept.stream().map(operands::get).toList());
+  }
+
+  private static boolean isReadInput(Graph graph, Node node) {
+    return node.op() instanceof Input
+        && (!graph.readers(node).isEmpty() || graph.results().contains(node));
+  }
+
+  private Node truth(List<Node> tensors) {
+    checkArgument(tensors.size() == 1, "its condition is no tensor");
+    return Formulas.cast(b, tensors.get(0), DType.BOOL);
+  }
+
+  private static Optional<Boolean> decided(Node condition) {
+    return Calls.known(condition).map(value -> value.longs()[0] != 0);
+  }
+
+  /** No node belongs to two graphs. */
+  private static Node copy(Node constant) {
+    Map<Node, Node> copies = new HashMap<>();
+    for (Node node : Graph.of(List.of(), List.of(constant)).nodes()) {
+      List<Node> inputs = node.inputs().stream().map(x -> requireNonNull(copies.get(x))).toList();
+      copies.put(node, new Node(node.op(), inputs, node.types(), node.origin()));
+    }
+    return requireNonNull(copies.get(constant));
+  }
+
+  private Body body(int position) {
+    checkArgument(arguments.get(position) instanceof Argument.Subgraph, "it lacks a body");
+    return ((Argument.Subgraph) arguments.get(position)).body();
+  }
+
+  /** Sizes among the operands are left out, since the bodies have their values recorded. */
+  private List<Node> tensors(int position) {
+    return Argument.tensorNames(List.of(arguments.get(position))).stream().map(values).toList();
+  }
+
+  private static List<Node> concat(List<Node> first, List<Node> second) {
+    return Stream.concat(first.stream(), second.stream()).toList();
+  }
+}
