@@ -588,7 +588,9 @@ def expectation(model: nn.Module, example: tuple[Tensor, ...], calls: int) -> st
 
 
 def save(name: str, program: torch.export.ExportedProgram, expected: str = "") -> None:
-    graphs = [m.graph for m in program.graph_module.modules() if isinstance(m, torch.fx.GraphModule)]
+    graphs = [
+        m.graph for m in program.graph_module.modules() if isinstance(m, torch.fx.GraphModule)
+    ]
     for node in (node for graph in graphs for node in graph.nodes):
         # Keeps the last two parts of each path, and PyTorch's own frames recognizable.
         trace = node.meta.pop("stack_trace", None) or ""

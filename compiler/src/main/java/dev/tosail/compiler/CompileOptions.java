@@ -43,6 +43,7 @@ public final class CompileOptions {
   private Optional<Path> calibration = Optional.empty();
   private Optional<Path> pipeline = Optional.empty();
   private Map<String, Shape> shapes = Map.of();
+  private Map<String, String> backendOptions = Map.of();
   private Precision precision = Precision.AUTO;
   private Io io = Io.FLOAT;
   private InputLayout inputLayout = InputLayout.MODEL;
@@ -84,6 +85,20 @@ public final class CompileOptions {
                 ImmutableMap.<String, Shape>builder()
                     .putAll(shapes)
                     .put(input, shape)
+                    .buildKeepingLast());
+  }
+
+  /**
+   * Sets an option of the target's back end, such as {@code memory-mode} for an Ethos-U. It
+   * overrides the descriptor's.
+   */
+  public CompileOptions withBackendOption(String name, String value) {
+    return copy(
+        options ->
+            options.backendOptions =
+                ImmutableMap.<String, String>builder()
+                    .putAll(backendOptions)
+                    .put(name, value)
                     .buildKeepingLast());
   }
 
@@ -130,6 +145,7 @@ public final class CompileOptions {
     copy.calibration = calibration;
     copy.pipeline = pipeline;
     copy.shapes = shapes;
+    copy.backendOptions = backendOptions;
     copy.precision = precision;
     copy.io = io;
     copy.inputLayout = inputLayout;
@@ -155,6 +171,10 @@ public final class CompileOptions {
 
   Map<String, Shape> shapes() {
     return shapes;
+  }
+
+  Map<String, String> backendOptions() {
+    return backendOptions;
   }
 
   Precision precision() {

@@ -86,7 +86,8 @@ public final class Tosail {
   }
 
   private Pipeline pipeline(CompileOptions options) {
-    return Pipelines.resolve(registry, options.target(), options.precision(), options.pipeline());
+    return Pipelines.resolve(registry, options.target(), options.precision(), options.pipeline())
+        .withBackendOptions(options.backendOptions());
   }
 
   /** What is in a {@code .pt2}, {@code .tosa} or {@code .pte} file. */

@@ -125,6 +125,11 @@ public final class TestPipeline {
     return tosaInt(model).target("ethos-u55-128");
   }
 
+  /** Like {@link #ethosU55} for {@code ethos-u65-256}. */
+  public static TestPipeline ethosU65(Model model) {
+    return tosaInt(model).target("ethos-u65-256");
+  }
+
   /** Like {@link #ethosU55} for {@code ethos-u85-256}. */
   public static TestPipeline ethosU85(Model model) {
     return tosaInt(model).target("ethos-u85-256");

@@ -67,6 +67,8 @@ final class CompileCommand extends Subcommand {
       description = "How inputs of rank 4 lie in memory. The default is as exported.")
   String inputLayout = "model";
 
+  @Mixin BackendOptions backend = new BackendOptions();
+
   @Option(
       names = "--dump-after",
       paramLabel = "ID|all",
@@ -89,8 +91,8 @@ final class CompileCommand extends Subcommand {
   @Override
   void run(Tosail tosail, PrintWriter out, PrintWriter err) {
     CompileOptions options =
-        pipeline
-            .toOptions(this)
+        backend
+            .applyTo(pipeline.toOptions(this))
             .withVerification(verify)
             .withTosaDebug(choose("--tosa-debug", tosaDebug, CompileOptions.TosaDebug.values()))
             .withIo(choose("--io", io, CompileOptions.Io.values()))

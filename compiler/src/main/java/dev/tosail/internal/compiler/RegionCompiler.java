@@ -169,7 +169,7 @@ final class RegionCompiler implements AutoCloseable {
       throw new TosailException(
           target,
           "the back end refuses even a single pool: " + refused.reason(),
-          "Check the installation of the program that it runs");
+          "Check the back end's options, and the installation of the program that it runs");
     }
   }
 

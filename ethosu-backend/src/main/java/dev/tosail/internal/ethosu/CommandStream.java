@@ -11,15 +11,20 @@ import java.util.List;
 /**
  * The operations in a payload for the Ethos-U driver.
  *
- * <p>The payload is a run of actions for the driver, one of which holds the NPU's commands. A
- * command is a 16-bit code and a 16-bit parameter, and for some codes one more word. Most commands
- * set a register. The few others start an operation on the registers as they then stand.
+ * <p>The payload is a run of actions for the driver, one of which holds the NPU's commands. For
+ * Linux it is a header and the commands. A command is a 16-bit code and a 16-bit parameter, and for
+ * some codes one more word. Most commands set a register. The few others start an operation on the
+ * registers as they then stand.
  *
  * @param accelerator the NPU that the stream was compiled for, such as {@code Ethos-U85-256}
  * @param operations one line for each
  */
 record CommandStream(String accelerator, List<String> operations) {
-  private static final String MAGIC = "COP1";
+  private static final int MAGIC_BYTES = 4;
+
+  // In the format COP2: where the metadata's length is, and the configuration within them.
+  private static final int METADATA_LENGTH_AT = 24;
+  private static final int CONFIGURATION_AT = 40;
   private static final int CONFIGURE = 1;
   private static final int COMMANDS = 2;
   private static final int NOTHING = 5;
@@ -27,9 +32,16 @@ record CommandStream(String accelerator, List<String> operations) {
   private static final List<String> PRODUCTS = List.of("U55", "U65", "U85");
 
   static CommandStream decode(ByteBuffer payload) {
-    String magic = StandardCharsets.US_ASCII.decode(payload.slice(0, MAGIC.length())).toString();
-    checkArgument(magic.equals(MAGIC), "its command stream is not in the format %s", MAGIC);
-    ByteBuffer in = payload.slice().order(ByteOrder.LITTLE_ENDIAN).position(MAGIC.length());
+    String magic = StandardCharsets.US_ASCII.decode(payload.slice(0, MAGIC_BYTES)).toString();
+    ByteBuffer in = payload.slice().order(ByteOrder.LITTLE_ENDIAN).position(MAGIC_BYTES);
+    if (magic.equals("COP2")) {
+      int start = METADATA_LENGTH_AT + Integer.BYTES + in.getInt(METADATA_LENGTH_AT);
+      int configuration = in.getInt(CONFIGURATION_AT);
+      return new CommandStream(
+          accelerator(configuration) + ", for direct drive",
+          operations(in.slice(start, in.limit() - start), product(configuration)));
+    }
+    checkArgument(magic.equals("COP1"), "its command stream is in neither format COP1 nor COP2");
     int configuration = 0;
     List<String> operations = new ArrayList<>();
     while (in.hasRemaining()) {
@@ -46,8 +58,11 @@ record CommandStream(String accelerator, List<String> operations) {
         default -> checkArgument(action == NOTHING, "its driver action %s is unknown", action);
       }
     }
-    int macs = 1 << (configuration & 0xf);
-    return new CommandStream("Ethos-" + product(configuration) + "-" + macs, operations);
+    return new CommandStream(accelerator(configuration), operations);
+  }
+
+  private static String accelerator(int configuration) {
+    return "Ethos-" + product(configuration) + "-" + (1 << (configuration & 0xf));
   }
 
   private static String product(int configuration) {

@@ -5,6 +5,7 @@ import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.spi.Backend;
+import dev.tosail.spi.Option;
 import dev.tosail.spi.PluginContext;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
@@ -31,6 +32,11 @@ public final class EthosUBackend implements Backend {
   }
 
   @Override
+  public List<Option<?>> options() {
+    return VelaSetup.OPTIONS;
+  }
+
+  @Override
   public List<String> targetNames() {
     return TARGETS.stream().map(Target::name).toList();
   }
@@ -42,8 +48,8 @@ public final class EthosUBackend implements Backend {
 
   @Override
   public Outcome compile(byte[] tosa, Graph region, PluginContext context, Tools tools) {
-    List<String> flags = Vela.flags(context.target());
-    Vela vela = Vela.run(tools, flags, tosa);
+    VelaSetup setup = VelaSetup.of(context);
+    Vela vela = Vela.run(tools, setup, tosa);
     Optional<String> failure = vela.failure();
     if (failure.isPresent()) {
       return new Refused(failure.get());
@@ -56,9 +62,10 @@ public final class EthosUBackend implements Backend {
       return new Refused(mismatch.get());
     }
     return new Compiled(
-        new Delegate(DELEGATE_ID, blob.encode(), Map.of("compile_flags", String.join(" ", flags))),
+        new Delegate(
+            DELEGATE_ID, blob.encode(), Map.of("compile_flags", String.join(" ", setup.flags()))),
         vela.cycles(),
-        blob.scratchBytes());
+        (long) blob.scratchBytes() + vela.cacheBytes());
   }
 
   /** Vela drops what it finds unused, and the runtime would shift every later argument unawares. */

@@ -42,7 +42,7 @@ public final class LegalizeEthosU implements Pass {
 
   private static List<Rule> rules(Npu npu) {
     return switch (npu) {
-      case U55 ->
+      case U55, U65 ->
           ImmutableList.<Rule>builder()
               .addAll(IntegerFormulas.RULES)
               .add(

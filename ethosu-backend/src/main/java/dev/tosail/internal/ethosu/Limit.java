@@ -143,7 +143,7 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
 
   /** An NPU's limits. A later one may assume that the earlier ones are met. */
   static List<Limit> of(Npu npu) {
-    return npu == Npu.U55 ? Stream.concat(SHARED.stream(), U55.stream()).toList() : SHARED;
+    return npu.isLikeU55() ? Stream.concat(SHARED.stream(), U55.stream()).toList() : SHARED;
   }
 
   /** Whether a model can meet it, although the stock passes rewrite what they can. */

@@ -24,6 +24,7 @@ public final class LimitsCheck implements OperatorSupportCheck {
   @Override
   public List<String> limits(Target target) {
     return Npu.of(target).stream()
+        .map(npu -> npu.isLikeU55() ? Npu.U55 : npu)
         .flatMap(
             npu ->
                 Limit.of(npu).stream()

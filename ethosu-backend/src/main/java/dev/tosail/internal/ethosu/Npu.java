@@ -1,9 +1,9 @@
 package dev.tosail.internal.ethosu;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSet;
 import dev.tosail.spi.Target;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 /** A family of NPUs, and the reference board that Vela plans it for. */
 enum Npu {
   U55(List.of(32, 64, 128, 256), "Ethos_U55_High_End_Embedded", "Shared_Sram"),
+  U65(List.of(256, 512), "Ethos_U65_High_End", "Dedicated_Sram_384KB"),
   U85(List.of(128, 256, 512, 1024, 2048), "Ethos_U85_SYS_DRAM_Mid", "Sram_Only");
 
   private static final String FEATURE = "ethos-u";
@@ -31,14 +32,18 @@ enum Npu {
   static Optional<Npu> of(Target target) {
     return Arrays.stream(values())
         .filter(npu -> target.has(FEATURE) && target.has(npu.feature()))
-        .findFirst();
+        .reduce((older, newer) -> newer);
+  }
+
+  /** The U65 is a U55 with wider buses: it has the same operators, limits and feature. */
+  boolean isLikeU55() {
+    return this != U85;
   }
 
   Stream<Target> targets() {
-    Set<String> features = new HashSet<>(Set.of("int", "int16", "int4", FEATURE, feature()));
-    if (this == U85) {
-      features.add("cf");
-    }
+    Set<String> features =
+        ImmutableSet.of(
+            "int", "int16", "int4", FEATURE, feature(), isLikeU55() ? U55.feature() : "cf");
     return macs.stream()
         .map(size -> new Target("ethos-" + feature() + "-" + size, "1.0", features));
   }

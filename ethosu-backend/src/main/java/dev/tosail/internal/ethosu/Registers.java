@@ -14,6 +14,7 @@ final class Registers {
   private static final int ELEMENTWISE = 0x006;
   private static final int RESIZE = 0x007;
   private static final int DMA = 0x010;
+  private static final int BRANCH = 0x4100;
 
   private static final int INPUT_DEPTH = 0x104;
   private static final int INPUT_PRECISION = 0x105;
@@ -59,6 +60,7 @@ final class Registers {
       case ELEMENTWISE -> Optional.of("ELEMENTWISE " + mode(ELEMENTWISE_MODES, value) + flow());
       case RESIZE -> Optional.of("RESIZE " + mode(RESIZE_MODES, value) + flow());
       case DMA -> Optional.of(transfer());
+      case BRANCH -> Optional.of("BRANCH");
       default -> Optional.empty();
     };
   }

@@ -22,7 +22,7 @@ final class ShieldTransposes implements PassContext.Mapper {
     Set<Node> results = Set.copyOf(graph.results());
     for (Node node : graph.nodes()) {
       if ((node.op() instanceof Reshape || node.op() instanceof Transpose)
-          && (npu == Npu.U55 || results.contains(node) || keptApart.contains(node.input(0)))) {
+          && (npu.isLikeU55() || results.contains(node) || keptApart.contains(node.input(0)))) {
         keptApart.add(node);
       }
     }

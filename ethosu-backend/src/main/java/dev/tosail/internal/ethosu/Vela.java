@@ -6,18 +6,20 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
-import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** One run of Arm's compiler for the Ethos-U, and what it left behind. */
@@ -28,7 +30,11 @@ final class Vela {
   private static final String ARCHIVE = "region_vela.npz";
   private static final String SUMMARY = "region_summary";
   private static final Pattern ERROR =
-      Pattern.compile("(?m)^(?:\\w*Error|\\w*Exception|vela: error): *");
+      Pattern.compile("(?m)^(?:[\\w.]*Error|[\\w.]*Exception|vela: error): *");
+
+  private static final Pattern MISSING_SECTION = Pattern.compile("Section (\\w+\\.)(.*) not found");
+  private static final Pattern BAD_SETUP =
+      Pattern.compile("(?m)vela: error: |CliOptionError|ConfigOptionError|^configparser\\.");
 
   private final Tools tools;
   private final Tools.Run run;
@@ -38,21 +44,43 @@ final class Vela {
     this.run = run;
   }
 
-  /** All that decides Vela's result besides the graph. */
-  static List<String> flags(Target target) {
-    Npu npu = Npu.of(target).orElseThrow();
-    return List.of(
-        "--accelerator-config=" + target.name(),
-        "--config=Arm/vela.ini",
-        "--output-format=raw",
-        "--system-config=" + npu.systemConfig(),
-        "--memory-mode=" + npu.memoryMode());
+  /**
+   * Runs Vela on a region.
+   *
+   * @throws TosailException if the setup is at fault, for which no layer should go to the CPU
+   */
+  static Vela run(Tools tools, VelaSetup setup, byte[] tosa) {
+    List<String> arguments = new ArrayList<>(setup.flags());
+    arguments.addAll(List.of("--output-dir=.", INPUT));
+    Map<String, byte[]> files = new HashMap<>(setup.files());
+    files.put(INPUT, tosa);
+    Vela vela = new Vela(tools, tools.run(TOOL, arguments, files));
+    vela.failure().ifPresent(reason -> vela.blameSetup(setup, reason));
+    return vela;
   }
 
-  static Vela run(Tools tools, List<String> flags, byte[] tosa) {
-    List<String> arguments = new ArrayList<>(flags);
-    arguments.addAll(List.of("--output-dir=.", INPUT));
-    return new Vela(tools, tools.run(TOOL, arguments, Map.of(INPUT, tosa)));
+  private void blameSetup(VelaSetup setup, String reason) {
+    Matcher missing = MISSING_SECTION.matcher(run.output());
+    if (missing.find() && setup.files().isEmpty()) {
+      String kind = missing.group(1);
+      throw new TosailException(
+          VelaSetup.STOCK_CONFIG,
+          "it has no section [" + kind + missing.group(2) + "]",
+          tools
+              .run(TOOL, List.of("--list-configs", VelaSetup.STOCK_CONFIG), Map.of())
+              .output()
+              .lines()
+              .map(String::strip)
+              .filter(section -> section.startsWith(kind))
+              .map(section -> section.substring(kind.length()))
+              .collect(
+                  Collectors.joining(
+                      ", ", "Give your board's file with --vela-config, or choose from ", "")));
+    }
+    if (BAD_SETUP.matcher(run.output()).find()) {
+      throw new TosailException(
+          "vela " + String.join(" ", setup.flags()), reason, "Correct the flags or the .ini file");
+    }
   }
 
   /** Why there is no program, in one line, if there is none. */
@@ -83,6 +111,11 @@ final class Vela {
         ports("output"));
   }
 
+  /** The fast memory that a call needs besides its scratch, in a memory mode that has such. */
+  int cacheBytes() {
+    return integers("scratch_fast_shape").stream().findFirst().orElse(0);
+  }
+
   /** Vela's estimate for one call. */
   OptionalLong cycles() {
     for (Map.Entry<String, byte[]> file : run.files().entrySet()) {
@@ -103,8 +136,13 @@ final class Vela {
   }
 
   private List<Blob.Port> ports(String side) {
-    List<List<Integer>> shapes = Lists.partition(integers(side + "_shape"), Blob.Port.RANK);
+    List<Integer> dims = integers(side + "_shape");
     List<Integer> sizes = integers(side + "_elem_size");
+    if (dims.size() != sizes.size() * Blob.Port.RANK) {
+      throw unlikeOurs(
+          "its shapes have not the " + Blob.Port.RANK + " axes that the runtime reads");
+    }
+    List<List<Integer>> shapes = Lists.partition(dims, Blob.Port.RANK);
     List<Integer> offsets = integers(side + "_offset");
     List<Integer> regions = integers(side + "_region");
     return IntStream.range(0, sizes.size())
@@ -126,11 +164,11 @@ final class Vela {
   private Tensor array(String name) {
     return tools
         .readArray(requireNonNull(run.files().get(ARCHIVE)), name)
-        .orElseThrow(
-            () ->
-                new TosailException(
-                    "Vela",
-                    "its output lacks " + name,
-                    "Unset " + TOOL.override() + ", or let it name " + TOOL.requirement()));
+        .orElseThrow(() -> unlikeOurs("its output lacks " + name));
+  }
+
+  private static TosailException unlikeOurs(String cause) {
+    return new TosailException(
+        "Vela", cause, "Unset " + TOOL.override() + ", or let it name " + TOOL.requirement());
   }
 }

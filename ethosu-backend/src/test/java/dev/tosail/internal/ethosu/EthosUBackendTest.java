@@ -45,10 +45,11 @@ class EthosUBackendTest {
 
   @Test
   void knowsEachSizeOfEachFamily() {
-    assertThat(BACKEND.targetNames()).hasSize(9).contains("ethos-u55-32", "ethos-u85-2048");
+    assertThat(BACKEND.targetNames()).hasSize(11).contains("ethos-u55-32", "ethos-u85-2048");
     assertThat(BACKEND.target("Ethos-U55-128").orElseThrow().features())
         .containsExactly("ethos-u", "int", "int16", "int4", "u55");
     assertThat(BACKEND.target("ethos-u85-128").orElseThrow().has("cf")).isTrue();
+    assertThat(BACKEND.target("ethos-u65-256").orElseThrow().features()).contains("u55", "u65");
     assertThat(BACKEND.target("ethos-u55-512")).isEmpty();
   }
 

@@ -17,6 +17,8 @@ import org.slf4j.LoggerFactory;
 
 /** Runs an outside program to its end, and never leaves it or its files behind. */
 final class ChildProcess implements AutoCloseable {
+  static final String PATIENCE_VARIABLE = "TOSAIL_TOOL_TIMEOUT";
+
   private static final Logger LOG = LoggerFactory.getLogger(ChildProcess.class);
 
   private final Path scratch;
@@ -55,15 +57,18 @@ final class ChildProcess implements AutoCloseable {
       if (!started.waitFor(patience.toMillis(), TimeUnit.MILLISECONDS)) {
         throw new TosailException(
             command.get(0),
-            "it seems to hang, and was stopped after " + patience.toMinutes() + " minutes",
-            "Check that it runs on its own, and that the machine is not short of memory");
+            "it seems to hang, and was stopped after " + patience.toSeconds() + " seconds",
+            "Check that it runs on its own, and that the machine is not short of memory. "
+                + PATIENCE_VARIABLE
+                + " sets the limit, in seconds");
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new TosailException(command.get(0), "it was interrupted", "Compile again", e);
     }
-    return new Exit(
-        started.exitValue(), new String(Files.readAllBytes(log), StandardCharsets.UTF_8));
+    String output = new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
+    LOG.debug("{} printed:\n{}", command.get(0), output);
+    return new Exit(started.exitValue(), output);
   }
 
   private synchronized Process start(ProcessBuilder builder) throws IOException {

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A pipeline as its YAML file gives it, with the edits to the one that it extends applied. Its ids
@@ -74,6 +75,17 @@ public final class Descriptor {
   /** Reads a descriptor. A path that it extends is relative to its own folder. */
   public static Descriptor read(Path file, Function<String, Optional<String>> stockByName) {
     return new DescriptorReader(stockByName).read(file);
+  }
+
+  /** The same, with options for a plugin that override those under {@code configure}. */
+  Descriptor configuring(String id, Map<String, Setting> options) {
+    Entry entry = new Entry(id, false, List.of(), options, name);
+    return new Descriptor(
+        name,
+        lists,
+        dropped,
+        Stream.concat(configured.stream(), Stream.of(entry)).toList(),
+        references);
   }
 
   /** What messages call it. */

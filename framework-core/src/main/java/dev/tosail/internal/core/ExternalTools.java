@@ -2,6 +2,8 @@ package dev.tosail.internal.core;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.collect.Comparators;
+import com.google.common.primitives.Ints;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
@@ -13,12 +15,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
@@ -26,37 +32,93 @@ import java.util.zip.ZipInputStream;
 /** Runs outside programs as subprocesses. Several threads may use one instance. */
 public final class ExternalTools implements Tools {
   /** Only a guard against hangs. No result depends on it. */
-  private static final Duration PATIENCE = Duration.ofHours(2);
+  private static final Duration PATIENCE = Duration.ofHours(1);
+
+  private static final Duration PATIENCE_FOR_VERSION = Duration.ofMinutes(2);
+
+  private static final Pattern VERSION = Pattern.compile("\\d+(\\.\\d+)+");
 
   private final ToolInstaller installer;
   private final Duration patience;
+  private final Consumer<String> notices;
+  private final Set<Tool> announced = new HashSet<>();
 
   /** The notices tell the user why there is a wait, such as a first installation. */
   public ExternalTools(Consumer<String> notices) {
-    this(notices, System.getenv(), PATIENCE);
+    this(notices, System.getenv(), patience(System.getenv()));
   }
 
   ExternalTools(Consumer<String> notices, Map<String, String> environment, Duration patience) {
     this.installer = new ToolInstaller(environment, notices, patience);
     this.patience = patience;
+    this.notices = notices;
+  }
+
+  static Duration patience(Map<String, String> environment) {
+    String given = environment.getOrDefault(ChildProcess.PATIENCE_VARIABLE, "");
+    Integer seconds = Ints.tryParse(given);
+    if (!given.isEmpty() && (seconds == null || seconds < 1)) {
+      throw new TosailException(
+          ChildProcess.PATIENCE_VARIABLE,
+          "it cannot be '" + given + "'",
+          "Give a number of seconds");
+    }
+    return seconds == null ? PATIENCE : Duration.ofSeconds(seconds);
   }
 
   @Override
   public Run run(Tool tool, List<String> arguments, Map<String, byte[]> files) {
-    return run(installer.locate(tool), folder -> arguments, files);
+    ToolInstaller.Launch launch = installer.locate(tool);
+    if (installer.isOverridden(tool)) {
+      announceVersion(tool, launch);
+    }
+    return run(launch, folder -> arguments, files, patience);
+  }
+
+  /** Tells, once, if the user's own copy is not the version that Tosail is tested with. */
+  private synchronized void announceVersion(Tool tool, ToolInstaller.Launch launch) {
+    if (announced.contains(tool)) {
+      return;
+    }
+    Run asked =
+        run(
+            launch,
+            folder -> List.of("--version"),
+            Map.of(),
+            Comparators.min(patience, PATIENCE_FOR_VERSION));
+    announced.add(tool);
+    Optional<String> version =
+        VERSION
+            .matcher(asked.exitCode() == 0 ? asked.output() : "")
+            .results()
+            .findFirst()
+            .map(MatchResult::group);
+    if (version.filter(found -> tool.requirement().endsWith("==" + found)).isEmpty()) {
+      notices.accept(
+          "%s names %s of %s. Tosail is tested with %s"
+              .formatted(
+                  tool.override(),
+                  tool.command(),
+                  version.map(found -> "version " + found).orElse("an unknown version"),
+                  tool.requirement()));
+    }
   }
 
   /** Runs a program of the user's likewise. Its arguments may name the folder that it runs in. */
   public Run run(
       Path executable, Function<Path, List<String>> arguments, Map<String, byte[]> files) {
     return run(
-        new ToolInstaller.Launch(executable.toAbsolutePath(), System.getenv()), arguments, files);
+        new ToolInstaller.Launch(executable.toAbsolutePath(), System.getenv()),
+        arguments,
+        files,
+        patience);
   }
 
-  private Run run(
+  private static Run run(
       ToolInstaller.Launch launch,
       Function<Path, List<String>> arguments,
-      Map<String, byte[]> files) {
+      Map<String, byte[]> files,
+      Duration limit) {
     try (ChildProcess child = new ChildProcess()) {
       write(child.folder(), files);
       List<String> command =
@@ -64,7 +126,7 @@ public final class ExternalTools implements Tools {
                   Stream.of(launch.executable().toString()),
                   arguments.apply(child.folder()).stream())
               .toList();
-      ChildProcess.Exit exit = child.run(command, launch.environment(), patience);
+      ChildProcess.Exit exit = child.run(command, launch.environment(), limit);
       return new Run(exit.code(), exit.output(), written(child.folder(), files));
     } catch (IOException e) {
       throw new TosailException(

@@ -67,7 +67,8 @@ final class PassRun implements PassContext {
                   pass,
                   plugins,
                   new PassRunner.Settings(
-                      Suppliers.memoize(() -> Observation.entries(graph, settings.samples().get(), body)),
+                      Suppliers.memoize(
+                          () -> Observation.entries(graph, settings.samples().get(), body)),
                       settings.verify(),
                       settings.listener()));
           Graph result = inner.runWithBodies(body);

@@ -3,6 +3,7 @@ package dev.tosail.internal.core;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import dev.tosail.internal.core.Descriptor.Entry;
 import dev.tosail.internal.core.Schedule.Step;
 import dev.tosail.spi.Backend;
@@ -65,6 +66,23 @@ public final class Pipeline {
    */
   public static Pipeline resolve(Descriptor descriptor, PluginRegistry registry, Target target) {
     return new Pipeline(descriptor, registry, target);
+  }
+
+  /**
+   * The same pipeline with further options for its target's back end.
+   *
+   * @throws TosailException if that back end does not take them
+   */
+  public Pipeline withBackendOptions(Map<String, String> options) {
+    if (options.isEmpty()) {
+      return this;
+    }
+    Map<String, Setting> settings =
+        Maps.transformValues(options, text -> new Setting(text, target.name()));
+    return new Pipeline(
+        descriptor.configuring(registry.backendFor(target.name()).id(), settings),
+        registry,
+        target);
   }
 
   private void checkBackendIsEnabled() {

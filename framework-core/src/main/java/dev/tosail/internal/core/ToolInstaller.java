@@ -44,6 +44,10 @@ final class ToolInstaller {
     this.patience = patience;
   }
 
+  boolean isOverridden(Tools.Tool tool) {
+    return variable(tool.override()).isPresent();
+  }
+
   Launch locate(Tools.Tool tool) {
     Optional<String> own = variable(tool.override());
     if (own.isPresent()) {

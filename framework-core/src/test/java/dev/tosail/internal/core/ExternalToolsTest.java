@@ -78,6 +78,25 @@ class ExternalToolsTest {
   }
 
   @Test
+  void tellsOnceOfACopyOfAnotherVersion() throws IOException {
+    String pinned = TOOL.requirement().replaceFirst(".*==", "");
+    for (String version : List.of(pinned, pinned + ".7")) {
+      environment.put("ACME", script("own", "echo " + version).toString());
+      Tools tools = new ExternalTools(notices::add, environment, Duration.ofHours(1));
+      tools.run(TOOL, List.of(), Map.of());
+      tools.run(TOOL, List.of(), Map.of());
+    }
+    assertThat(notices).singleElement().asString().contains("version " + pinned + ".7");
+  }
+
+  @Test
+  void takesItsPatienceFromTheEnvironment() {
+    assertThat(ExternalTools.patience(Map.of("TOSAIL_TOOL_TIMEOUT", "5"))).hasSeconds(5);
+    assertThatThrownBy(() -> ExternalTools.patience(Map.of("TOSAIL_TOOL_TIMEOUT", "soon")))
+        .hasMessageContaining("Give a number of seconds");
+  }
+
+  @Test
   void refusesAnOverrideThatIsNoProgram() {
     environment.put("ACME", folder.resolve("gone").toString());
     assertThatThrownBy(this::run)

@@ -1,6 +1,5 @@
 package dev.tosail.integration.laws;
 
-import dev.tosail.testkit.laws.Laws;
 import dev.tosail.internal.testkit.laws.Compiling;
 import dev.tosail.internal.testkit.laws.Search;
 import dev.tosail.ir.Builder;
@@ -16,6 +15,7 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Unary;
 import dev.tosail.testkit.laws.Draft;
 import dev.tosail.testkit.laws.Graphs;
+import dev.tosail.testkit.laws.Laws;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,6 +33,7 @@ class LoopLawsTest implements Laws {
   public int tries() {
     return Laws.super.tries() / 4;
   }
+
   /** Two turns of {@code tanh(x) + y}, which also change the places of x and y. */
   private static Node loop(Draft d) {
     Builder b = d.builder();

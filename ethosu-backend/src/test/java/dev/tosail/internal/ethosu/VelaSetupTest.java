@@ -1,0 +1,143 @@
+package dev.tosail.internal.ethosu;
+
+import static dev.tosail.internal.ethosu.Graphs.graph;
+import static dev.tosail.internal.ethosu.Graphs.input;
+import static dev.tosail.internal.ethosu.Graphs.rescale;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.tosail.internal.core.ExternalTools;
+import dev.tosail.internal.tosa.TosaWriter;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Delegate;
+import dev.tosail.ir.Graph;
+import dev.tosail.spi.Backend;
+import dev.tosail.spi.Option;
+import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.Target;
+import dev.tosail.spi.TosailException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Boards, flags and direct drive. Those that compile run the real Vela. */
+class VelaSetupTest {
+  private static final Backend BACKEND = new EthosUBackend();
+  private static final String BOARD =
+      """
+      ; A vendor's board
+      [System_Config.Base]
+      core_clock=400e6
+      axi0_port=Sram
+      axi1_port = OffChipFlash
+      OffChipFlash_clock_scale=0.25
+      [System_Config.Fast]
+      inherit=System_Config.Base
+      [System_Config.Unused]
+      colour=blue
+      [Memory_Mode.Split]
+      const_mem_area=Axi1
+      arena_mem_area=Axi0
+      cache_mem_area=Axi0
+      """;
+
+  @TempDir Path folder;
+
+  private record Given(String name, Map<String, String> options) implements PluginContext {
+    @Override
+    public Target target() {
+      return BACKEND.target(name).orElseThrow();
+    }
+
+    @Override
+    public <T> T option(Option<T> option) {
+      return Optional.ofNullable(options.get(option.name()))
+          .flatMap(option::parse)
+          .orElse(option.defaultValue());
+    }
+  }
+
+  private static Delegate compile(Given given) {
+    Graph graph = graph(rescale(input(DType.INT8, 4), 2, DType.INT8));
+    byte[] tosa = TosaWriter.write(graph, given.target());
+    return ((Backend.Compiled)
+            BACKEND.compile(tosa, graph, given, new ExternalTools(System.err::println)))
+        .delegate();
+  }
+
+  private Given board(String text) throws IOException {
+    Path file = Files.writeString(folder.resolve("my board.txt"), text);
+    return new Given(
+        "ethos-u55-32",
+        Map.of("config", file.toString(), "system-config", "Fast", "memory-mode", "Split"));
+  }
+
+  @Test
+  void aVendorsFileGoesToVelaUnderAPlainName() throws IOException {
+    assertThat(compile(board(BOARD)).compileSpecs().get("compile_flags"))
+        .isEqualTo(
+            "--accelerator-config=ethos-u55-32 --config=my_board.ini --output-format=raw"
+                + " --system-config=Fast --memory-mode=Split");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          core_clock         | core_clok          | my board.txt:3: Vela knows no key core_clok
+          =Sram              | =SRAM              | my board.txt:4: axi0_port cannot be
+          Config.Fast        | Config.Slow        | Give --system-config one of Base, Slow, Unused
+          Mode.Split         | Mode.Other         | no section [Memory_Mode.Split]
+          =System_Config.Base | =Base             | :8: [Base] is no section
+          =System_Config.Base | =System_Config.Fast | inherits itself
+          ; A                | A                  | :1: this is neither
+          """)
+  void namesWhatIsWrongInAVendorsFile(String right, String wrong, String message)
+      throws IOException {
+    Given given = board(BOARD.replace(right, wrong));
+    assertThatThrownBy(() -> VelaSetup.of(given)).hasMessageContaining(message);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          config      | missing.ini        | there is no such configuration
+          memory-mode | Sram               | choose from Sram_Only, Shared_Sram
+          flags       | --optimise=Quickly | invalid choice
+          flags       | --output-d /tmp    | Tosail sets --output-dir itself
+          flags       | Size               | is no flag
+          """)
+  void aBadOptionIsAnErrorAndNoRefusal(String option, String value, String message) {
+    assertThatThrownBy(() -> compile(new Given("ethos-u85-128", Map.of(option, value))))
+        .isInstanceOf(TosailException.class)
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  void directDriveGivesInputsAndOutputsRegionsOfTheirOwn() {
+    Delegate delegate =
+        compile(
+            new Given(
+                "ethos-u65-512",
+                Map.of("direct-drive", "true", "flags", "--optimise Size --timing")));
+    Blob blob = Blob.decode(delegate.blob());
+    assertThat(delegate.compileSpecs().get("compile_flags"))
+        .endsWith(
+            "--system-config=Ethos_U65_High_End --memory-mode=Dedicated_Sram_384KB"
+                + " --separate-io-regions --cop-format=COP2 --optimise=Size --timing");
+    assertThat(List.of(blob.inputs().get(0).region(), blob.outputs().get(0).region()))
+        .containsExactly(3, 4);
+    assertThat(BACKEND.describe(delegate).orElseThrow())
+        .startsWith("Ethos-U65-512, for direct drive: 1 operations");
+  }
+}
