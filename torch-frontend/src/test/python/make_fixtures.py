@@ -680,6 +680,15 @@ def control(m: Any, x: Tensor, n: Tensor) -> Results:
     }
 
 
+def save_branch_on_size() -> None:
+    def body(_: Any, x: Tensor) -> Any:
+        return torch.cond(x.shape[0] > 4, lambda x: x.cos(), lambda x: x.sin(), (x,))
+
+    sizes = ({0: torch.export.Dim("rows", max=16)},)
+    program = torch.export.export(Model(body), (torch.randn(3, 2),), dynamic_shapes=(sizes,))
+    save("branch-on-size", program)
+
+
 def save_recurrences_and_puts() -> None:
     """Recurrent layers have no Core ATen twin, which would be large and hold nothing new."""
     model = Model(
@@ -800,6 +809,7 @@ def main() -> None:
 
     torch.manual_seed(3)
     accepted("control", Model(control, layer=nn.Linear(2, 2)), torch.randn(2), torch.tensor(3))
+    save_branch_on_size()
 
 
 if __name__ == "__main__":

@@ -34,7 +34,8 @@ final class Vela {
 
   private static final Pattern MISSING_SECTION = Pattern.compile("Section (\\w+\\.)(.*) not found");
   private static final Pattern BAD_SETUP =
-      Pattern.compile("(?m)vela: error: |CliOptionError|ConfigOptionError|^configparser\\.");
+      Pattern.compile(
+          "vela: error: |(Cli|Config)OptionError|(argparse|configparser)\\.py|memory not configured");
 
   private final Tools tools;
   private final Tools.Run run;

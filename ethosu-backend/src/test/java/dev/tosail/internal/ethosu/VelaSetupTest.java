@@ -38,6 +38,7 @@ class VelaSetupTest {
       axi0_port=Sram
       axi1_port = OffChipFlash
       OffChipFlash_clock_scale=0.25
+      Sram_clock_scale=1.0
       [System_Config.Fast]
       inherit=System_Config.Base
       [System_Config.Unused]
@@ -96,7 +97,7 @@ class VelaSetupTest {
           =Sram              | =SRAM              | my board.txt:4: axi0_port cannot be
           Config.Fast        | Config.Slow        | Give --system-config one of Base, Slow, Unused
           Mode.Split         | Mode.Other         | no section [Memory_Mode.Split]
-          =System_Config.Base | =Base             | :8: [Base] is no section
+          =System_Config.Base | =Base             | :9: [Base] is no section
           =System_Config.Base | =System_Config.Fast | inherits itself
           ; A                | A                  | :1: this is neither
           """)
@@ -113,7 +114,7 @@ class VelaSetupTest {
           """
           config      | missing.ini        | there is no such configuration
           memory-mode | Sram               | choose from Sram_Only, Shared_Sram
-          flags       | --optimise=Quickly | invalid choice
+          flags       | --optimise=Quickly | Correct the flags
           flags       | --output-d /tmp    | Tosail sets --output-dir itself
           flags       | Size               | is no flag
           """)

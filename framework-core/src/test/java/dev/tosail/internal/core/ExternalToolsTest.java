@@ -74,7 +74,7 @@ class ExternalToolsTest {
     assertThat(run.files()).containsOnlyKeys("out/copy");
     assertThat(run.files().get("out/copy")).containsExactly(7);
     assertThat(Path.of(lines.get(0)).getParent()).doesNotExist();
-    assertThat(notices).isEmpty();
+    assertThat(notices).singleElement().asString().contains("acme of an unknown version");
   }
 
   @Test

@@ -12,6 +12,8 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
 import dev.tosail.ir.Loop;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Formulas;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
@@ -38,6 +40,7 @@ final class ControlFlow {
 
   private final Program.Step step;
   private final List<Argument> arguments;
+  private final Body outer;
   private final Function<String, Node> values;
   private final BiFunction<Body, List<Node>, List<Node>> tracer;
   private final Builder b;
@@ -48,10 +51,12 @@ final class ControlFlow {
    */
   ControlFlow(
       Program.Step step,
+      Body outer,
       Function<String, Node> values,
       BiFunction<Body, List<Node>, List<Node>> tracer) {
     this.step = step;
     this.arguments = List.copyOf(step.arguments().values());
+    this.outer = outer;
     this.values = values;
     this.tracer = tracer;
     this.b = new Builder(step.origin());
@@ -95,8 +100,11 @@ final class ControlFlow {
 
   private List<Node> branch() {
     List<Node> operands = tensors(3);
-    checkArgument(arguments.get(0) instanceof Argument.Named, "its condition is no tensor");
-    Node condition = truth(tensors(0));
+    // A condition on dynamic sizes has been settled by pinning them.
+    Node condition =
+        outer.pinned(arguments.get(0)) instanceof Argument.Flag flag
+            ? b.constant(Tensor.filled(TensorType.of(DType.BOOL), flag.value() ? 1 : 0))
+            : truth(tensors(0));
     Optional<Boolean> decided = decided(condition);
     if (decided.isPresent()) {
       return tracer.apply(body(decided.get() ? 1 : 2), operands);

@@ -159,6 +159,7 @@ final class Importer {
       ControlFlow flow =
           new ControlFlow(
               step,
+              body,
               name -> tensor(name).read(),
               (inner, in) -> new Importer(this, inner).trace(in));
       Streams.forEachPair(

@@ -178,13 +178,7 @@ final class Invocation implements Call {
     unread.remove(name);
     return Optional.ofNullable(step.arguments().get(name))
         .filter(value -> !(value instanceof Argument.None))
-        .map(this::pinned);
-  }
-
-  private Argument pinned(Argument value) {
-    return value instanceof Argument.Symbol symbol
-        ? body.symbols().getOrDefault(symbol.name(), value)
-        : value;
+        .map(body::pinned);
   }
 
   private double real(String name, Argument value) {
@@ -192,7 +186,7 @@ final class Invocation implements Call {
   }
 
   private long whole(String name, Argument given) {
-    Argument value = pinned(given);
+    Argument value = body.pinned(given);
     if (value instanceof Argument.Whole whole) {
       return whole.value();
     }

@@ -51,6 +51,13 @@ record Program(
       return meta;
     }
 
+    /** The value of a symbol if it is known, and else the argument itself. */
+    Argument pinned(Argument value) {
+      return value instanceof Argument.Symbol symbol
+          ? symbols.getOrDefault(symbol.name(), value)
+          : value;
+    }
+
     /** The steps, without the arithmetic on dynamic sizes, whose results are known. */
     List<Step> tensorSteps() {
       return steps.stream()

@@ -120,7 +120,8 @@ final class ProgramParser {
     }
     symbols.values().removeIf(Argument.None.class::isInstance);
     return Wrappers.inline(
-        new Body(inputs, outputs, json.required(steps, "nodes"), tensors, symbols));
+        SizeConditions.settle(
+            new Body(inputs, outputs, json.required(steps, "nodes"), tensors, symbols)));
   }
 
   private static Step step(Json json) throws IOException {

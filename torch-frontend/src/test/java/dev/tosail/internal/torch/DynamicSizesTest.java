@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.collect.ImmutableSortedMap;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
+import dev.tosail.ops.Unary;
 import dev.tosail.spi.TosailException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -41,6 +42,13 @@ class DynamicSizesTest {
     assertThat(model.graph().results().get(0).shape()).isEqualTo(Shape.of(27, 2));
     assertThat(model.notices().toString())
         .contains("dynamic on axes [2]", "assumes more about its sizes");
+  }
+
+  @Test
+  void aBranchOnASizeFollowsThePinnedShape() {
+    assertThat(read("branch-on-size", Map.of()).graph().results().get(0).op()).isEqualTo(Unary.SIN);
+    assertThat(read("branch-on-size", Map.of("x_0", Shape.of(5, 2))).graph().results().get(0).op())
+        .isEqualTo(Unary.COS);
   }
 
   @Test
