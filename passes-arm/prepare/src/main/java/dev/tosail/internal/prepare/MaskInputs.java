@@ -49,7 +49,7 @@ final class MaskInputs {
         new Graph(graph.inputs(), Graph.of(graph.sources(), candidates).outputs(), List.of()),
         (node, tensor) -> {
           for (float value : candidates.contains(node) ? tensor.borrowFloats() : new float[0]) {
-            if (value <= SoftmaxMasks.HIGHEST_FILL) {
+            if (value <= MaskSearch.HIGHEST_FILL) {
               fills.merge(node, (double) value, Math::max);
             } else {
               reaches.merge(node, (double) Math.abs(value), Math::max);
@@ -66,7 +66,7 @@ final class MaskInputs {
     Set<Node> seen = new LinkedHashSet<>();
     Deque<Node> pending = new ArrayDeque<>(List.of(scores));
     boolean added = false;
-    while (!pending.isEmpty() && seen.size() < SoftmaxMasks.MOST_STEPS) {
+    while (!pending.isEmpty() && seen.size() < MaskSearch.MOST_STEPS) {
       Node node = pending.pop();
       if (seen.add(node) && (node.op() == Binary.ADD || node.op() instanceof Movement)) {
         added |= node.op() == Binary.ADD;

@@ -42,7 +42,7 @@ class FuseAttentionTest {
   private static boolean holdsAFill(Graph graph) {
     return graph.nodes().stream()
         .flatMap(node -> node.constant().stream())
-        .anyMatch(constant -> Floats.min(constant.floats()) <= SoftmaxMasks.HIGHEST_FILL);
+        .anyMatch(constant -> Floats.min(constant.floats()) <= MaskSearch.HIGHEST_FILL);
   }
 
   @ParameterizedTest

@@ -16,6 +16,9 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Runs the samples, and shows each range the values that it must cover. */
 final class Calibration {
+  /** How many elements of its operand a summary has for each of its own, at least. */
+  private static final int SUMMARY = 16;
+
   private Calibration() {}
 
   /** The graph, and those of its bodies that some sample runs. The others have no ranges. */
@@ -70,6 +73,14 @@ final class Calibration {
                         "it gave infinity or NaN during calibration, which integers cannot hold",
                         "Check the calibration data, or keep this layer's operands in the range"
                             + " where it is defined")));
-    sharing.covering().forEach((node, range) -> range.cover(requireNonNull(seen.get(node))));
+    sharing
+        .covering()
+        .forEach((node, range) -> range.cover(requireNonNull(seen.get(node)), isSummary(node)));
+  }
+
+  /** Samples that show the extremes of a large tensor say little about those of its few sums. */
+  private static boolean isSummary(Node node) {
+    return !node.inputs().isEmpty()
+        && node.input(0).shape().size() / SUMMARY >= node.shape().size();
   }
 }

@@ -15,6 +15,7 @@ final class Range {
   private final Optional<Quantization> fixed;
   private final Distribution seen = new Distribution();
   private boolean symmetric;
+  private boolean scarce;
   private boolean mayClip = true;
   private Range parent = this;
   private @Nullable Quantization chosen;
@@ -76,7 +77,8 @@ final class Range {
   }
 
   /** Call this once all ranges are joined. */
-  void cover(Distribution values) {
+  void cover(Distribution values, boolean scarce) {
+    root().scarce |= scarce;
     root().seen.add(values);
   }
 
@@ -91,7 +93,7 @@ final class Range {
 
   /** A coarser scale around the same zero point still covers the range. */
   private Quantization search(double smallestScale) {
-    Quantization best = RangeSearch.choose(seen, dtype, symmetric, mayClip);
+    Quantization best = RangeSearch.choose(seen, dtype, symmetric, mayClip, scarce);
     return Quantization.of((float) Math.max(best.scale(), smallestScale), best.zeroPoint());
   }
 

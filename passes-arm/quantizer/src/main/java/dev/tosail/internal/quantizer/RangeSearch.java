@@ -1,20 +1,33 @@
 package dev.tosail.internal.quantizer;
 
+import com.google.common.math.Stats;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ops.Distribution;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 
 /**
  * Chooses the range with the least squared error. A value inside the range is off by a twelfth of a
  * squared step on average, and one outside by its distance. With running sums over the bins, a
  * candidate costs two binary searches.
+ *
+ * <p>Where values are scarce, one more is expected beyond each extreme, by as much as the last few
+ * lie apart. So a mean or a classifier's scores get room for what calibration has missed.
  */
 final class RangeSearch {
   private static final double SHRINK = 0.99;
   private static final int CANDIDATES = 400;
   private static final int ROUNDS = 3;
+
+  /** How many of the outermost values tell how long a tail is. */
+  private static final int TAIL = 5;
+
+  /** How many of a tail's lengths the range may reach beyond an extreme. */
+  private static final int FURTHEST = 8;
 
   /** With 16 bits, one is well spent on the values that calibration has not seen. */
   private static final double HEADROOM = 2;
@@ -36,8 +49,38 @@ final class RangeSearch {
    */
   private final double[][] moments;
 
-  private RangeSearch(Distribution values, double steps) {
+  /**
+   * An extreme, and the mean of the exponential distance by which an unseen value lies beyond it.
+   */
+  private record Tail(double extreme, double length) {
+    /**
+     * The expected square of what an end of the range, as a magnitude, cuts off from that value.
+     */
+    double error(double end) {
+      double room = end - extreme;
+      if (length == 0) {
+        return 0;
+      }
+      return room >= 0
+          ? 2 * length * length * Math.exp(-room / length)
+          : Math.pow(length - room, 2) + length * length;
+    }
+
+    double reach() {
+      return extreme + FURTHEST * length;
+    }
+  }
+
+  private final Tail below;
+  private final Tail above;
+
+  private RangeSearch(Distribution values, double steps, boolean scarce) {
     this.steps = steps;
+    below = new Tail(-values.low(), scarce && values.low() < 0 ? tailLength(values, 0, 1) : 0);
+    above =
+        new Tail(
+            values.high(),
+            scarce && values.high() > 0 ? tailLength(values, values.bins() - 1, -1) : 0);
     centres = new double[values.bins()];
     moments = new double[3][centres.length + 1];
     for (int bin = 0; bin < centres.length; bin++) {
@@ -50,7 +93,26 @@ final class RangeSearch {
     }
   }
 
-  static Quantization choose(Distribution values, DType dtype, boolean symmetric, boolean mayClip) {
+  /** How far the outermost values lie, on average, beyond the next one. */
+  private static double tailLength(Distribution values, int firstBin, int inwards) {
+    List<Double> outermost = new ArrayList<>();
+    for (int bin = firstBin;
+        bin >= 0 && bin < values.bins() && outermost.size() <= TAIL;
+        bin += inwards) {
+      outermost.addAll(
+          Collections.nCopies(
+              (int) Math.min(values.count(bin), TAIL + 1 - outermost.size()), values.centre(bin)));
+    }
+    return outermost.size() <= TAIL
+        ? 0
+        : Math.abs(Stats.meanOf(outermost.subList(0, TAIL)) - outermost.get(TAIL));
+  }
+
+  /**
+   * @param scarce whether the values are too few to show their extremes
+   */
+  static Quantization choose(
+      Distribution values, DType dtype, boolean symmetric, boolean mayClip, boolean scarce) {
     double reach = Math.max(-values.low(), values.high());
     if (reach == 0) {
       return Quantization.of(SCALE_OF_ZEROS, 0);
@@ -62,14 +124,16 @@ final class RangeSearch {
       low *= HEADROOM;
       high *= HEADROOM;
     } else if (mayClip) {
-      RangeSearch search = new RangeSearch(values, steps);
+      RangeSearch search = new RangeSearch(values, steps, scarce);
+      double furthest = Math.max(search.below.reach(), search.above.reach());
       for (int round = 0; round < ROUNDS; round++) {
         double lastLow = low;
         double bestHigh =
             best(
-                symmetric ? reach : values.high(),
+                symmetric ? furthest : search.above.reach(),
                 end -> search.error(symmetric ? -end : lastLow, end));
-        low = symmetric ? -bestHigh : best(values.low(), end -> search.error(end, bestHigh));
+        low =
+            symmetric ? -bestHigh : best(-search.below.reach(), end -> search.error(end, bestHigh));
         high = bestHigh;
       }
     }
@@ -99,6 +163,8 @@ final class RangeSearch {
     double step = (high - low) / steps;
     return squaredDistances(0, first, low)
         + squaredDistances(end, centres.length, high)
+        + below.error(-low)
+        + above.error(high)
         + moments[0][centres.length] * step * step / 12;
   }
 

@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RangeSearchTest {
@@ -22,7 +23,7 @@ class RangeSearchTest {
   private static Quantization choose(Tensor values, boolean symmetric, boolean mayClip) {
     Distribution seen = new Distribution();
     seen.add(values);
-    return RangeSearch.choose(seen, DType.INT8, symmetric, mayClip);
+    return RangeSearch.choose(seen, DType.INT8, symmetric, mayClip, false);
   }
 
   private static double squaredError(Tensor values, Quantization range) {
@@ -51,6 +52,18 @@ class RangeSearchTest {
     Quantization range = choose(tensor(-1, 0.5f, 3), false, true);
     assertThat(range.scale()).isCloseTo(4.0 / 255, within(1e-8));
     assertThat(range.zeroPoint()).isEqualTo(-64);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0.2, 3.5, 8", "0, 2.99, 3.01"})
+  void leavesRoomBeyondScarceValuesThatLieApart(float gap, double least, double most) {
+    Distribution seen = new Distribution();
+    for (int i = 0; i < 10; i++) {
+      seen.add(tensor(3 - i * gap));
+    }
+    Quantization range = RangeSearch.choose(seen, DType.INT8, false, true, true);
+    assertThat(range.zeroPoint()).isEqualTo(-128);
+    assertThat(255 * range.scale()).isBetween(least, most);
   }
 
   @Test
