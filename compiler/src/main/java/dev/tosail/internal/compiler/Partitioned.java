@@ -10,7 +10,6 @@ import dev.tosail.ir.View;
 import dev.tosail.ops.Cast;
 import dev.tosail.spi.Diagnostic;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * A model whose nodes have been shared out between the CPU and the accelerator.
@@ -37,8 +36,13 @@ public record Partitioned(WholeGraph whole, Graph graph, Map<Node, Diagnostic> r
   private static boolean isBookkeeping(Node node) {
     boolean narrowsOrWidens =
         node.op() instanceof Cast
-            && Stream.of(node, node.input(0)).noneMatch(x -> x.type().values().dtype().isFloat())
-            && Stream.of(node, node.input(0)).anyMatch(x -> x.type().dtype() == DType.INT64);
+            && changesOnlyWidth(
+                node.input(0).type().values().dtype(), node.type().values().dtype());
     return node.op() instanceof View || node.op() instanceof Conversion || narrowsOrWidens;
+  }
+
+  private static boolean changesOnlyWidth(DType from, DType to) {
+    return from.isFloat() == to.isFloat()
+        && (from.isFloat() || from == DType.INT64 || to == DType.INT64);
   }
 }

@@ -51,13 +51,21 @@ public final class LegalizeEthosU implements Pass {
                   new SearchByComparison(),
                   new ExposePadding(),
                   new ComposeTransposes(),
+                  new TransposeMatrices(),
                   new SplitWideStrides(),
+                  new SplitChannels(),
                   new SplitKernels(),
                   new SumAlongLastAxis(),
                   new FlipInnerAxis(),
                   new SplitTransposes())
               .build();
-      case U85 -> List.of(new ExposePadding(), new ComposeTransposes(), new SplitGathers());
+      case U85 ->
+          List.of(
+              new ExposePadding(),
+              new ComposeTransposes(),
+              new TransposeMatrices(),
+              new SplitChannels(),
+              new SplitGathers());
     };
   }
 }

@@ -40,8 +40,8 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
   private static final List<Limit> SHARED =
       List.of(
           new Limit(
-              node -> node.op() instanceof Conv2d && node.input(0).shape().dim(3) > LONGEST_AXIS,
-              "sums over at most 65536 input channels or features",
+              SplitChannels::isTooDeep,
+              "sums over at most 65536 input channels or features of int16",
               "Pool before this layer, or split it and add the parts"),
           new Limit(
               node -> node.op() instanceof WindowOp op && ExposePadding.isTooWide(op.window()),

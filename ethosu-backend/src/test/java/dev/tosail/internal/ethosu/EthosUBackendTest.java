@@ -28,6 +28,7 @@ import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.GatherRows;
+import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Table;
 import dev.tosail.spi.Backend;
@@ -108,6 +109,19 @@ class EthosUBackendTest {
 
     assertThat(compile(graph, U55, TOOLS)).isInstanceOf(Backend.Refused.class);
     assertThat(compile(legalize(graph, U55), U55, TOOLS)).isInstanceOf(Backend.Compiled.class);
+  }
+
+  @Test
+  void keysThatAreAlsoAnOutputSurviveTheirProduct() {
+    Node keys = rescale(input(INT8, 2, 16, 16), 0.5, INT8);
+    Node columns =
+        Formulas.reshape(B, transpose(Formulas.withRank(B, keys, 4), 0, 1, 3, 2), 2, 16, 16);
+    Graph graph =
+        graph(
+            keys,
+            rescale(B.add(new IntegerMatMul(0, 0), input(INT8, 2, 1, 16), columns), 0.01, INT8));
+
+    assertThat(compile(legalize(graph, U85), U85, TOOLS)).isInstanceOf(Backend.Compiled.class);
   }
 
   @Test

@@ -31,9 +31,11 @@ import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.AvgPool2d;
+import dev.tosail.ops.tosa.Conv2d;
 import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.Identity;
 import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
@@ -77,6 +79,25 @@ class LegalizeEthosUTest {
   void aPadThatVelaGetsRightStays() {
     assertUnchanged(convolve(padded(0), Window.of(3, 3), 0, 2), U55);
     assertUnchanged(convolve(padded(5), Window.of(3, 3), 5, 2), U55);
+  }
+
+  @Test
+  void tooManyChannelsAreSummedInParts() {
+    Node deep = convolve(input(INT8, 1, 1, 2, 65539), Window.of(1, 1), 3, 2);
+    for (Target target : List.of(U55, U85)) {
+      assertThat(legalize(graph(deep), target).nodes())
+          .filteredOn(node -> node.op() instanceof Conv2d)
+          .extracting(node -> node.input(0).shape().dim(3))
+          .containsExactly(65536, 3);
+    }
+    assertUnchanged(convolve(input(INT8, 1, 1, 1, 65536), Window.of(1, 1), 3, 1), U55);
+  }
+
+  @Test
+  void reshapesThatRegroupAMatrixStay() {
+    Node regrouped = Formulas.reshape(B, input(INT8, 2, 4, 6), 1, 2, 6, 4);
+    Node columns = Formulas.reshape(B, transpose(regrouped, 0, 1, 3, 2), 2, 4, 6);
+    assertUnchanged(B.add(new IntegerMatMul(0, 0), input(INT8, 2, 1, 4), columns), U85);
   }
 
   @Test

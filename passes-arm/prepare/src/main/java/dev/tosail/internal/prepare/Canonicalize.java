@@ -22,6 +22,7 @@ public final class Canonicalize implements Pass {
           .addAll(MaskForms.RULES)
           .addAll(ProductForms.RULES)
           .addAll(NormForms.RULES)
+          .add(new MergeAxes())
           .build();
 
   /** This changes values a little, which only rounding to codes would hide. */

@@ -10,6 +10,7 @@ import dev.tosail.ir.Operator;
 import dev.tosail.ir.View;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Bitwise;
+import dev.tosail.ops.Cast;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Movement;
@@ -79,6 +80,7 @@ public final class FitIntegers implements Pass {
         op instanceof Binary
             || op instanceof Bitwise
             || op instanceof Compare
+            || (op instanceof Cast cast && cast.to().isFloat())
             || op instanceof Reduce
             || (op instanceof Movement && !(op instanceof View));
     return computes && int64Among(node).findAny().isPresent();

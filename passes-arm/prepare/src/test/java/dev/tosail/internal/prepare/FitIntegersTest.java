@@ -49,6 +49,13 @@ class FitIntegersTest {
   }
 
   @Test
+  void smallInt64BecomesFloatByWayOfInt32() {
+    String toFloats = "%y = cast{to=float32}(%x)";
+    assertThat(fitted("int64", toFloats, 3, -900).operators()).containsExactly("cast", "cast");
+    assertThat(fitted("int64", toFloats, 1L << 40).operators()).containsExactly("cast");
+  }
+
+  @Test
   void whatMayNeedMoreBitsStaysInt64() {
     assertThat(fitted("int64", "%y = multiply(%x, %x)", 3, 9000).operators())
         .containsExactly("multiply");

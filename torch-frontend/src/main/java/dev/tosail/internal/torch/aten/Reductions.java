@@ -43,6 +43,10 @@ final class Reductions {
   }
 
   private static Node reduce(Call call, Term x, Reduce.Kind kind) {
+    if (kind == Reduce.Kind.SUM && x.shape().size() == 0) {
+      call.ignore("dim", "keepdim");
+      return Factories.filled(call, 0);
+    }
     return Calls.shaped(call, keepingAxes(call, x, kind).node());
   }
 
