@@ -125,7 +125,7 @@ public final class Support {
     return Diagnostic.refusal(
         node,
         floats
-            ? "no quantizer claims " + mnemonic + ", and the target has no floats"
+            ? "no quantizer claims " + mnemonic + ", and no pass lowers its floats for this target"
             : "no pass lowers " + mnemonic + " of " + node.input(0).type().dtype() + " to TOSA",
         "Use other operators, or add a plugin for this one");
   }
