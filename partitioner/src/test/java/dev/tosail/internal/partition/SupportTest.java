@@ -76,7 +76,7 @@ class SupportTest {
           negate | NEGATE | fc: no negate.
           sqrt   | SQRT   |
           log    | NEGATE | fc: too steep.
-          tanh   | NEGATE | fc: no quantizer claims tanh, and the target has no floats. Use other operators, or add a plugin for this one.
+          tanh   | NEGATE | fc: no quantizer claims tanh, and no pass lowers its floats for this target. Use other operators, or add a plugin for this one.
           """)
   void asksAboutTheSourceAndWhatItLowersTo(String op, Unary vetoed, String refusal) {
     Graph graph =

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Result;
 import dev.tosail.ops.Distribution;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.PassContext;
@@ -81,6 +82,7 @@ final class Calibration {
   /** Samples that show the extremes of a large tensor say little about those of its few sums. */
   private static boolean isSummary(Node node) {
     return !node.inputs().isEmpty()
+        && !(node.op() instanceof Result)
         && node.input(0).shape().size() / SUMMARY >= node.shape().size();
   }
 }
