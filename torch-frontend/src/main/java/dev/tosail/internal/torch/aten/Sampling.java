@@ -13,11 +13,16 @@ import dev.tosail.ops.GridSample;
 import dev.tosail.ops.Linear;
 import dev.tosail.spi.Call;
 import java.util.Arrays;
+import java.util.List;
 
 /** Reading images at computed points. */
 final class Sampling {
   /** PyTorch's codes for the argument {@code interpolation_mode}. */
   private static final long NEAREST = 1;
+
+  /** As PyTorch numbers them. */
+  private static final List<GridSample.Outside> PADDING_MODES =
+      List.of(GridSample.Outside.values());
 
   private Sampling() {}
 
@@ -35,7 +40,7 @@ final class Sampling {
           "Use the mode bilinear or nearest, on inputs of rank 4");
     }
     GridSample.Outside outside =
-        GridSample.Outside.values()[Ints.checkedCast(Calls.integer(call, "padding_mode"))];
+        PADDING_MODES.get(Ints.checkedCast(Calls.integer(call, "padding_mode")));
     return call.builder()
         .add(
             new GridSample(mode == NEAREST, outside, call.flag("align_corners").orElse(false)),
