@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * Chooses the range with the least squared error. A value inside the range is off by a twelfth of a
@@ -136,11 +137,28 @@ final class RangeSearch {
             symmetric ? -bestHigh : best(-search.below.reach(), end -> search.error(end, bestHigh));
         high = bestHigh;
       }
+      double stretch = stretchToCommonValue(values, (high - low) / steps);
+      low *= stretch;
+      high *= stretch;
     }
     // The runtime holds scales as float32.
     double scale = (float) Math.max((high - low) / steps, SMALLEST_SCALE);
     return Quantization.of(
         scale, symmetric ? 0 : (int) Math.min(dtype.min() + Math.round(-low / scale), dtype.max()));
+  }
+
+  /**
+   * A value that most elements have, such as a fill, deserves a code of its own if that is cheap.
+   */
+  private static double stretchToCommonValue(Distribution values, double step) {
+    long total = IntStream.range(0, values.bins()).mapToLong(values::count).sum();
+    for (int bin = 0; bin < values.bins(); bin++) {
+      double code = Math.abs(values.centre(bin)) / step;
+      if (2 * values.count(bin) > total && code >= 16 && code < Byte.MAX_VALUE - 1) {
+        return code / Math.floor(code);
+      }
+    }
+    return 1;
   }
 
   private static double best(double extreme, DoubleUnaryOperator errorOf) {

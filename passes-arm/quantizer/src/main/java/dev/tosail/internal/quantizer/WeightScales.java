@@ -1,6 +1,7 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.primitives.Doubles;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
@@ -8,6 +9,7 @@ import dev.tosail.spi.QuantizationSpec;
 import dev.tosail.spi.TosailException;
 import java.util.Arrays;
 import java.util.OptionalInt;
+import java.util.stream.IntStream;
 
 /** Chooses the scales of weights and biases. */
 final class WeightScales {
@@ -16,6 +18,7 @@ final class WeightScales {
 
   private static final double SCALE_OF_ZEROS = 0x1p-14;
 
+  private static final int MOST_SHARES = 16;
   private static final int CANDIDATES = 20;
   private static final double SHRINK = 0.95;
 
@@ -48,6 +51,14 @@ final class WeightScales {
     }
     if (spec.dtype().bits() < Byte.SIZE) {
       refine(scales, values, run, spec.dtype().max());
+    } else if (spec.dtype() == DType.INT8
+        && run <= MOST_SHARES
+        && channels * run == values.length) {
+      Arrays.setAll(
+          scales,
+          channel ->
+              exact(
+                  scales[channel], Arrays.copyOfRange(values, channel * run, (channel + 1) * run)));
     }
     double coarsest = Arrays.stream(scales).filter(scale -> scale > 0).max().orElse(SCALE_OF_ZEROS);
     boolean finite = Arrays.stream(scales).allMatch(Double::isFinite);
@@ -72,6 +83,18 @@ final class WeightScales {
         Arrays.stream(scales).map(scale -> (float) Math.max(scale, smallestScale)).boxed().toList(),
         0,
         spec.axis());
+  }
+
+  /** Shares such as a resize's 9/16, 3/16 and 1/16 are held exactly by a slightly coarser scale. */
+  private static double exact(double scale, float[] weights) {
+    for (int code = Byte.MAX_VALUE; code > Byte.MAX_VALUE / 2; code--) {
+      double coarser = scale * Byte.MAX_VALUE / code;
+      if (IntStream.range(0, weights.length)
+          .allMatch(i -> Math.abs(Math.IEEEremainder(weights[i] / coarser, 1)) < 1e-4)) {
+        return code == Byte.MAX_VALUE ? scale : coarser;
+      }
+    }
+    return scale;
   }
 
   /** With few codes, it pays to clip the largest weights for a finer step. */

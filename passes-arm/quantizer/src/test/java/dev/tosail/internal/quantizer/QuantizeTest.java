@@ -110,9 +110,9 @@ class QuantizeTest {
   @Test
   void scalesWeightsPerChannelAndTheBiasByBoth() {
     Node layer = find(quantized(LINEAR + "output %l"), "linear");
-    assertThat(layer.input(1).constant().orElseThrow().longs()).containsExactly(64, -127, 95, 127);
+    assertThat(layer.input(1).constant().orElseThrow().longs()).containsExactly(63, -126, 93, 124);
     assertThat(layer.input(2).type().quantization().orElseThrow().scale(1))
-        .isCloseTo(layer.input(0).type().scale() * 0.04 / 127, within(1e-10));
+        .isCloseTo(layer.input(0).type().scale() * 0.04 / 124, within(1e-10));
   }
 
   private void on(String features) {
@@ -173,6 +173,23 @@ class QuantizeTest {
     passes = passes.option("quantize", "weight-type", "int4");
     assertThatThrownBy(() -> quantized(LINEAR + "output %l"))
         .hasMessageContaining("4-bit weights need +int4");
+  }
+
+  @Test
+  void calibratesPastANodeWithSeveralResults() {
+    String top =
+        "%t = top_k{count=1, largest=true}(%l) %v = result{index=0}(%t) %y = tanh(%v) output %y";
+    assertThat(find(quantized(LINEAR + top), "tanh").type().isQuantized()).isTrue();
+  }
+
+  @Test
+  void holdsSharesExactly() {
+    Node layer =
+        find(
+            quantized(
+                LINEAR.replace("1, -2, 0.03, 0.04", "0.75, 0.25, 0.75, 0.2511") + "output %l"),
+            "linear");
+    assertThat(layer.input(1).constant().orElseThrow().longs()).containsExactly(126, 42, 127, 43);
   }
 
   @Test
@@ -301,7 +318,7 @@ class QuantizeTest {
                 .quantization()
                 .orElseThrow()
                 .scales())
-        .containsExactly((double) (float) (2.0 / 127), 0x1p-10);
+        .containsExactly((double) (float) (2.0 / 126), 0x1p-10);
   }
 
   @Test

@@ -66,6 +66,18 @@ class RangeSearchTest {
     assertThat(255 * range.scale()).isBetween(least, most);
   }
 
+  @ParameterizedTest
+  @CsvSource({"9, true", "0, false"})
+  void givesACommonValueItsOwnCode(int repeats, boolean held) {
+    Distribution seen = new Distribution();
+    seen.add(tensor(-3, 4, 1));
+    for (int i = 0; i < repeats; i++) {
+      seen.add(tensor(1));
+    }
+    double scale = RangeSearch.choose(seen, DType.INT8, false, true, false).scale();
+    assertThat(Math.abs(Math.IEEEremainder(1 / scale, 1)) < 0.1).isEqualTo(held);
+  }
+
   @Test
   void includesZero() {
     assertThat(choose(tensor(5, 6), false, true).zeroPoint()).isEqualTo(-128);
