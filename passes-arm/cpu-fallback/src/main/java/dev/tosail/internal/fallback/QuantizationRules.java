@@ -15,6 +15,7 @@ import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reinterpret;
+import dev.tosail.ops.TopK;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.spi.Rule;
 import java.util.List;
@@ -53,6 +54,9 @@ final class QuantizationRules {
 
   /** Spells out what a quantized node means: dequantize, compute, quantize. */
   private static Optional<Node> computeOnFloats(Node node, Builder b) {
+    if (node.op() instanceof TopK && node.input(0).type().isQuantized()) {
+      return Optional.of(node.withInputs(List.of(b.dequantize(node.input(0)))));
+    }
     if (!(node.op() instanceof Op op) || op.onCodes() || onlyCompares(node)) {
       return Optional.empty();
     }
