@@ -83,6 +83,14 @@ public final class CompiledProgram {
         : OptionalLong.empty();
   }
 
+  /**
+   * The back end's estimates by layer, in the order in which the layers begin to run. A delegate
+   * with a branch or a loop in it has none.
+   */
+  public List<LayerCost> layerCosts() {
+    return LayerCost.of(regions);
+  }
+
   /** The planned memory, plus the largest scratch memory of a delegate. */
   public long ramBytes() {
     return program.plannedBytes()

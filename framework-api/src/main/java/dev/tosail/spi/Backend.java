@@ -34,8 +34,24 @@ public interface Backend extends Plugin {
    * @param delegate what goes into the program
    * @param cycles an estimate for one call, if there is one
    * @param scratchBytes the memory that a call needs besides its arguments
+   * @param costs the estimates for its operations, in the order in which they run, if there are any
    */
-  record Compiled(Delegate delegate, OptionalLong cycles, long scratchBytes) implements Outcome {}
+  record Compiled(Delegate delegate, OptionalLong cycles, long scratchBytes, List<Cost> costs)
+      implements Outcome {
+    /** A region without estimates for its operations. */
+    public Compiled(Delegate delegate, OptionalLong cycles, long scratchBytes) {
+      this(delegate, cycles, scratchBytes, List.of());
+    }
+  }
+
+  /**
+   * The estimate for one of the accelerator's operations.
+   *
+   * @param operator the index in the TOSA file, constants counted, of the operator that it is for
+   * @param cycles its time
+   * @param sramBytes the fast memory that is in use while it runs
+   */
+  record Cost(int operator, long cycles, long sramBytes) {}
 
   /**
    * A region that the back end rejected or crashed on. The compiler looks for the node at fault,

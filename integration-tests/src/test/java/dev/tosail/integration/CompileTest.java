@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.CompiledProgram;
+import dev.tosail.compiler.LayerCost;
 import dev.tosail.compiler.Tosail;
 import dev.tosail.internal.pte.PteReader;
 import dev.tosail.internal.tosa.TosaReader;
@@ -11,6 +12,8 @@ import dev.tosail.ops.Transpose;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -55,6 +58,17 @@ class CompileTest {
     assertThat(program.diagnostics()).isEmpty();
     assertThat(program.cycles().isPresent()).isEqualTo(target.startsWith("ethos"));
     assertThat(program.accuracy().get(0).sqnr().orElseThrow()).isGreaterThan(35);
+  }
+
+  @Test
+  void theLayersCyclesAddUpToTheProgramsAndTheLargestConvolutionHasMost() {
+    CompiledProgram program = compile("unet", CompileOptions.forTarget("ethos-u55-128"));
+    List<LayerCost> layers = program.layerCosts();
+    assertThat(layers.stream().mapToLong(LayerCost::cycles).sum())
+        .isEqualTo(program.cycles().orElseThrow());
+    LayerCost slowest = Collections.max(layers, Comparator.comparingLong(LayerCost::cycles));
+    assertThat(slowest.origin().layer()).isEqualTo("decoder.0");
+    assertThat(slowest.sramBytes()).isBetween(16L * 16 * 24, program.ramBytes());
   }
 
   @Test

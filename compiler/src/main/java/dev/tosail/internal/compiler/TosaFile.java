@@ -14,13 +14,24 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
-/** A serialized region, with the origins of its operators if the user asks for them. */
+/** A serialized region, with the origins of its operators. */
 public final class TosaFile {
   private static final JsonFactory JSON = new JsonFactory();
 
   private final byte[] bytes;
-  private final Optional<String> origins;
+  private final List<Entry> operators;
+  private final Origins mode;
+
+  /**
+   * One of the file's operators.
+   *
+   * @param name TOSA's name for it, such as {@code CONV2D}
+   * @param output the name of its result
+   * @param origin the layer that it comes from
+   */
+  public record Entry(String name, String output, Origin origin) {}
 
   /** Where the origins go. */
   public enum Origins {
@@ -29,39 +40,36 @@ public final class TosaFile {
     EMBEDDED
   }
 
-  private TosaFile(byte[] bytes, Optional<String> origins) {
+  private TosaFile(byte[] bytes, List<Entry> operators, Origins mode) {
     this.bytes = bytes;
-    this.origins = origins;
+    this.operators = List.copyOf(operators);
+    this.mode = mode;
   }
 
   static TosaFile of(Graph region, Target target, Origins mode) {
-    if (mode == Origins.OFF) {
-      return new TosaFile(TosaWriter.write(region, target), Optional.empty());
-    }
-    List<String> entries = new ArrayList<>();
+    List<Entry> operators = new ArrayList<>();
     byte[] bytes =
         TosaWriter.write(
             region,
             target,
             (operator, output, origin) -> {
-              String entry = entry(entries.size(), operator, output, origin);
-              entries.add(entry);
-              return mode == Origins.EMBEDDED ? Optional.of(entry) : Optional.empty();
+              Entry entry = new Entry(operator, output, origin);
+              operators.add(entry);
+              return mode == Origins.EMBEDDED
+                  ? Optional.of(json(operators.size() - 1, entry))
+                  : Optional.empty();
             });
-    return new TosaFile(
-        bytes,
-        mode == Origins.JSON
-            ? Optional.of(entries.stream().collect(joining(",\n  ", "[\n  ", "\n]\n")))
-            : Optional.empty());
+    return new TosaFile(bytes, operators, mode);
   }
 
-  private static String entry(int index, String operator, String output, Origin origin) {
+  private static String json(int index, Entry entry) {
+    Origin origin = entry.origin();
     StringWriter text = new StringWriter();
     try (JsonGenerator json = JSON.createGenerator(text)) {
       json.writeStartObject();
       json.writeNumberField("index", index);
-      json.writeStringField("tosa", operator);
-      json.writeStringField("output", output);
+      json.writeStringField("tosa", entry.name());
+      json.writeStringField("output", entry.output());
       json.writeStringField("layer", origin.layer());
       json.writeStringField("layer_type", origin.layerType());
       json.writeStringField("operator", origin.operator());
@@ -79,8 +87,18 @@ public final class TosaFile {
     return bytes;
   }
 
-  /** The JSON that goes beside the file. */
+  /** The operators in the file's order, constants included. */
+  public List<Entry> operators() {
+    return operators;
+  }
+
+  /** The JSON that goes beside the file, if the user asks for it. */
   public Optional<String> origins() {
-    return origins;
+    return mode == Origins.JSON
+        ? Optional.of(
+            IntStream.range(0, operators.size())
+                .mapToObj(i -> json(i, operators.get(i)))
+                .collect(joining(",\n  ", "[\n  ", "\n]\n")))
+        : Optional.empty();
   }
 }

@@ -65,7 +65,9 @@ public final class EthosUBackend implements Backend {
         new Delegate(
             DELEGATE_ID, blob.encode(), Map.of("compile_flags", String.join(" ", setup.flags()))),
         vela.cycles(),
-        (long) blob.scratchBytes() + vela.cacheBytes());
+        (long) blob.scratchBytes() + vela.cacheBytes(),
+        // Vela counts operators within each block, and does not say which block it means.
+        region.withBodies().size() == 1 ? vela.costs() : List.of());
   }
 
   /** Vela drops what it finds unused, and the runtime would shift every later argument unawares. */

@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Backend;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.nio.ByteBuffer;
@@ -29,6 +30,7 @@ final class Vela {
   private static final String INPUT = "region.tosa";
   private static final String ARCHIVE = "region_vela.npz";
   private static final String SUMMARY = "region_summary";
+  private static final String DATABASE = "region_debug.xml";
   private static final Pattern ERROR =
       Pattern.compile("(?m)^(?:[\\w.]*Error|[\\w.]*Exception|vela: error): *");
 
@@ -52,7 +54,7 @@ final class Vela {
    */
   static Vela run(Tools tools, VelaSetup setup, byte[] tosa) {
     List<String> arguments = new ArrayList<>(setup.flags());
-    arguments.addAll(List.of("--output-dir=.", INPUT));
+    arguments.addAll(List.of("--enable-debug-db", "--output-dir=.", INPUT));
     Map<String, byte[]> files = new HashMap<>(setup.files());
     files.put(INPUT, tosa);
     Vela vela = new Vela(tools, tools.run(TOOL, arguments, files));
@@ -134,6 +136,12 @@ final class Vela {
       }
     }
     return OptionalLong.empty();
+  }
+
+  /** Vela's estimate for each operation. */
+  List<Backend.Cost> costs() {
+    byte[] xml = run.files().getOrDefault(DATABASE, new byte[0]);
+    return new DebugDatabase(new String(xml, StandardCharsets.UTF_8)).costs();
   }
 
   private List<Blob.Port> ports(String side) {
