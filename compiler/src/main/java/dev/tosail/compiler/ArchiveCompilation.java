@@ -1,5 +1,6 @@
 package dev.tosail.compiler;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
 
 import dev.tosail.internal.compiler.Compilation;
@@ -7,23 +8,29 @@ import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.DumpWriter;
 import dev.tosail.internal.compiler.Examples;
 import dev.tosail.internal.compiler.Journal;
+import dev.tosail.internal.compiler.Labels;
+import dev.tosail.internal.compiler.Lowered;
+import dev.tosail.internal.compiler.Partitioned;
 import dev.tosail.internal.compiler.TosaFile;
 import dev.tosail.internal.compiler.WholeGraph;
 import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.internal.core.NpzSamples;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
+import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Graph;
-import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One compile, from the archive to the program. */
 final class ArchiveCompilation {
@@ -56,29 +63,65 @@ final class ArchiveCompilation {
   }
 
   CompiledProgram run(Path file) {
-    ExportedModel model = steps.read(file, options.shapes());
-    Graph graph = model.graph();
-    if (options.calibration().isEmpty()) {
-      List<Tensor> sample = model.example().orElseGet(() -> Examples.seeded(graph, new Random(0)));
-      return compile(
-          file,
-          new WholeGraph(
-              graph,
-              sample,
-              () -> {
-                throw uncalibrated(file, graph);
-              }));
-    }
-    try (NpzSamples samples = NpzSamples.open(options.calibration().get(), graph.inputs())) {
-      return compile(file, new WholeGraph(graph, samples.get(0), () -> samples));
+    return withModel(
+        file,
+        (imported, test) -> {
+          Compiled compiled = steps.lowerAndCompile(partitioned(imported));
+          Evaluation evaluation =
+              test.map(data -> evaluate(compiled.lowered(), data))
+                  .orElseGet(() -> Evaluation.ofSelfCheck(compiled));
+          String stem = file.getFileName().toString().replaceFirst("(?<=.)\\.[^.]*$", "");
+          return new CompiledProgram(
+              stem, steps.assemble(compiled), compiled, evaluation, journal.diagnostics());
+        });
+  }
+
+  /** Stops short of the back end, which changes no value. */
+  Evaluation evaluate(Path file, Consumer<Diagnostic> reports) {
+    checkArgument(options.test().isPresent(), "the options have no test data");
+    return withModel(
+        file,
+        (imported, test) -> {
+          Lowered lowered = steps.lower(partitioned(imported));
+          journal.diagnostics().forEach(reports);
+          return evaluate(lowered, test.orElseThrow());
+        });
+  }
+
+  private Evaluation evaluate(Lowered lowered, Samples test) {
+    Graph model = lowered.partitioned().whole().imported();
+    try (Labels labels =
+        Labels.open(options.test().orElseThrow(), model, test.count()).orElse(null)) {
+      return journal.timed(
+          "evaluate", () -> Evaluation.of(lowered, test, Optional.ofNullable(labels)));
     }
   }
 
-  private CompiledProgram compile(Path file, WholeGraph imported) {
-    Compiled compiled =
-        steps.lowerAndCompile(steps.partition(steps.quantize(steps.prepare(imported))));
-    String stem = file.getFileName().toString().replaceFirst("(?<=.)\\.[^.]*$", "");
-    return new CompiledProgram(stem, steps.assemble(compiled), compiled, journal.diagnostics());
+  private Partitioned partitioned(WholeGraph imported) {
+    return steps.partition(steps.quantize(steps.prepare(imported)));
+  }
+
+  /** Opens the calibration and test data first, so that a wrong file costs no compile. */
+  private <R> R withModel(Path file, BiFunction<WholeGraph, Optional<Samples>, R> work) {
+    ExportedModel model = steps.read(file, options.shapes());
+    Graph graph = model.graph();
+    try (NpzSamples samples = open(options.calibration(), graph);
+        NpzSamples test = open(options.test(), graph)) {
+      WholeGraph imported =
+          samples != null
+              ? new WholeGraph(graph, samples.get(0), () -> samples)
+              : new WholeGraph(
+                  graph,
+                  model.example().orElseGet(() -> Examples.seeded(graph, new Random(0))),
+                  () -> {
+                    throw uncalibrated(file, graph);
+                  });
+      return work.apply(imported, Optional.ofNullable(test));
+    }
+  }
+
+  private static @Nullable NpzSamples open(Optional<Path> file, Graph graph) {
+    return file.map(path -> NpzSamples.open(path, graph.inputs())).orElse(null);
   }
 
   private TosailException uncalibrated(Path file, Graph graph) {

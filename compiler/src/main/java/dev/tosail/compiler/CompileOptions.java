@@ -41,6 +41,7 @@ public final class CompileOptions {
 
   private final String target;
   private Optional<Path> calibration = Optional.empty();
+  private Optional<Path> test = Optional.empty();
   private Optional<Path> pipeline = Optional.empty();
   private Map<String, Shape> shapes = Map.of();
   private Map<String, String> backendOptions = Map.of();
@@ -67,6 +68,14 @@ public final class CompileOptions {
    */
   public CompileOptions withCalibration(Path file) {
     return copy(options -> options.calibration = Optional.of(file));
+  }
+
+  /**
+   * Measures the accuracy on a file like the calibration data. An array named {@code labels} in it
+   * gives a classifier's right answers.
+   */
+  public CompileOptions withTest(Path file) {
+    return copy(options -> options.test = Optional.of(file));
   }
 
   /** Runs the pipeline of a descriptor file in place of the stock one. */
@@ -143,6 +152,7 @@ public final class CompileOptions {
   private CompileOptions copy(Consumer<CompileOptions> change) {
     CompileOptions copy = new CompileOptions(target);
     copy.calibration = calibration;
+    copy.test = test;
     copy.pipeline = pipeline;
     copy.shapes = shapes;
     copy.backendOptions = backendOptions;
@@ -163,6 +173,10 @@ public final class CompileOptions {
 
   Optional<Path> calibration() {
     return calibration;
+  }
+
+  Optional<Path> test() {
+    return test;
   }
 
   Optional<Path> pipeline() {

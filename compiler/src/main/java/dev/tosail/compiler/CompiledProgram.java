@@ -3,10 +3,12 @@ package dev.tosail.compiler;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.CompiledRegion;
 import dev.tosail.internal.compiler.ProgramFiles;
+import dev.tosail.internal.compiler.SavedProgram;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.spi.Diagnostic;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -19,33 +21,38 @@ public final class CompiledProgram {
   private final String stem;
   private final Program program;
   private final List<CompiledRegion> regions;
-  private final List<OutputAccuracy> accuracy;
+  private final Evaluation evaluation;
+  private final Optional<String> graph;
   private final List<Diagnostic> diagnostics;
 
-  CompiledProgram(String stem, Program program, Compiled compiled, List<Diagnostic> reported) {
+  CompiledProgram(
+      String stem,
+      Program program,
+      Compiled compiled,
+      Evaluation evaluation,
+      List<Diagnostic> reported) {
     this.stem = stem;
     this.program = program;
     this.regions = compiled.regions();
-    this.accuracy =
-        compiled.outputs().stream()
-            .map(
-                output -> OutputAccuracy.measure(output.name(), output.expected(), output.actual()))
-            .toList();
+    this.evaluation = evaluation;
+    this.graph = SavedProgram.print(compiled);
     this.diagnostics =
         Stream.concat(
-                reported.stream(), accuracy.stream().flatMap(output -> output.warning().stream()))
+                reported.stream(),
+                evaluation.outputs().stream().flatMap(output -> output.warning().stream()))
             .toList();
   }
 
   /**
    * Writes {@code NAME.pte}, named after the model, and {@code NAME.0.tosa} and so on for the
-   * delegates, each with a {@code NAME.0.origins.json} if that was asked for. The files of an
-   * earlier compile of that name are replaced, and only once the new ones are complete.
+   * delegates, each with a {@code NAME.0.origins.json} if that was asked for. {@code NAME.ir} ties
+   * them together for {@link Tosail#run}. The files of an earlier compile of that name are
+   * replaced, and only once the new ones are complete.
    *
    * @return the path of the program
    */
   public Path writeTo(Path folder) {
-    ProgramFiles.write(folder, stem, program, regions);
+    ProgramFiles.write(folder, stem, program, regions, graph);
     return folder.resolve(stem + ".pte");
   }
 
@@ -104,7 +111,12 @@ public final class CompiledProgram {
 
   /** For each output, how close it came to the float model's. */
   public List<OutputAccuracy> accuracy() {
-    return accuracy;
+    return evaluation.outputs();
+  }
+
+  /** The accuracy in detail: on the test data if there is any, else on the self-check's sample. */
+  public Evaluation evaluation() {
+    return evaluation;
   }
 
   /** Notes, warnings, and a refusal for each layer that runs on the CPU. */

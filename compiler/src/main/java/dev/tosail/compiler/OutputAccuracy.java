@@ -1,47 +1,30 @@
 package dev.tosail.compiler;
 
+import dev.tosail.internal.compiler.Difference;
+import dev.tosail.ir.Graph;
 import dev.tosail.ir.Origin;
-import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Diagnostic;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalDouble;
 
-/**
- * How close one of the program's outputs came to the float model's, on the self-check's one sample.
- */
+/** How close one of the program's outputs came to the float model's. */
 public final class OutputAccuracy {
   private static final double POOR_SQNR = 20;
   private static final double POOR_AGREEMENT = 0.9;
 
   private final String name;
   private final OptionalDouble sqnr;
+  private final OptionalDouble cosine;
   private final double agreement;
 
-  private OutputAccuracy(String name, OptionalDouble sqnr, double agreement) {
-    this.name = name;
-    this.sqnr = sqnr;
-    this.agreement = agreement;
-  }
-
-  static OutputAccuracy measure(String name, Tensor expected, Tensor actual) {
-    float[] wanted = expected.borrowFloats();
-    float[] got = actual.borrowFloats();
-    double signal = 0;
-    double noise = 0;
-    int equal = 0;
-    for (int i = 0; i < wanted.length; i++) {
-      boolean same = wanted[i] == got[i] || (Float.isNaN(wanted[i]) && Float.isNaN(got[i]));
-      double error = same ? 0 : (double) wanted[i] - got[i];
-      signal += Float.isFinite(wanted[i]) ? (double) wanted[i] * wanted[i] : 0;
-      noise += Double.isNaN(error) ? Double.POSITIVE_INFINITY : error * error;
-      equal += same ? 1 : 0;
-    }
-    double decibels = noise == 0 ? Double.POSITIVE_INFINITY : 10 * Math.log10(signal / noise);
-    return new OutputAccuracy(
-        name,
-        expected.type().dtype().isFloat() ? OptionalDouble.of(decibels) : OptionalDouble.empty(),
-        wanted.length == 0 ? 1 : (double) equal / wanted.length);
+  OutputAccuracy(Graph.Port port, Difference difference) {
+    boolean real = port.node().type().values().dtype().isFloat();
+    this.name = port.name();
+    this.sqnr =
+        real ? OptionalDouble.of(Difference.decibels(difference.noise())) : OptionalDouble.empty();
+    this.cosine = real ? OptionalDouble.of(difference.cosine()) : OptionalDouble.empty();
+    this.agreement = difference.agreement();
   }
 
   /** The output's name. */
@@ -52,6 +35,11 @@ public final class OutputAccuracy {
   /** The ratio of signal to quantization noise in decibels, for an output of real values. */
   public OptionalDouble sqnr() {
     return sqnr;
+  }
+
+  /** The cosine of its angle to the float model's, for an output of real values. */
+  public OptionalDouble cosine() {
+    return cosine;
   }
 
   /** The share of elements that are equal, which is what counts for indices. */
@@ -67,8 +55,7 @@ public final class OutputAccuracy {
                 Diagnostic.Severity.WARNING,
                 Origin.named(name),
                 "this output is far from the float model's: " + this,
-                "Calibrate on more, and more typical, samples, and measure the program's accuracy"
-                    + " before you ship it"))
+                "Calibrate on more, and more typical, samples, and let tosail evaluate show which layers lose most"))
         : Optional.empty();
   }
 

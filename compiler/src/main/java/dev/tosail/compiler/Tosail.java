@@ -1,15 +1,22 @@
 package dev.tosail.compiler;
 
+import dev.tosail.internal.compiler.HostRun;
 import dev.tosail.internal.compiler.Inspection;
 import dev.tosail.internal.compiler.OperatorListing;
 import dev.tosail.internal.compiler.Pipelines;
+import dev.tosail.internal.compiler.SavedProgram;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
+import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Backend;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /**
  * The compiler, with its plugins loaded. One instance serves many compiles and threads. Every
@@ -57,6 +64,29 @@ public final class Tosail {
    */
   public CompiledProgram compile(Path model, CompileOptions options) {
     return new ArchiveCompilation(registry, pipeline(options), options).run(model);
+  }
+
+  /**
+   * Measures what a compile with these options would, on their {@link CompileOptions#withTest test
+   * data}, but runs no back end.
+   *
+   * @param reports hears the passes' notes and warnings
+   */
+  public Evaluation evaluate(Path model, CompileOptions options, Consumer<Diagnostic> reports) {
+    return new ArchiveCompilation(registry, pipeline(options), options).evaluate(model, reports);
+  }
+
+  /**
+   * Runs a program from the files that {@link CompiledProgram#writeTo} left beside it. Its integer
+   * delegates give the very bits of TOSA's reference model.
+   *
+   * @param inputs samples in the form of calibration data, which run in order
+   * @param outputs an {@code .npz} file to write
+   * @return the type of each array that was written, by name
+   */
+  public Map<String, TensorType> run(Path program, Path inputs, Path outputs) {
+    return HostRun.run(
+        SavedProgram.read(program, registry.all(OperatorLibrary.class)), inputs, outputs);
   }
 
   /** Every plugin that was found. */

@@ -112,7 +112,7 @@ class CompileTest {
     }
     compile("argmax", CompileOptions.forTarget(TOSA)).writeTo(folder);
     assertThat(Command.filesIn(folder))
-        .containsExactly("model.0.tosa", "model.pte", "other.1.tosa");
+        .containsExactly("model.0.tosa", "model.ir", "model.pte", "other.1.tosa");
     assertThat(Files.size(folder.resolve("model.0.tosa"))).isGreaterThan(1000);
   }
 }

@@ -1,26 +1,16 @@
 package dev.tosail.internal.cli;
 
-import static com.google.common.base.Preconditions.checkArgument;
-
-import com.google.common.base.Splitter;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.CompiledProgram;
 import dev.tosail.compiler.Tosail;
-import dev.tosail.ir.Shape;
 import java.io.PrintWriter;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Parameters;
 
 @Command(
     name = "compile",
@@ -28,10 +18,6 @@ import picocli.CommandLine.Parameters;
     sortOptions = false,
     abbreviateSynopsis = true)
 final class CompileCommand extends Subcommand {
-  private static final Pattern SHAPE = Pattern.compile("([^=]+)=([1-9]\\d*(?:x[1-9]\\d*)*)");
-
-  @Parameters(paramLabel = "MODEL.pt2", description = "A model that torch.export.save wrote.")
-  Path model = Path.of("");
 
   @Mixin PipelineOptions pipeline = new PipelineOptions();
 
@@ -42,18 +28,13 @@ final class CompileCommand extends Subcommand {
       description = "Where to write the .pte, and a .tosa for each delegate.")
   Path output = Path.of("");
 
-  @Option(
-      names = "--calibration",
-      paramLabel = "FILE.npz",
-      description =
-          "Typical inputs: an array for each, under its name, with a leading sample axis.")
-  @Nullable Path calibration;
+  @Mixin ModelOptions model = new ModelOptions();
 
   @Option(
-      names = "--shape",
-      paramLabel = "NAME=1x3x224x224",
-      description = "Pins an input's dynamic axes. The default is the example's shape.")
-  List<String> shapes = new ArrayList<>();
+      names = "--test",
+      paramLabel = "FILE.npz",
+      description = "Measures the accuracy on these inputs, as evaluate does.")
+  @Nullable Path test;
 
   @Option(
       names = "--io",
@@ -92,44 +73,29 @@ final class CompileCommand extends Subcommand {
   void run(Tosail tosail, PrintWriter out, PrintWriter err) {
     CompileOptions options =
         backend
-            .applyTo(pipeline.toOptions(this))
+            .applyTo(model.applyTo(pipeline.toOptions(this), this))
             .withVerification(verify)
             .withTosaDebug(choose("--tosa-debug", tosaDebug, CompileOptions.TosaDebug.values()))
             .withIo(choose("--io", io, CompileOptions.Io.values()))
             .withInputLayout(
                 choose("--input-layout", inputLayout, CompileOptions.InputLayout.values()));
-    if (calibration != null) {
-      options = options.withCalibration(calibration);
-    }
-    for (String shape : shapes) {
-      options = withShape(options, shape);
+    if (test != null) {
+      options = options.withTest(test);
     }
     if (!dumpAfter.isEmpty()) {
       options = options.withDumps(dumpAfter, output.resolve("ir"));
     }
     try (Progress progress = new Progress(err, Boolean.getBoolean("tosail.terminal"))) {
-      CompiledProgram program = tosail.compile(model, options.withListener(progress));
+      CompiledProgram program = tosail.compile(model.file, options.withListener(progress));
       Path written = program.writeTo(output);
       Summary.printDiagnostics(program.diagnostics(), err);
       if (timings) {
         Summary.printTimings(progress.timings(), out);
       }
       Summary.print(program, written, out);
-    }
-  }
-
-  private CompileOptions withShape(CompileOptions options, String given) {
-    Matcher parts = SHAPE.matcher(given);
-    try {
-      checkArgument(parts.matches());
-      return options.withShape(
-          parts.group(1),
-          new Shape(Splitter.on('x').splitToStream(parts.group(2)).map(Integer::valueOf).toList()));
-    } catch (IllegalArgumentException | ArithmeticException e) {
-      throw new ParameterException(
-          spec.commandLine(),
-          "--shape must be an input's name and sizes, as in x=1x3x224x224, not '" + given + "'",
-          e);
+      if (test != null) {
+        AccuracyTables.print(program.evaluation(), /* allLayers= */ false, out);
+      }
     }
   }
 }

@@ -21,6 +21,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       CompileCommand.class,
+      EvaluateCommand.class,
+      RunCommand.class,
       InspectCommand.class,
       OperatorsCommand.class,
       PipelineCommand.class,

@@ -56,7 +56,9 @@ final class Summary {
         outputs.stream()
                 .map(output -> (outputs.size() > 1 ? output.name() + " " : "") + output)
                 .collect(joining(", "))
-            + " (against float, on one sample)");
+            + " (against float, on "
+            + AccuracyTables.samples(program.evaluation())
+            + ")");
   }
 
   private static void row(PrintWriter out, String label, String value) {

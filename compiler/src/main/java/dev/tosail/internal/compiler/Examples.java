@@ -1,12 +1,12 @@
 package dev.tosail.internal.compiler;
 
+import com.google.common.collect.Streams;
 import dev.tosail.internal.core.Interpreter;
+import dev.tosail.internal.core.Session;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
-import dev.tosail.ir.TensorType;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.IntStream;
 
 /** Inputs on which to try a graph. */
 public final class Examples {
@@ -33,13 +33,6 @@ public final class Examples {
   /** The sources of a program's first call on the model's inputs, which it may take as codes. */
   public static List<Tensor> sources(Graph program, List<Tensor> inputs) {
     return Interpreter.firstCall(
-        program,
-        IntStream.range(0, inputs.size())
-            .mapToObj(i -> heldAs(program.inputs().get(i).node().type(), inputs.get(i)))
-            .toList());
-  }
-
-  private static Tensor heldAs(TensorType type, Tensor value) {
-    return type.equals(value.type()) ? value : value.quantize(type);
+        program, Streams.zip(inputs.stream(), program.inputs().stream(), Session::heldAs).toList());
   }
 }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The files that a compile leaves. */
@@ -14,7 +15,11 @@ public final class ProgramFiles {
 
   /** Writes a program and its regions, in place of the files of an earlier compile of that name. */
   public static void write(
-      Path folder, String stem, Program program, List<CompiledRegion> regions) {
+      Path folder,
+      String stem,
+      Program program,
+      List<CompiledRegion> regions,
+      Optional<String> graph) {
     Map<String, byte[]> files = new LinkedHashMap<>();
     for (int i = 0; i < regions.size(); i++) {
       String name = stem + "." + i;
@@ -24,7 +29,10 @@ public final class ProgramFiles {
           .ifPresent(
               json -> files.put(name + ".origins.json", json.getBytes(StandardCharsets.UTF_8)));
     }
+    graph.ifPresent(
+        text -> files.put(stem + SavedProgram.SUFFIX, text.getBytes(StandardCharsets.UTF_8)));
     files.put(stem + ".pte", program.bytes());
-    OutputFolder.replace(folder, files, Pattern.quote(stem) + "\\.\\d+\\.(tosa|origins\\.json)");
+    OutputFolder.replace(
+        folder, files, Pattern.quote(stem) + "\\.(ir|\\d+\\.(tosa|origins\\.json))");
   }
 }

@@ -10,6 +10,7 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
+import dev.tosail.ir.Region;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.TosailException;
@@ -29,6 +30,7 @@ public final class Interpreter {
   private final List<TensorType> sourceTypes;
   private final List<Step> steps;
   private final List<Integer> results;
+  private final Map<Node, Integer> positions = new HashMap<>();
 
   /** A node's work. The lists hold positions in the graph's order. */
   private record Step(Node node, Work work, List<Integer> operands, List<Integer> freed) {}
@@ -40,7 +42,6 @@ public final class Interpreter {
   /** Does the work that all runs share, such as packing weights. */
   public Interpreter(Graph graph) {
     List<Node> nodes = graph.nodes();
-    Map<Node, Integer> positions = new HashMap<>();
     nodes.forEach(node -> positions.put(node, positions.size()));
     Function<List<Node>, List<Integer>> locate =
         some -> some.stream().map(node -> requireNonNull(positions.get(node))).toList();
@@ -73,6 +74,10 @@ public final class Interpreter {
                   .<Operator.Evaluator>map(body -> in -> body.run(in, observer))
                   .toList());
     }
+    if (node.op() instanceof Region region) {
+      Interpreter body = new Interpreter(region.body());
+      return (operands, observer) -> body.run(operands, (inner, value) -> {});
+    }
     Operator.Evaluator evaluator = namingLayer(node, node::prepare);
     return (operands, observer) -> evaluator.run(operands);
   }
@@ -104,6 +109,12 @@ public final class Interpreter {
       }
     }
     return read(values, results);
+  }
+
+  /** What one of the graph's nodes with a single result gives for other operands. */
+  public Tensor rerun(Node node, List<Tensor> operands) {
+    Work work = steps.get(requireNonNull(positions.get(node))).work;
+    return namingLayer(node, () -> work.run(operands, (inner, value) -> {})).get(0);
   }
 
   private static List<Tensor> read(List<List<Tensor>> values, List<Integer> positions) {

@@ -18,8 +18,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Runs a graph on all samples, with one in flight on each core, or in order if it has state. */
 final class Observation {
@@ -86,10 +84,9 @@ final class Observation {
 
   private void work() {
     try {
-      List<Tensor> carried = Interpreter.firstCall(graph, List.of());
+      Session session = new Session(graph, interpreter);
       for (int i = next.getAndIncrement(); i < samples.count(); i = next.getAndIncrement()) {
-        List<Tensor> sources = Stream.concat(samples.get(i).stream(), carried.stream()).toList();
-        carried = carried(interpreter.run(sources, observer));
+        session.call(samples.get(i), observer);
         finishSample();
         if (Thread.currentThread().isInterrupted()) {
           return;
@@ -99,14 +96,6 @@ final class Observation {
       // After a failure, the other workers need not go on.
       next.set(samples.count());
     }
-  }
-
-  /** Among a call's results, the states that the next call starts from. */
-  private List<Tensor> carried(List<Tensor> results) {
-    return IntStream.range(0, graph.states().size())
-        .filter(i -> graph.states().get(i).initial().isPresent())
-        .mapToObj(i -> results.get(graph.outputs().size() + i))
-        .toList();
   }
 
   private synchronized void finishSample() {

@@ -75,13 +75,12 @@ public final class PassRunner {
         settings.listener().afterPass(phase, step.pass().id(), result, took);
         step.update(held);
         run.check(before, result, held.values());
+        List<Sweep> lineage = Lineage.between(before, result, run.sweeps());
         if (step.contract().changesValues()) {
           stretches.add(stretch);
-          stretch = Stretch.at(result);
+          stretch = Stretch.reachedBy(lineage, result);
         } else {
-          stretch =
-              stretch.followedBy(
-                  step.pass().provider(), Lineage.between(before, result, run.sweeps()));
+          stretch = stretch.followedBy(step.pass().provider(), lineage);
         }
       }
     }

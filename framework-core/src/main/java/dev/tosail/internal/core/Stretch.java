@@ -8,13 +8,15 @@ import java.util.stream.Stream;
 /** A run of passes that must keep all values, and what became of each node on the way. */
 public final class Stretch {
   private final Graph before;
+  private final List<Sweep> approach;
   private final List<Sweep> lineage;
   private final List<Mark> marks;
 
   /** A pass, and the length of the lineage once it has run. */
   private record Mark(Provider pass, int sweeps) {}
 
-  private Stretch(Graph before, List<Sweep> lineage, List<Mark> marks) {
+  private Stretch(Graph before, List<Sweep> approach, List<Sweep> lineage, List<Mark> marks) {
+    this.approach = approach;
     this.marks = marks;
     this.before = before;
     this.lineage = lineage;
@@ -22,19 +24,27 @@ public final class Stretch {
 
   /** No passes yet. */
   public static Stretch at(Graph graph) {
-    return new Stretch(graph, List.of(), List.of());
+    return reachedBy(List.of(), graph);
+  }
+
+  static Stretch reachedBy(List<Sweep> approach, Graph graph) {
+    return new Stretch(graph, approach, List.of(), List.of());
   }
 
   Stretch followedBy(Provider pass, List<Sweep> sweeps) {
     List<Sweep> longer = Stream.concat(lineage.stream(), sweeps.stream()).toList();
     Mark mark = new Mark(pass, longer.size());
-    return new Stretch(before, longer, Stream.concat(marks.stream(), Stream.of(mark)).toList());
+    return new Stretch(
+        before, approach, longer, Stream.concat(marks.stream(), Stream.of(mark)).toList());
   }
 
   /** The id and jar of the first pass after which the stretch has a fault that the whole has. */
   public String culprit(Predicate<Stretch> isFaulty) {
     return marks.stream()
-        .filter(m -> isFaulty.test(new Stretch(before, lineage.subList(0, m.sweeps), List.of())))
+        .filter(
+            m ->
+                isFaulty.test(
+                    new Stretch(before, approach, lineage.subList(0, m.sweeps), List.of())))
         .findFirst()
         .orElseThrow()
         .pass()
@@ -49,6 +59,11 @@ public final class Stretch {
   /** The graph after the last pass. */
   public Graph after() {
     return lineage.isEmpty() ? before : lineage.get(lineage.size() - 1).to();
+  }
+
+  /** The steps of the pass before the stretch, which changed values. */
+  List<Sweep> approach() {
+    return approach;
   }
 
   /** The steps from one graph to the other. Each starts where the last one ended. */

@@ -67,6 +67,8 @@ public record Snapshot(
     OutputFolder.write(
         folder.resolve(stem + ".ir"), IrText.print(graph).getBytes(StandardCharsets.UTF_8));
     files.ifPresent(
-        serialized -> ProgramFiles.write(folder, stem, serialized.program(), serialized.regions()));
+        serialized ->
+            ProgramFiles.write(
+                folder, stem, serialized.program(), serialized.regions(), Optional.empty()));
   }
 }

@@ -1,0 +1,61 @@
+package dev.tosail.internal.cli;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.base.Splitter;
+import dev.tosail.compiler.CompileOptions;
+import dev.tosail.ir.Shape;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+
+/** The model, and what is known of its inputs. */
+final class ModelOptions {
+  private static final Pattern SHAPE = Pattern.compile("([^=]+)=([1-9]\\d*(?:x[1-9]\\d*)*)");
+
+  @Parameters(paramLabel = "MODEL.pt2", description = "A model that torch.export.save wrote.")
+  Path file = Path.of("");
+
+  @Option(
+      names = "--calibration",
+      paramLabel = "FILE.npz",
+      description =
+          "Typical inputs: an array for each, under its name, with a leading sample axis.")
+  @Nullable Path calibration;
+
+  @Option(
+      names = "--shape",
+      paramLabel = "NAME=1x3x224x224",
+      description = "Pins an input's dynamic axes. The default is the example's shape.")
+  List<String> shapes = new ArrayList<>();
+
+  CompileOptions applyTo(CompileOptions given, Subcommand command) {
+    CompileOptions options = calibration == null ? given : given.withCalibration(calibration);
+    for (String shape : shapes) {
+      options = withShape(options, shape, command);
+    }
+    return options;
+  }
+
+  private static CompileOptions withShape(
+      CompileOptions options, String given, Subcommand command) {
+    Matcher parts = SHAPE.matcher(given);
+    try {
+      checkArgument(parts.matches());
+      return options.withShape(
+          parts.group(1),
+          new Shape(Splitter.on('x').splitToStream(parts.group(2)).map(Integer::valueOf).toList()));
+    } catch (IllegalArgumentException | ArithmeticException e) {
+      throw new ParameterException(
+          command.spec.commandLine(),
+          "--shape must be an input's name and sizes, as in x=1x3x224x224, not '" + given + "'",
+          e);
+    }
+  }
+}

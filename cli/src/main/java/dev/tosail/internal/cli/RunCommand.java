@@ -1,0 +1,41 @@
+package dev.tosail.internal.cli;
+
+import dev.tosail.compiler.Tosail;
+import dev.tosail.ir.TensorType;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "run",
+    description = "Runs a compiled program on this computer, from the files beside its .pte.",
+    sortOptions = false)
+final class RunCommand extends Subcommand {
+  @Parameters(paramLabel = "PROGRAM.pte", description = "A program, in the folder of its compile.")
+  Path program = Path.of("");
+
+  @Option(
+      names = "--input",
+      required = true,
+      paramLabel = "FILE",
+      description = "The inputs, in any form that calibration data may have.")
+  Path input = Path.of("");
+
+  @Option(
+      names = "--output",
+      required = true,
+      paramLabel = "FILE.npz",
+      description = "Where to write an array for each output, with a leading sample axis.")
+  Path output = Path.of("");
+
+  @Override
+  void run(Tosail tosail, PrintWriter out, PrintWriter err) {
+    Map<String, TensorType> arrays = tosail.run(program, input, output);
+    out.println("Wrote " + output);
+    arrays.forEach((name, type) -> out.printf(Locale.ROOT, "  %-14s %s%n", name, type));
+  }
+}

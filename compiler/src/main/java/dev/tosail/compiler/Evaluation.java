@@ -1,0 +1,110 @@
+package dev.tosail.compiler;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
+import dev.tosail.internal.compiler.Compiled;
+import dev.tosail.internal.compiler.Difference;
+import dev.tosail.internal.compiler.Labels;
+import dev.tosail.internal.compiler.LayerErrors;
+import dev.tosail.internal.compiler.Lowered;
+import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.internal.core.Interpreter;
+import dev.tosail.internal.core.Samples;
+import dev.tosail.internal.core.Session;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** How close a program comes to its float model on some samples, and where it loses. */
+public final class Evaluation {
+  /** A layer has thousands of values in each sample, so a few samples tell its error. */
+  private static final int MOST_LAYER_SAMPLES = 8;
+
+  private final int samples;
+  private final List<OutputAccuracy> outputs;
+  private final Optional<Top1> top1;
+  private final Supplier<List<LayerAccuracy>> layers;
+
+  /**
+   * A classifier's results, as shares from 0 to 1.
+   *
+   * @param program how often the program picks the label
+   * @param model how often the float model does
+   * @param agreement how often both pick the same class
+   */
+  public record Top1(double program, double model, double agreement) {}
+
+  private Evaluation(
+      WholeGraph whole, Samples data, List<Difference> differences, Optional<Top1> top1) {
+    this.samples = data.count();
+    this.outputs =
+        Streams.zip(whole.imported().outputs().stream(), differences.stream(), OutputAccuracy::new)
+            .toList();
+    this.top1 = top1;
+    Samples first =
+        Samples.of(
+            IntStream.range(0, Math.min(samples, MOST_LAYER_SAMPLES)).mapToObj(data::get).toList());
+    this.layers = Suppliers.memoize(() -> LayerErrors.measure(whole, first));
+  }
+
+  /** On the sample that the self-check has run already. */
+  static Evaluation ofSelfCheck(Compiled compiled) {
+    WholeGraph whole = compiled.lowered().partitioned().whole();
+    return new Evaluation(
+        whole,
+        Samples.of(List.of(whole.sample())),
+        compiled.outputs().stream()
+            .map(output -> new Difference().add(output.expected(), output.actual()))
+            .toList(),
+        Optional.empty());
+  }
+
+  /** Runs the imported graph and the final one on each sample, in order. */
+  static Evaluation of(Lowered lowered, Samples data, Optional<Labels> labels) {
+    WholeGraph whole = lowered.partitioned().whole();
+    Graph graph = lowered.assembly().graph();
+    Session model = new Session(whole.imported(), new Interpreter(whole.imported()));
+    Session program = new Session(graph, new Interpreter(graph));
+    List<Difference> differences = graph.outputs().stream().map(port -> new Difference()).toList();
+    for (int i = 0; i < data.count(); i++) {
+      List<Tensor> inputs = data.get(i);
+      List<Tensor> expected = model.call(inputs, (node, value) -> {});
+      List<Tensor> actual =
+          Lists.transform(program.call(inputs, (node, value) -> {}), Tensor::dequantize);
+      for (int output = 0; output < expected.size(); output++) {
+        differences.get(output).add(expected.get(output), actual.get(output));
+      }
+      if (labels.isPresent()) {
+        labels.get().add(i, expected.get(0), actual.get(0));
+      }
+    }
+    return new Evaluation(whole, data, differences, labels.map(Labels::top1));
+  }
+
+  /** How many samples the figures rest on. */
+  public int samples() {
+    return samples;
+  }
+
+  /** For each output, how close it came. */
+  public List<OutputAccuracy> outputs() {
+    return outputs;
+  }
+
+  /** The first output as a classifier's, if the test data has an array named {@code labels}. */
+  public Optional<Top1> top1() {
+    return top1;
+  }
+
+  /**
+   * Each quantized layer that loses anything by itself, in the model's order. They are measured
+   * when this is first called, on the first 8 samples at most.
+   */
+  public List<LayerAccuracy> layers() {
+    return layers.get();
+  }
+}

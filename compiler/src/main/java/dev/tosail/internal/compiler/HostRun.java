@@ -1,0 +1,79 @@
+package dev.tosail.internal.compiler;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import dev.tosail.internal.core.Interpreter;
+import dev.tosail.internal.core.Npy;
+import dev.tosail.internal.core.NpzSamples;
+import dev.tosail.internal.core.Session;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+
+/** Runs a saved program on samples, and writes its outputs as NumPy arrays. */
+public final class HostRun {
+  private HostRun() {}
+
+  /**
+   * Writes an {@code .npz} file with an array for each output, with a leading sample axis.
+   *
+   * @return the type of each array, by name
+   */
+  public static Map<String, TensorType> run(Graph program, Path inputs, Path outputs) {
+    Session session = new Session(program, new Interpreter(program));
+    List<List<Tensor>> results = new ArrayList<>();
+    try (NpzSamples samples = NpzSamples.open(inputs, program.inputs())) {
+      for (int i = 0; i < samples.count(); i++) {
+        results.add(session.call(samples.get(i), (node, value) -> {}));
+      }
+    }
+    Map<String, Tensor> arrays = new LinkedHashMap<>();
+    for (int i = 0; i < program.outputs().size(); i++) {
+      int output = i;
+      arrays.put(
+          "output" + i,
+          stacked(Lists.transform(results, all -> all.get(output)), program.outputs().get(i)));
+    }
+    OutputFolder.write(outputs, zipped(arrays));
+    return ImmutableMap.copyOf(Maps.transformValues(arrays, Tensor::type));
+  }
+
+  private static Tensor stacked(List<Tensor> values, Graph.Port port) {
+    Shape one = port.userShape().replace(0, 0, 1);
+    Tensor all =
+        Tensor.concat(
+            Lists.transform(
+                values, value -> value.transpose(port.dimOrder().inverse()).reshape(one)),
+            0);
+    return all.as(port.node().type().withShape(all.shape()));
+  }
+
+  private static byte[] zipped(Map<String, Tensor> arrays) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
+      for (Map.Entry<String, Tensor> array : arrays.entrySet()) {
+        ZipEntry entry = new ZipEntry(array.getKey() + ".npy");
+        // The same inputs give the same bytes.
+        entry.setTimeLocal(LocalDateTime.of(2000, 1, 1, 0, 0));
+        zip.putNextEntry(entry);
+        zip.write(Npy.write(array.getValue()));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+}
