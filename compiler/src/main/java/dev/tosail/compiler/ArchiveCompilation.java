@@ -13,8 +13,8 @@ import dev.tosail.internal.compiler.Lowered;
 import dev.tosail.internal.compiler.Partitioned;
 import dev.tosail.internal.compiler.TosaFile;
 import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.internal.compiler.samples.SampleFiles;
 import dev.tosail.internal.core.ExternalTools;
-import dev.tosail.internal.core.NpzSamples;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
 import dev.tosail.internal.core.Samples;
@@ -30,6 +30,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One compile, from the archive to the program. */
@@ -105,8 +106,15 @@ final class ArchiveCompilation {
   private <R> R withModel(Path file, BiFunction<WholeGraph, Optional<Samples>, R> work) {
     ExportedModel model = steps.read(file, options.shapes());
     Graph graph = model.graph();
-    try (NpzSamples samples = open(options.calibration(), graph);
-        NpzSamples test = open(options.test(), graph)) {
+    try (SampleFiles samples = open(options.calibration(), graph);
+        SampleFiles test = open(options.test(), graph)) {
+      if (options.normalization().isPresent()
+          && Stream.of(samples, test).noneMatch(data -> data != null && data.arePhotos())) {
+        throw new TosailException(
+            "--normalize",
+            "it applies to photos, and there are none",
+            "Leave it out, and save arrays with the values that the model is called with");
+      }
       WholeGraph imported =
           samples != null
               ? new WholeGraph(graph, samples.get(0), () -> samples)
@@ -120,8 +128,9 @@ final class ArchiveCompilation {
     }
   }
 
-  private static @Nullable NpzSamples open(Optional<Path> file, Graph graph) {
-    return file.map(path -> NpzSamples.open(path, graph.inputs())).orElse(null);
+  private @Nullable SampleFiles open(Optional<Path> file, Graph graph) {
+    return file.map(path -> SampleFiles.open(path, graph.inputs(), options.normalization()))
+        .orElse(null);
   }
 
   private TosailException uncalibrated(Path file, Graph graph) {

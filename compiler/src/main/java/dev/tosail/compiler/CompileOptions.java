@@ -42,6 +42,7 @@ public final class CompileOptions {
   private final String target;
   private Optional<Path> calibration = Optional.empty();
   private Optional<Path> test = Optional.empty();
+  private Optional<Normalization> normalization = Optional.empty();
   private Optional<Path> pipeline = Optional.empty();
   private Map<String, Shape> shapes = Map.of();
   private Map<String, String> backendOptions = Map.of();
@@ -63,8 +64,8 @@ public final class CompileOptions {
   }
 
   /**
-   * Calibrates on an {@code .npz} file with an array for each input, under its name, with a leading
-   * sample axis.
+   * Calibrates on typical inputs: an {@code .npz}, {@code .npy} or {@code .pt} file, a folder of
+   * those, or a folder of photos.
    */
   public CompileOptions withCalibration(Path file) {
     return copy(options -> options.calibration = Optional.of(file));
@@ -76,6 +77,11 @@ public final class CompileOptions {
    */
   public CompileOptions withTest(Path file) {
     return copy(options -> options.test = Optional.of(file));
+  }
+
+  /** Sets how photos among the calibration and test data become the model's input. */
+  public CompileOptions withNormalization(Normalization photos) {
+    return copy(options -> options.normalization = Optional.of(photos));
   }
 
   /** Runs the pipeline of a descriptor file in place of the stock one. */
@@ -153,6 +159,7 @@ public final class CompileOptions {
     CompileOptions copy = new CompileOptions(target);
     copy.calibration = calibration;
     copy.test = test;
+    copy.normalization = normalization;
     copy.pipeline = pipeline;
     copy.shapes = shapes;
     copy.backendOptions = backendOptions;
@@ -177,6 +184,10 @@ public final class CompileOptions {
 
   Optional<Path> test() {
     return test;
+  }
+
+  Optional<Normalization> normalization() {
+    return normalization;
   }
 
   Optional<Path> pipeline() {

@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -81,12 +82,14 @@ public final class Tosail {
    * delegates give the very bits of TOSA's reference model.
    *
    * @param inputs samples in the form of calibration data, which run in order
+   * @param photos how the inputs are normalized, if they are photos
    * @param outputs an {@code .npz} file to write
    * @return the type of each array that was written, by name
    */
-  public Map<String, TensorType> run(Path program, Path inputs, Path outputs) {
+  public Map<String, TensorType> run(
+      Path program, Path inputs, Optional<Normalization> photos, Path outputs) {
     return HostRun.run(
-        SavedProgram.read(program, registry.all(OperatorLibrary.class)), inputs, outputs);
+        SavedProgram.read(program, registry.all(OperatorLibrary.class)), inputs, photos, outputs);
   }
 
   /** Every plugin that was found. */

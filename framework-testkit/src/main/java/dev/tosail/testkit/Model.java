@@ -4,8 +4,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.ImmutableSortedMap;
 import dev.tosail.internal.compiler.Compilation;
+import dev.tosail.internal.compiler.samples.SampleFiles;
 import dev.tosail.internal.core.IrText;
-import dev.tosail.internal.core.NpzSamples;
 import dev.tosail.internal.testkit.Subject;
 import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Builder;
@@ -98,7 +98,7 @@ public final class Model {
   }
 
   private static List<List<Tensor>> read(Path npz, Graph graph) {
-    try (NpzSamples samples = NpzSamples.open(npz, graph.inputs())) {
+    try (SampleFiles samples = SampleFiles.open(npz, graph.inputs())) {
       return IntStream.range(0, samples.count()).mapToObj(samples::get).toList();
     }
   }

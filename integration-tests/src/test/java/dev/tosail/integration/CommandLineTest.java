@@ -10,6 +10,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -159,6 +160,35 @@ class CommandLineTest {
         1,
         "calibration.npz",
         "has the shape");
+  }
+
+  @Test
+  void calibratesOnPhotosAsTheyAreNormalized() {
+    Path photos = Script.REPOSITORY.resolve("compiler/src/test/resources/samples/photos/scaled");
+    Function<String, Script.Outcome> compile =
+        how ->
+            Command.run(
+                "compile",
+                Command.example("cnn", "model.pt2"),
+                "--calibration",
+                photos,
+                "--normalize",
+                how,
+                "--target",
+                TOSA,
+                "--io",
+                "quantized",
+                "--output",
+                folder);
+    assertThat(compile.apply("-1..1").status()).isZero();
+    String range = Command.run("inspect", folder.resolve("model.pte")).out();
+    assertThat(compile.apply("0.5:0.5").status()).isZero();
+    assertThat(Command.run("inspect", folder.resolve("model.pte")).out())
+        .isEqualTo(range)
+        .contains("0.007");
+    assertFails(compile.apply("1..0"), 2, "--normalize", "a rising range");
+    assertFails(
+        Command.compile("cnn", TOSA, folder, "--normalize", "imagenet"), 1, "applies to photos");
   }
 
   @Test

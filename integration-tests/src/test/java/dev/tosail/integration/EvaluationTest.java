@@ -9,8 +9,8 @@ import dev.tosail.compiler.Evaluation;
 import dev.tosail.compiler.LayerAccuracy;
 import dev.tosail.compiler.Tosail;
 import dev.tosail.internal.compiler.SavedProgram;
+import dev.tosail.internal.compiler.samples.SampleFiles;
 import dev.tosail.internal.core.Npy;
-import dev.tosail.internal.core.NpzSamples;
 import dev.tosail.internal.core.PluginRegistry;
 import dev.tosail.internal.testkit.ReferenceModel;
 import dev.tosail.internal.tosa.TosaBackend;
@@ -126,7 +126,7 @@ class EvaluationTest {
             PluginRegistry.load(getClass().getClassLoader(), List.of()).all(OperatorLibrary.class));
     Graph delegate =
         TosaReader.read("delegate", Files.readAllBytes(folder.resolve("model.0.tosa")));
-    try (NpzSamples samples = NpzSamples.open(DATA, program.inputs())) {
+    try (SampleFiles samples = SampleFiles.open(DATA, program.inputs())) {
       Tensor codes = samples.get(0).get(0).reshape(delegate.sources().get(0).shape());
       long[] expected =
           ReferenceModel.run(delegate, new TosaBackend().target(TOSA).orElseThrow(), List.of(codes))

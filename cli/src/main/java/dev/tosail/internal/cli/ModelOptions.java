@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
@@ -24,10 +25,11 @@ final class ModelOptions {
 
   @Option(
       names = "--calibration",
-      paramLabel = "FILE.npz",
-      description =
-          "Typical inputs: an array for each, under its name, with a leading sample axis.")
+      paramLabel = "DATA",
+      description = "Typical inputs: an .npz, .npy or .pt file, a folder of those, or of photos.")
   @Nullable Path calibration;
+
+  @Mixin PhotoOptions photos = new PhotoOptions();
 
   @Option(
       names = "--shape",
@@ -37,6 +39,9 @@ final class ModelOptions {
 
   CompileOptions applyTo(CompileOptions given, Subcommand command) {
     CompileOptions options = calibration == null ? given : given.withCalibration(calibration);
+    if (photos.normalization != null) {
+      options = options.withNormalization(photos.normalization);
+    }
     for (String shape : shapes) {
       options = withShape(options, shape, command);
     }

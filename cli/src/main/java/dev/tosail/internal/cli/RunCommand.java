@@ -6,7 +6,9 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -25,6 +27,8 @@ final class RunCommand extends Subcommand {
       description = "The inputs, in any form that calibration data may have.")
   Path input = Path.of("");
 
+  @Mixin PhotoOptions photos = new PhotoOptions();
+
   @Option(
       names = "--output",
       required = true,
@@ -34,7 +38,8 @@ final class RunCommand extends Subcommand {
 
   @Override
   void run(Tosail tosail, PrintWriter out, PrintWriter err) {
-    Map<String, TensorType> arrays = tosail.run(program, input, output);
+    Map<String, TensorType> arrays =
+        tosail.run(program, input, Optional.ofNullable(photos.normalization), output);
     out.println("Wrote " + output);
     arrays.forEach((name, type) -> out.printf(Locale.ROOT, "  %-14s %s%n", name, type));
   }

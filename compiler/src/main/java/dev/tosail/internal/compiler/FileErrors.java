@@ -7,10 +7,11 @@ import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 
 /** Puts the JDK's file errors, whose message is often only a path, into words. */
-final class FileErrors {
+public final class FileErrors {
   private FileErrors() {}
 
-  static String describe(IOException e) {
+  /** The cause, to follow a colon. */
+  public static String describe(IOException e) {
     if (e instanceof NoSuchFileException) {
       return "there is no such file";
     }

@@ -3,9 +3,10 @@ package dev.tosail.internal.compiler;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
+import dev.tosail.compiler.Normalization;
+import dev.tosail.internal.compiler.samples.SampleFiles;
 import dev.tosail.internal.core.Interpreter;
 import dev.tosail.internal.core.Npy;
-import dev.tosail.internal.core.NpzSamples;
 import dev.tosail.internal.core.Session;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Shape;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
@@ -32,10 +34,11 @@ public final class HostRun {
    *
    * @return the type of each array, by name
    */
-  public static Map<String, TensorType> run(Graph program, Path inputs, Path outputs) {
+  public static Map<String, TensorType> run(
+      Graph program, Path inputs, Optional<Normalization> photos, Path outputs) {
     Session session = new Session(program, new Interpreter(program));
     List<List<Tensor>> results = new ArrayList<>();
-    try (NpzSamples samples = NpzSamples.open(inputs, program.inputs())) {
+    try (SampleFiles samples = SampleFiles.open(inputs, program.inputs(), photos)) {
       for (int i = 0; i < samples.count(); i++) {
         results.add(session.call(samples.get(i), (node, value) -> {}));
       }

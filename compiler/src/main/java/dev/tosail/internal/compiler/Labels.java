@@ -2,7 +2,7 @@ package dev.tosail.internal.compiler;
 
 import com.google.common.primitives.Floats;
 import dev.tosail.compiler.Evaluation;
-import dev.tosail.internal.core.NpzSamples;
+import dev.tosail.internal.compiler.samples.SampleFiles;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -22,13 +22,13 @@ import java.util.zip.ZipFile;
 public final class Labels implements AutoCloseable {
   private static final String ARRAY = "labels";
 
-  private final NpzSamples labels;
+  private final SampleFiles labels;
   private int count;
   private int modelRight;
   private int programRight;
   private int agreed;
 
-  private Labels(NpzSamples labels) {
+  private Labels(SampleFiles labels) {
     this.labels = labels;
   }
 
@@ -43,7 +43,7 @@ public final class Labels implements AutoCloseable {
     boolean isOneRow = output.shape().rank() <= (output.dtype().isFloat() ? 1 : 0);
     TensorType batch = TensorType.of(DType.INT64, isOneRow ? 1 : output.shape().dim(0));
     Node input = new Builder(Origin.UNKNOWN).input(ARRAY, batch);
-    NpzSamples labels = NpzSamples.open(file, List.of(new Graph.Port(ARRAY, input)));
+    SampleFiles labels = SampleFiles.open(file, List.of(new Graph.Port(ARRAY, input)));
     if (labels.count() != samples) {
       labels.close();
       throw new TosailException(

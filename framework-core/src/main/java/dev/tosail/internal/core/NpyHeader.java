@@ -29,7 +29,7 @@ import java.util.stream.LongStream;
  * @param dims the sizes, whose product need not fit an array
  * @param length the number of bytes before the first element
  */
-record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, int length) {
+public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, int length) {
   private static final String MAGIC = "\u0093NUMPY";
   private static final int MAX_LENGTH = 1 << 20;
   private static final Pattern DESCR = Pattern.compile("'descr':\\s*('[^']*'|\\[)");
@@ -55,7 +55,7 @@ record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, int len
           .buildOrThrow();
 
   /** Reads a header, and leaves the stream at the first element. */
-  static NpyHeader read(InputStream in) throws IOException {
+  public static NpyHeader read(InputStream in) throws IOException {
     ByteBuffer start = readFully(in, MAGIC.length() + 2);
     if (!StandardCharsets.ISO_8859_1.decode(start).toString().startsWith(MAGIC)) {
       throw new IOException("it is not a NumPy array");
@@ -84,7 +84,8 @@ record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, int len
         start.capacity() + size.capacity() + length);
   }
 
-  boolean isPickled() {
+  /** Whether the elements are Python objects. */
+  public boolean isPickled() {
     return descr.startsWith("|O");
   }
 
@@ -95,12 +96,13 @@ record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, int len
         : this;
   }
 
-  boolean isNumeric() {
+  /** Whether the elements are of a kind that a tensor holds. */
+  public boolean isNumeric() {
     return !descr.isEmpty() && TYPES.containsKey(descr.substring(1));
   }
 
   /** The size of a part of a numeric array. */
-  long bytes(Shape shape) {
+  public long bytes(Shape shape) {
     return storedType(shape).bytes();
   }
 
@@ -109,7 +111,7 @@ record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, int len
   }
 
   /** Reads the next elements of a numeric array. Wide unsigned ones arrive as int64. */
-  Tensor readElements(InputStream in, Shape shape) throws IOException {
+  public Tensor readElements(InputStream in, Shape shape) throws IOException {
     TensorType type = storedType(shape);
     ByteBuffer bytes = readFully(in, Math.toIntExact(type.bytes()));
     Tensor tensor =
@@ -126,7 +128,7 @@ record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, int len
   }
 
   /** Reads all of a numeric array, in either order. */
-  Tensor readArray(InputStream in) throws IOException {
+  public Tensor readArray(InputStream in) throws IOException {
     if (!fortranOrder) {
       return readElements(in, new Shape(dims));
     }

@@ -213,7 +213,8 @@ final class Archive {
     try {
       SavedFile file = SavedFile.of(entries.example(), zip.read(entries.example()));
       List<Tensor> tensors = new ArrayList<>();
-      for (StoredTensor stored : TensorUnpickler.tensors(bytes(file.pickle()))) {
+      for (TensorUnpickler.Leaf leaf : TensorUnpickler.leaves(bytes(file.pickle()))) {
+        StoredTensor stored = leaf.tensor();
         tensors.add(stored.in(file.storage(file.qualified(stored)), path));
       }
       return Optional.of(tensors);

@@ -4,17 +4,20 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * A file of {@code torch.save} inside an archive. It is a ZIP file itself, of a pickle and the
+ * A file of {@code torch.save}, alone or inside an archive. It is a ZIP file of a pickle and the
  * storages that the pickle refers to.
  *
- * @param name its entry in the archive
+ * @param name its path, or its entry in the archive
  * @param folder the folder around its own entries
  */
 record SavedFile(String name, MappedZip zip, String folder) {
   private static final String PICKLE = "data.pkl";
 
   static SavedFile of(String name, ByteBuffer bytes) throws IOException {
-    MappedZip zip = MappedZip.of(bytes);
+    return of(name, MappedZip.of(bytes));
+  }
+
+  static SavedFile of(String name, MappedZip zip) {
     return new SavedFile(name, zip, zip.folderOf(PICKLE).orElse(""));
   }
 

@@ -7,7 +7,6 @@ import dev.tosail.internal.torch.TensorMeta.Element;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,6 +18,7 @@ import net.razorvine.pickle.Opcodes;
 import net.razorvine.pickle.PickleException;
 import net.razorvine.pickle.PickleUtils;
 import net.razorvine.pickle.Unpickler;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the pickle of {@code torch.save} as data. The few names that plain tensors need stand for
@@ -34,6 +34,11 @@ final class TensorUnpickler extends Unpickler {
     }
   }
 
+  /** A tensor, with its key in the innermost dictionary around it, or an empty one. */
+  record Leaf(String key, StoredTensor tensor) {}
+
+  private record Item(String key, @Nullable Object value) {}
+
   private TensorUnpickler() {}
 
   /**
@@ -41,7 +46,7 @@ final class TensorUnpickler extends Unpickler {
    *
    * @throws IOException if it is damaged, or names anything that plain tensors do not need
    */
-  static List<StoredTensor> tensors(byte[] pickle) throws IOException {
+  static List<Leaf> leaves(byte[] pickle) throws IOException {
     return read(pickle, root -> leaves(root, pickle.length));
   }
 
@@ -76,23 +81,32 @@ final class TensorUnpickler extends Unpickler {
   }
 
   /** Each item takes a byte of the pickle, so only a container that repeats exceeds the budget. */
-  private static List<StoredTensor> leaves(Object root, int budget) {
-    List<StoredTensor> tensors = new ArrayList<>();
-    List<Object> pending = new ArrayList<>(Collections.singleton(root));
+  private static List<Leaf> leaves(Object root, int budget) {
+    List<Leaf> leaves = new ArrayList<>();
+    List<Item> pending = Lists.newArrayList(new Item("", root));
     for (int steps = 0; !pending.isEmpty(); steps++) {
       checkArgument(steps + pending.size() <= budget, "a container holds itself");
-      Object item = pending.remove(pending.size() - 1);
-      if (item instanceof StoredTensor tensor) {
-        tensors.add(tensor);
-      } else if (item instanceof Object[] tuple) {
-        pending.addAll(Lists.reverse(Arrays.asList(tuple)));
-      } else if (item instanceof List<?> list) {
-        pending.addAll(Lists.reverse(list));
-      } else if (item instanceof Dictionary dictionary) {
-        pending.addAll(Lists.reverse(new ArrayList<>(dictionary.items.values())));
+      Item item = pending.remove(pending.size() - 1);
+      if (item.value instanceof StoredTensor tensor) {
+        leaves.add(new Leaf(item.key, tensor));
       }
+      pending.addAll(Lists.reverse(contents(item)));
     }
-    return tensors;
+    return leaves;
+  }
+
+  private static List<Item> contents(Item item) {
+    if (item.value instanceof Dictionary dictionary) {
+      return dictionary.items.entrySet().stream()
+          .map(
+              entry ->
+                  new Item(entry.getKey() instanceof String key ? key : item.key, entry.getValue()))
+          .toList();
+    }
+    Object value = item.value instanceof Object[] tuple ? Arrays.asList(tuple) : item.value;
+    return value instanceof List<?> list
+        ? list.stream().map(element -> new Item(item.key, element)).toList()
+        : List.of();
   }
 
   @Override

@@ -27,7 +27,9 @@ class TensorUnpicklerTest {
       """;
 
   private static List<StoredTensor> read(String pickle) throws IOException {
-    return TensorUnpickler.tensors(pickle.getBytes(StandardCharsets.ISO_8859_1));
+    return TensorUnpickler.leaves(pickle.getBytes(StandardCharsets.ISO_8859_1)).stream()
+        .map(TensorUnpickler.Leaf::tensor)
+        .toList();
   }
 
   @Test

@@ -1,0 +1,183 @@
+package dev.tosail.internal.compiler.samples;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.io.Closeables;
+import dev.tosail.internal.compiler.FileErrors;
+import dev.tosail.internal.core.NpyHeader;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.spi.TosailException;
+import java.io.EOFException;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipException;
+import java.util.zip.ZipFile;
+import org.jspecify.annotations.Nullable;
+
+/** An array in an {@code .npy} or {@code .npz} file, which may be larger than memory. */
+final class NpyArray implements StoredArray {
+  static final String SUFFIX = ".npy";
+
+  private static final int MAX_CURSORS = Runtime.getRuntime().availableProcessors() + 1;
+
+  private final Path file;
+  private final String name;
+  private final Source source;
+  private final NpyHeader header;
+
+  /** The whole of an array in Fortran order, where no sample lies in one piece. */
+  private @Nullable TensorArray whole;
+
+  /**
+   * Open streams by their position. A deflated stream cannot go back, and threads ask slightly out
+   * of order, so with only one each latecomer would start from the top.
+   */
+  private final TreeMap<Long, InputStream> cursors = new TreeMap<>();
+
+  /** Opens the bytes anew, so that a folder of many files keeps none of them open. */
+  private interface Source {
+    InputStream open() throws IOException;
+  }
+
+  private NpyArray(Path file, String name, Source source) {
+    this.file = file;
+    this.name = name;
+    this.source = source;
+    try (InputStream in = source.open()) {
+      this.header = NpyHeader.read(in);
+    } catch (IOException e) {
+      throw unreadable(e);
+    }
+  }
+
+  static StoredArray of(Path file, String name) {
+    return new NpyArray(file, name, () -> Files.newInputStream(file));
+  }
+
+  /** The arrays of an {@code .npz} file, in its order. */
+  static List<StoredArray> allIn(Path file) {
+    try (ZipFile zip = new ZipFile(file.toFile())) {
+      return zip.stream()
+          .map(ZipEntry::getName)
+          .filter(entry -> entry.endsWith(SUFFIX))
+          .<StoredArray>map(
+              entry ->
+                  new NpyArray(
+                      file,
+                      entry.substring(0, entry.length() - SUFFIX.length()),
+                      () -> openEntry(file, entry)))
+          .toList();
+    } catch (ZipException e) {
+      throw new TosailException(
+          file, "it is not an .npz file, or it is cut short", "Write it with numpy.savez", e);
+    } catch (IOException e) {
+      throw new TosailException(
+          file, "it cannot be read: " + FileErrors.describe(e), "Check the path", e);
+    }
+  }
+
+  private static InputStream openEntry(Path file, String entry) throws IOException {
+    ZipFile zip = new ZipFile(file.toFile());
+    return new FilterInputStream(zip.getInputStream(zip.getEntry(entry))) {
+      @Override
+      public void close() throws IOException {
+        zip.close();
+      }
+    };
+  }
+
+  @Override
+  public Path file() {
+    return file;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  /** Only an array that is asked for must hold numbers. */
+  @Override
+  public List<Integer> dims() {
+    if (header.isPickled()) {
+      throw error(
+          "holds pickled objects, which are never loaded", "Join the samples with numpy.stack");
+    }
+    if (!header.isNumeric()) {
+      throw error(
+          "has elements of the type " + header.descr(), "Convert it with astype(numpy.float32)");
+    }
+    return header.dims();
+  }
+
+  @Override
+  public synchronized Tensor part(int index, Shape shape) {
+    try {
+      return header.fortranOrder() ? whole().part(index, shape) : read(index, shape);
+    } catch (EOFException e) {
+      throw unreadable(new IOException("it ends too early", e));
+    } catch (IOException e) {
+      throw unreadable(e);
+    }
+  }
+
+  private TensorArray whole() throws IOException {
+    if (whole == null) {
+      if (elements() * Long.BYTES > Integer.MAX_VALUE) {
+        throw error(
+            "is in Fortran order, and too large to reorder",
+            "Save numpy.ascontiguousarray(samples)");
+      }
+      try (InputStream in = source.open()) {
+        whole = new TensorArray(file, name, NpyHeader.read(in).readArray(in));
+      }
+    }
+    return whole;
+  }
+
+  private Tensor read(int index, Shape shape) throws IOException {
+    long start = header.length() + index * header.bytes(shape);
+    Long nearest = cursors.floorKey(start);
+    InputStream in = nearest == null ? source.open() : requireNonNull(cursors.remove(nearest));
+    boolean kept = false;
+    try {
+      in.skipNBytes(nearest == null ? start : start - nearest);
+      Tensor part = header.readElements(in, shape);
+      kept =
+          (index + 1.0) * shape.size() < elements()
+              && cursors.putIfAbsent(start + header.bytes(shape), in) == null;
+      if (cursors.size() > MAX_CURSORS) {
+        cursors.pollLastEntry().getValue().close();
+      }
+      return part;
+    } finally {
+      if (!kept) {
+        in.close();
+      }
+    }
+  }
+
+  private double elements() {
+    return header.dims().stream().mapToDouble(dim -> dim).reduce(1, (a, b) -> a * b);
+  }
+
+  @Override
+  public synchronized void close() {
+    cursors.values().forEach(Closeables::closeQuietly);
+    cursors.clear();
+  }
+
+  private TosailException unreadable(IOException e) {
+    TosailException failure =
+        error("cannot be read: " + FileErrors.describe(e), "Write the file again with NumPy");
+    failure.initCause(e);
+    return failure;
+  }
+}
