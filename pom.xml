@@ -34,8 +34,8 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>17</maven.compiler.release>
     <auto-service.version>1.1.1</auto-service.version>
-    <!-- Tests with these tags need PyTorch or Vulkan, or run whole Maven builds. .ci/run runs them. -->
-    <excludedGroups>torch,vulkan,maven</excludedGroups>
+    <!-- Tests with these tags need PyTorch, Vulkan, Chromium or a C compiler, or run whole Maven builds. .ci/run runs them. -->
+    <excludedGroups>torch,vulkan,chromium,cc,maven</excludedGroups>
   </properties>
 
   <!-- tosail-bom publishes this list. -->

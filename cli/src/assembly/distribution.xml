@@ -11,7 +11,19 @@
     <fileSet>
       <directory>src/dist/bin</directory>
       <outputDirectory>bin</outputDirectory>
+      <excludes>
+        <exclude>*.cmd</exclude>
+      </excludes>
       <fileMode>0755</fileMode>
+      <lineEnding>unix</lineEnding>
+    </fileSet>
+    <fileSet>
+      <directory>src/dist/bin</directory>
+      <outputDirectory>bin</outputDirectory>
+      <includes>
+        <include>*.cmd</include>
+      </includes>
+      <lineEnding>dos</lineEnding>
     </fileSet>
   </fileSets>
 

@@ -20,12 +20,14 @@ import dev.tosail.internal.core.PluginRegistry;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.function.BiFunction;
@@ -71,9 +73,30 @@ final class ArchiveCompilation {
           Evaluation evaluation =
               test.map(data -> evaluate(compiled.lowered(), data))
                   .orElseGet(() -> Evaluation.ofSelfCheck(compiled));
-          String stem = file.getFileName().toString().replaceFirst("(?<=.)\\.[^.]*$", "");
           return new CompiledProgram(
-              stem, steps.assemble(compiled), compiled, evaluation, journal.diagnostics());
+              file, options, steps.assemble(compiled), compiled, evaluation, journal);
+        });
+  }
+
+  /** Stops after the partitioner. Without calibration data, the example input gives the ranges. */
+  Placement check(Path file) {
+    return withModel(
+        file,
+        (imported, test) -> {
+          List<Tensor> example = imported.sample();
+          Partitioned partitioned =
+              partitioned(
+                  options.calibration().isPresent()
+                      ? imported
+                      : new WholeGraph(
+                          imported.imported(), example, () -> Samples.of(List.of(example))));
+          partitioned.layersOnCpu().values().forEach(journal::report);
+          // Notes tell of choices that the quantizer would make anew on real data.
+          return new Placement(
+              new Report(file, options, partitioned),
+              journal.diagnostics().stream()
+                  .filter(told -> told.severity() != Diagnostic.Severity.NOTE)
+                  .toList());
         });
   }
 

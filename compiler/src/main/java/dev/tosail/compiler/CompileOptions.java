@@ -26,6 +26,14 @@ public final class CompileOptions {
     CHANNELS_LAST
   }
 
+  /** Which of the runtime's libraries converts between floats and codes. */
+  public enum Boundary {
+    /** The {@code quantized_decomposed::} kernels, which run anywhere. */
+    PORTABLE,
+    /** The {@code cortex_m::} kernels, for float32 with int8 or int16. */
+    CORTEX_M
+  }
+
   /** Where to record which layer of the model each TOSA operator comes from. */
   public enum TosaDebug {
     /** Nowhere. */
@@ -50,6 +58,8 @@ public final class CompileOptions {
   private Io io = Io.FLOAT;
   private InputLayout inputLayout = InputLayout.MODEL;
   private TosaDebug tosaDebug = TosaDebug.OFF;
+  private Boundary boundary = Boundary.PORTABLE;
+  private boolean firmwareFiles;
   private boolean verify;
   private Optional<Dumps> dumps = Optional.empty();
   private CompileListener listener = new CompileListener() {};
@@ -132,6 +142,16 @@ public final class CompileOptions {
     return copy(options -> options.inputLayout = layout);
   }
 
+  /** Sets which kernels convert between floats and codes. */
+  public CompileOptions withBoundary(Boundary kernels) {
+    return copy(options -> options.boundary = kernels);
+  }
+
+  /** Also writes the program, its interface and a golden call as C, and the list of its kernels. */
+  public CompileOptions withFirmwareFiles(boolean enabled) {
+    return copy(options -> options.firmwareFiles = enabled);
+  }
+
   /** Records each TOSA operator's origin. */
   public CompileOptions withTosaDebug(TosaDebug mode) {
     return copy(options -> options.tosaDebug = mode);
@@ -167,6 +187,8 @@ public final class CompileOptions {
     copy.io = io;
     copy.inputLayout = inputLayout;
     copy.tosaDebug = tosaDebug;
+    copy.boundary = boundary;
+    copy.firmwareFiles = firmwareFiles;
     copy.verify = verify;
     copy.dumps = dumps;
     copy.listener = listener;
@@ -216,6 +238,14 @@ public final class CompileOptions {
 
   TosaDebug tosaDebug() {
     return tosaDebug;
+  }
+
+  Boundary boundary() {
+    return boundary;
+  }
+
+  boolean firmwareFiles() {
+    return firmwareFiles;
   }
 
   boolean verify() {

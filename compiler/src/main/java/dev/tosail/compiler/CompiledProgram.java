@@ -1,44 +1,66 @@
 package dev.tosail.compiler;
 
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Maps;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.CompiledRegion;
+import dev.tosail.internal.compiler.Journal;
 import dev.tosail.internal.compiler.ProgramFiles;
 import dev.tosail.internal.compiler.SavedProgram;
+import dev.tosail.internal.compiler.firmware.FirmwareFiles;
+import dev.tosail.internal.compiler.report.JsonObject;
+import dev.tosail.internal.compiler.report.Page;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.spi.Diagnostic;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A program for the ExecuTorch runtime, which has passed the self-check, and its figures. */
 public final class CompiledProgram {
+  private static final String REPORT = "report";
   private static final Pattern CONVERSION =
-      Pattern.compile("quantized_decomposed::(de)?quantize_per_tensor\\..*|aten::_to_copy\\..*");
+      Pattern.compile(
+          "(quantized_decomposed|cortex_m)::(de)?quantize_per_tensor\\..*|aten::_to_copy\\..*");
 
   private final String stem;
   private final Program program;
+  private final Compiled compiled;
   private final List<CompiledRegion> regions;
   private final Evaluation evaluation;
-  private final Optional<String> graph;
   private final List<Diagnostic> diagnostics;
+  private final Map<String, Duration> timings;
+  private final boolean firmwareFiles;
+  private final Report report;
+  private final Supplier<String> json;
 
   CompiledProgram(
-      String stem,
+      Path model,
+      CompileOptions options,
       Program program,
       Compiled compiled,
       Evaluation evaluation,
-      List<Diagnostic> reported) {
-    this.stem = stem;
+      Journal journal) {
+    this.stem = String.valueOf(model.getFileName()).replaceFirst("(?<=.)\\.[^.]*$", "");
     this.program = program;
+    this.compiled = compiled;
+    this.timings = journal.timings();
+    this.firmwareFiles = options.firmwareFiles();
+    this.report = new Report(model, options, compiled.lowered().partitioned());
+    this.json = Suppliers.memoize(() -> report.ofCompile(this, compiled, fileNames()));
     this.regions = compiled.regions();
     this.evaluation = evaluation;
-    this.graph = SavedProgram.print(compiled);
+
     this.diagnostics =
         Stream.concat(
-                reported.stream(),
+                journal.diagnostics().stream(),
                 evaluation.outputs().stream().flatMap(output -> output.warning().stream()))
             .toList();
   }
@@ -46,14 +68,47 @@ public final class CompiledProgram {
   /**
    * Writes {@code NAME.pte}, named after the model, and {@code NAME.0.tosa} and so on for the
    * delegates, each with a {@code NAME.0.origins.json} if that was asked for. {@code NAME.ir} ties
-   * them together for {@link Tosail#run}. The files of an earlier compile of that name are
+   * them together for {@link Tosail#run}. With them go {@code report.json}, {@code report.html}
+   * and, if asked for, the firmware files. The files of an earlier compile of that name are
    * replaced, and only once the new ones are complete.
    *
    * @return the path of the program
    */
   public Path writeTo(Path folder) {
-    ProgramFiles.write(folder, stem, program, regions, graph);
+    Map<String, String> texts = new LinkedHashMap<>();
+    SavedProgram.print(compiled).ifPresent(text -> texts.put(stem + SavedProgram.SUFFIX, text));
+    texts.put(REPORT + ".json", reportJson());
+    texts.put(REPORT + ".html", Page.of(reportJson()));
+    Map<String, byte[]> files =
+        new LinkedHashMap<>(
+            Maps.transformValues(texts, text -> text.getBytes(StandardCharsets.UTF_8)));
+    if (firmwareFiles) {
+      files.putAll(new FirmwareFiles(stem, program, compiled).contents());
+    }
+    ProgramFiles.write(folder, stem, program, regions, files);
     return folder.resolve(stem + ".pte");
+  }
+
+  private JsonObject fileNames() {
+    return new JsonObject()
+        .put("program", stem + ".pte")
+        .put("page", REPORT + ".html")
+        .put("firmware", firmwareFiles ? FirmwareFiles.names(stem) : List.of());
+  }
+
+  /** The contents of {@code report.json}. */
+  public String reportJson() {
+    return json.get();
+  }
+
+  /** Where the layers run. */
+  public Placement placement() {
+    return new Placement(report, diagnostics);
+  }
+
+  /** How long each pass and each other step took. The self-check and the back end overlap. */
+  public Map<String, Duration> timings() {
+    return timings;
   }
 
   /** The {@code .pte} file's contents. */
@@ -100,8 +155,17 @@ public final class CompiledProgram {
 
   /** The planned memory, plus the largest scratch memory of a delegate. */
   public long ramBytes() {
-    return program.plannedBytes()
-        + regions.stream().mapToLong(region -> region.compiled().scratchBytes()).max().orElse(0);
+    return plannedBytes() + scratchBytes();
+  }
+
+  /** The memory that the runtime needs for the tensors outside delegates. */
+  public long plannedBytes() {
+    return program.plannedBytes();
+  }
+
+  /** The largest scratch memory of a delegate, its cache in dedicated SRAM included. */
+  public long scratchBytes() {
+    return regions.stream().mapToLong(region -> region.compiled().scratchBytes()).max().orElse(0);
   }
 
   /** The size of the {@code .pte} file. */

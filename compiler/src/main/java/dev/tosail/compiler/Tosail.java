@@ -5,12 +5,14 @@ import dev.tosail.internal.compiler.Inspection;
 import dev.tosail.internal.compiler.OperatorListing;
 import dev.tosail.internal.compiler.Pipelines;
 import dev.tosail.internal.compiler.SavedProgram;
+import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.OperatorLibrary;
+import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.util.List;
@@ -92,6 +94,47 @@ public final class Tosail {
         SavedProgram.read(program, registry.all(OperatorLibrary.class)), inputs, photos, outputs);
   }
 
+  /**
+   * Tells which layers the accelerator would take, without running its back end. It needs no
+   * calibration data.
+   */
+  public Placement check(Path model, CompileOptions options) {
+    return new ArchiveCompilation(registry, pipeline(options), options).check(model);
+  }
+
+  /** The release, such as {@code 0.1.0}. */
+  public static String version() {
+    return Objects.requireNonNullElse(
+        Tosail.class.getPackage().getImplementationVersion(), "unpackaged");
+  }
+
+  /** The usual name of each target. */
+  public List<String> targets() {
+    return registry.all(Backend.class).stream()
+        .flatMap(backend -> backend.targetNames().stream())
+        .toList();
+  }
+
+  /** Tries the outside programs that a target needs, or else those of all targets. */
+  public List<ToolStatus> examineTools(Optional<String> target) {
+    return tools(target).stream().map(ToolStatus::of).toList();
+  }
+
+  /** Installs those programs now, so that no compile needs the network. */
+  public void installTools(Optional<String> target, Consumer<String> notices) {
+    tools(target).forEach(new ExternalTools(notices)::install);
+  }
+
+  private List<Tools.Tool> tools(Optional<String> target) {
+    return target
+        .map(name -> List.of(registry.backendFor(name)))
+        .orElse(registry.all(Backend.class))
+        .stream()
+        .flatMap(backend -> backend.tools().stream())
+        .distinct()
+        .toList();
+  }
+
   /** Every plugin that was found. */
   public List<PluginInfo> plugins() {
     return registry.entries().stream()
@@ -107,10 +150,7 @@ public final class Tosail {
   /** The operators that can be imported, and the limits on every target, as Markdown. */
   public String describeOperators() {
     return OperatorListing.of(
-        registry.all(Backend.class).stream()
-            .flatMap(backend -> backend.targetNames().stream())
-            .map(name -> pipeline(CompileOptions.forTarget(name)))
-            .toList());
+        targets().stream().map(name -> pipeline(CompileOptions.forTarget(name))).toList());
   }
 
   /** The operators that a compile could import, and the limits on its target, as Markdown. */
@@ -119,8 +159,12 @@ public final class Tosail {
   }
 
   private Pipeline pipeline(CompileOptions options) {
-    return Pipelines.resolve(registry, options.target(), options.precision(), options.pipeline())
-        .withBackendOptions(options.backendOptions());
+    Pipeline pipeline =
+        Pipelines.resolve(registry, options.target(), options.precision(), options.pipeline())
+            .withBackendOptions(options.backendOptions());
+    return options.boundary() == CompileOptions.Boundary.CORTEX_M
+        ? pipeline.withOptions("cpu-fallback", Map.of("boundary", "cortex-m"))
+        : pipeline;
   }
 
   /** What is in a {@code .pt2}, {@code .tosa} or {@code .pte} file. */

@@ -20,6 +20,11 @@ public interface Backend extends Plugin {
    */
   Outcome compile(byte[] tosa, Graph region, PluginContext context, Tools tools);
 
+  /** The outside programs that it runs, for {@code tosail doctor} and {@code tosail setup}. */
+  default List<Tools.Tool> tools() {
+    return List.of();
+  }
+
   /** What is in a delegate, for {@code tosail inspect}, if it is one of this back end's. */
   default Optional<String> describe(Delegate delegate) {
     return Optional.empty();
@@ -34,13 +39,15 @@ public interface Backend extends Plugin {
    * @param delegate what goes into the program
    * @param cycles an estimate for one call, if there is one
    * @param scratchBytes the memory that a call needs besides its arguments
+   * @param cacheBytes the part of that which must lie in the accelerator's dedicated memory
    * @param costs the estimates for its operations, in the order in which they run, if there are any
    */
-  record Compiled(Delegate delegate, OptionalLong cycles, long scratchBytes, List<Cost> costs)
+  record Compiled(
+      Delegate delegate, OptionalLong cycles, long scratchBytes, long cacheBytes, List<Cost> costs)
       implements Outcome {
-    /** A region without estimates for its operations. */
+    /** A region without a cache, and without estimates for its operations. */
     public Compiled(Delegate delegate, OptionalLong cycles, long scratchBytes) {
-      this(delegate, cycles, scratchBytes, List.of());
+      this(delegate, cycles, scratchBytes, 0, List.of());
     }
   }
 

@@ -112,7 +112,8 @@ class CompileTest {
     }
     compile("argmax", CompileOptions.forTarget(TOSA)).writeTo(folder);
     assertThat(Command.filesIn(folder))
-        .containsExactly("model.0.tosa", "model.ir", "model.pte", "other.1.tosa");
+        .containsExactly(
+            "model.0.tosa", "model.ir", "model.pte", "other.1.tosa", "report.html", "report.json");
     assertThat(Files.size(folder.resolve("model.0.tosa"))).isGreaterThan(1000);
   }
 }

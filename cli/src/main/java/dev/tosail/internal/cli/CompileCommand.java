@@ -16,8 +16,21 @@ import picocli.CommandLine.Option;
     name = "compile",
     description = "Compiles a model to a program for the ExecuTorch runtime.",
     sortOptions = false,
-    abbreviateSynopsis = true)
+    abbreviateSynopsis = true,
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  tosail compile model.pt2 --calibration calibration.npz \\",
+      "      --target ethos-u85-256 --output out",
+      "  tosail compile model.pt2 --calibration photos --normalize imagenet \\",
+      "      --target ethos-u55-128 --output out \\",
+      "      --io quantized --input-layout channels-last --emit c --require-npu"
+    })
 final class CompileCommand extends Subcommand {
+
+  private enum Emit {
+    PTE,
+    C
+  }
 
   @Mixin PipelineOptions pipeline = new PipelineOptions();
 
@@ -25,7 +38,7 @@ final class CompileCommand extends Subcommand {
       names = "--output",
       required = true,
       paramLabel = "DIR",
-      description = "Where to write the .pte, and a .tosa for each delegate.")
+      description = "Where to write the .pte, the report, and a .tosa for each delegate.")
   Path output = Path.of("");
 
   @Mixin ModelOptions model = new ModelOptions();
@@ -47,6 +60,20 @@ final class CompileCommand extends Subcommand {
       paramLabel = "model|channels-last",
       description = "How inputs of rank 4 lie in memory. The default is as exported.")
   String inputLayout = "model";
+
+  @Option(
+      names = "--boundary",
+      paramLabel = "portable|cortex-m",
+      description = "Which kernels convert floats. The default is portable.")
+  String boundary = "portable";
+
+  @Option(
+      names = "--emit",
+      paramLabel = "pte|c",
+      description = "With c, also writes the program, its interface and a golden call as C.")
+  String emit = "pte";
+
+  @Mixin VerdictOptions verdict = new VerdictOptions();
 
   @Mixin BackendOptions backend = new BackendOptions();
 
@@ -75,6 +102,8 @@ final class CompileCommand extends Subcommand {
         backend
             .applyTo(model.applyTo(pipeline.toOptions(this), this))
             .withVerification(verify)
+            .withBoundary(choose("--boundary", boundary, CompileOptions.Boundary.values()))
+            .withFirmwareFiles(choose("--emit", emit, Emit.values()) == Emit.C)
             .withTosaDebug(choose("--tosa-debug", tosaDebug, CompileOptions.TosaDebug.values()))
             .withIo(choose("--io", io, CompileOptions.Io.values()))
             .withInputLayout(
@@ -85,17 +114,29 @@ final class CompileCommand extends Subcommand {
     if (!dumpAfter.isEmpty()) {
       options = options.withDumps(dumpAfter, output.resolve("ir"));
     }
-    try (Progress progress = new Progress(err, Boolean.getBoolean("tosail.terminal"))) {
-      CompiledProgram program = tosail.compile(model.file, options.withListener(progress));
-      Path written = program.writeTo(output);
-      Summary.printDiagnostics(program.diagnostics(), err);
-      if (timings) {
-        Summary.printTimings(progress.timings(), out);
-      }
-      Summary.print(program, written, out);
-      if (test != null) {
-        AccuracyTables.print(program.evaluation(), /* allLayers= */ false, out);
-      }
+    CompiledProgram program;
+    try (Progress progress = verdict.progress(err)) {
+      program = tosail.compile(model.file, options.withListener(progress));
+    }
+    if (!verdict.accept(program.placement(), err)) {
+      exitWith(ExitStatus.ON_CPU);
+      return;
+    }
+    Path written = program.writeTo(output);
+    if (verdict.json) {
+      out.print(program.reportJson());
+    } else if (verdict.printsSummary()) {
+      summarize(program, written, out);
+    }
+  }
+
+  private void summarize(CompiledProgram program, Path written, PrintWriter out) {
+    if (timings) {
+      Summary.printTimings(program.timings(), out);
+    }
+    Summary.print(program, written, out);
+    if (test != null) {
+      AccuracyTables.print(program.evaluation(), /* allLayers= */ false, out);
     }
   }
 }

@@ -14,7 +14,12 @@ import picocli.CommandLine.Option;
     name = "evaluate",
     description = "Compares the quantized model with the float one on test data, layer by layer.",
     sortOptions = false,
-    abbreviateSynopsis = true)
+    abbreviateSynopsis = true,
+    footerHeading = "%nExample:%n",
+    footer = {
+      "  tosail evaluate model.pt2 --target ethos-u55-128 \\",
+      "      --calibration calibration.npz --test test.npz"
+    })
 final class EvaluateCommand extends Subcommand {
   @Mixin PipelineOptions pipeline = new PipelineOptions();
   @Mixin ModelOptions model = new ModelOptions();
@@ -32,7 +37,7 @@ final class EvaluateCommand extends Subcommand {
   @Override
   void run(Tosail tosail, PrintWriter out, PrintWriter err) {
     CompileOptions options = model.applyTo(pipeline.toOptions(this), this).withTest(test);
-    try (Progress progress = new Progress(err, Boolean.getBoolean("tosail.terminal"))) {
+    try (Progress progress = new Progress(err)) {
       Evaluation evaluation =
           tosail.evaluate(
               model.file,

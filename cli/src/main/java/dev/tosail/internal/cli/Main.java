@@ -1,32 +1,50 @@
 package dev.tosail.internal.cli;
 
+import dev.tosail.compiler.Tosail;
 import dev.tosail.spi.TosailException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/**
- * The {@code tosail} command. It exits with 0 on success, 1 on a failure, and 2 on a wrong command
- * line.
- */
+/** The {@code tosail} command. */
 @Command(
     name = "tosail",
     description = "Compiles PyTorch models for Arm's NPUs.",
     synopsisSubcommandLabel = "COMMAND",
+    versionProvider = Main.Version.class,
+    exitCodeListHeading = "%nExit status:%n",
+    exitCodeList = {
+      ExitStatus.SUCCESS + ":Success",
+      ExitStatus.FAILURE + ":A failure, which the message explains",
+      ExitStatus.USAGE + ":A wrong command line",
+      ExitStatus.ON_CPU + ":A layer would run on the CPU, against --require-npu"
+    },
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  tosail check model.pt2 --target ethos-u55-128",
+      "  tosail compile model.pt2 --calibration calibration.npz \\",
+      "      --target ethos-u55-128 --output out",
+      "  tosail compile --help"
+    },
     subcommands = {
+      CheckCommand.class,
       CompileCommand.class,
       EvaluateCommand.class,
       RunCommand.class,
       InspectCommand.class,
       OperatorsCommand.class,
       PipelineCommand.class,
-      PluginsCommand.class
+      PluginsCommand.class,
+      DoctorCommand.class,
+      SetupCommand.class,
+      CompletionCommand.class
     })
 public final class Main {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";
@@ -37,6 +55,19 @@ public final class Main {
       scope = ScopeType.INHERIT,
       description = "Shows this help.")
   boolean help;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Shows the version.")
+  boolean version;
+
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"tosail " + Tosail.version()};
+    }
+  }
 
   private Main() {}
 
@@ -51,6 +82,8 @@ public final class Main {
   }
 
   public static void main(String[] args) {
+    // Photos are decoded with AWT's classes, which need no screen for it.
+    System.setProperty("java.awt.headless", "true");
     System.exit(
         run(
             new PrintWriter(System.out, true, StandardCharsets.UTF_8),
@@ -65,15 +98,17 @@ public final class Main {
             .setOut(out)
             .setErr(err)
             .setExpandAtFiles(false)
+            .setColorScheme(CommandLine.Help.defaultColorScheme(Label.ANSI))
             .setParameterExceptionHandler((e, unused) -> misuse(e, err))
             .setExecutionExceptionHandler((e, unused, parsed) -> failure(e, err));
     try {
       return command.execute(args);
     } catch (OutOfMemoryError e) {
       err.println(
-          "error: the Java heap is too small for this model. Enlarge it, for example with"
-              + " TOSAIL_JAVA_OPTS=-Xmx8g.");
-      return CommandLine.ExitCode.SOFTWARE;
+          Label.ERROR.before(
+              "the Java heap is too small for this model. Enlarge it, for example with"
+                  + " TOSAIL_JAVA_OPTS=-Xmx8g."));
+      return ExitStatus.FAILURE;
     } finally {
       out.flush();
       err.flush();
@@ -81,19 +116,19 @@ public final class Main {
   }
 
   private static int misuse(ParameterException e, PrintWriter err) {
-    err.println("error: " + e.getMessage());
+    err.println(Label.ERROR.before(String.valueOf(e.getMessage())));
     UnmatchedArgumentException.printSuggestions(e, err);
     err.println("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
-    return CommandLine.ExitCode.USAGE;
+    return ExitStatus.USAGE;
   }
 
   private static int failure(Exception e, PrintWriter err) {
     LoggerFactory.getLogger(Main.class).debug("The command failed", e);
     err.println(
-        "error: "
-            + (e instanceof TosailException
-                ? e.getMessage()
+        Label.ERROR.before(
+            e instanceof TosailException
+                ? String.valueOf(e.getMessage())
                 : "Tosail has a fault: " + e + ". Please report it, with the output of --debug."));
-    return CommandLine.ExitCode.SOFTWARE;
+    return ExitStatus.FAILURE;
   }
 }

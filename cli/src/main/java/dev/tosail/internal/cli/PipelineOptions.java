@@ -23,7 +23,7 @@ final class PipelineOptions {
 
   @Option(
       names = "--precision",
-      paramLabel = "auto|int8|float",
+      paramLabel = "auto|int8|a16w8|float",
       description = "What activations and weights are computed in.")
   String precision = "auto";
 

@@ -1,29 +1,23 @@
 package dev.tosail.internal.cli;
 
-import com.google.common.collect.ImmutableMap;
 import dev.tosail.compiler.CompileListener;
 import java.io.PrintWriter;
-import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
 import org.jspecify.annotations.Nullable;
 
-/** Shows a compile's progress, and adds up the time of its steps. */
+/** Shows a compile's progress. */
 final class Progress implements CompileListener, AutoCloseable {
   private static final int WIDTH = 72;
 
   private final PrintWriter err;
-  private final boolean onTerminal;
-  private final Map<String, Duration> timings = new LinkedHashMap<>();
+  private final boolean onTerminal = Boolean.getBoolean("tosail.terminal");
   private @Nullable ProgressBar bar;
 
-  Progress(PrintWriter err, boolean onTerminal) {
+  Progress(PrintWriter err) {
     this.err = err;
-    this.onTerminal = onTerminal;
   }
 
   @Override
@@ -55,15 +49,6 @@ final class Progress implements CompileListener, AutoCloseable {
   @Override
   public void notice(String message) {
     err.println(message);
-  }
-
-  @Override
-  public synchronized void finished(String step, Duration took) {
-    timings.merge(step, took, Duration::plus);
-  }
-
-  synchronized Map<String, Duration> timings() {
-    return ImmutableMap.copyOf(timings);
   }
 
   /** Takes the bar off the screen. */

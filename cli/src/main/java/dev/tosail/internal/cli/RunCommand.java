@@ -15,7 +15,9 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "run",
     description = "Runs a compiled program on this computer, from the files beside its .pte.",
-    sortOptions = false)
+    sortOptions = false,
+    footerHeading = "%nExample:%n",
+    footer = "  tosail run out/model.pte --input inputs.npz --output outputs.npz")
 final class RunCommand extends Subcommand {
   @Parameters(paramLabel = "PROGRAM.pte", description = "A program, in the folder of its compile.")
   Path program = Path.of("");

@@ -6,21 +6,30 @@ import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** A command that works with the compiler and its plugins. */
-abstract class Subcommand implements Runnable {
+abstract class Subcommand implements Callable<Integer> {
   @Spec CommandSpec spec = CommandSpec.create();
   @Mixin PluginOptions plugins = new PluginOptions();
+
+  private int status = ExitStatus.SUCCESS;
 
   abstract void run(Tosail tosail, PrintWriter out, PrintWriter err);
 
   @Override
-  public final void run() {
+  public final Integer call() {
     run(plugins.load(), spec.commandLine().getOut(), spec.commandLine().getErr());
+    return status;
+  }
+
+  /** Sets the exit status of a command that runs to its end. */
+  final void exitWith(int code) {
+    status = code;
   }
 
   /** The constant that an option's value spells, in any letter case. */

@@ -19,13 +19,13 @@ final class Summary {
 
   static void printDiagnostics(List<Diagnostic> diagnostics, PrintWriter err) {
     for (Diagnostic diagnostic : diagnostics) {
-      String label =
+      Label label =
           switch (diagnostic.severity()) {
-            case NOTE -> "note";
-            case WARNING -> "warning";
-            case REFUSAL -> "on the CPU";
+            case NOTE -> Label.NOTE;
+            case WARNING -> Label.WARNING;
+            case REFUSAL -> Label.ON_CPU;
           };
-      err.println(label + ": " + diagnostic);
+      err.println(label.before(diagnostic));
     }
   }
 
@@ -59,6 +59,11 @@ final class Summary {
             + " (against float, on "
             + AccuracyTables.samples(program.evaluation())
             + ")");
+    row(out, "report", file.resolveSibling("report.html").toString());
+  }
+
+  static String layers(int count) {
+    return count + (count == 1 ? " layer" : " layers");
   }
 
   private static void row(PrintWriter out, String label, String value) {

@@ -138,8 +138,7 @@ public final class Compilation {
               .toList();
       if (refused.isEmpty()) {
         lowered.partitioned().layersOnCpu().values().forEach(journal::report);
-        return new Compiled(
-            lowered, fallback.result(), compiler.results(fallback.result()), outputs);
+        return new Compiled(lowered, fallback, compiler.results(fallback.result()), outputs);
       }
       Map<Node, Diagnostic> refusals = new LinkedHashMap<>(lowered.partitioned().refusals());
       refused.forEach(

@@ -1,5 +1,6 @@
 package dev.tosail.internal.compiler;
 
+import dev.tosail.internal.core.Transformation;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
@@ -10,14 +11,22 @@ import java.util.Map;
  * A model that the back end has accepted, and that has passed the self-check.
  *
  * @param lowered the cut that was accepted
- * @param graph the program: calls of regions and of the CPU's kernels
+ * @param fallback what the passes made of the rest
  * @param calls what the back end made of each call of a region, in the graph's order
  * @param outputs what the self-check's sample gave
  */
 public record Compiled(
-    Lowered lowered, Graph graph, Map<Node, CompiledRegion> calls, List<Output> outputs) {
+    Lowered lowered,
+    Transformation fallback,
+    Map<Node, CompiledRegion> calls,
+    List<Output> outputs) {
   /** An output's real values in the float model and in the program. */
   public record Output(String name, Tensor expected, Tensor actual) {}
+
+  /** The program: calls of regions and of the CPU's kernels. */
+  public Graph graph() {
+    return fallback.result();
+  }
 
   /** The delegates, in the order in which they run. */
   public List<CompiledRegion> regions() {

@@ -1,12 +1,15 @@
 package dev.tosail.internal.compiler;
 
+import com.google.common.collect.ImmutableMap;
 import dev.tosail.internal.core.PassRunner;
 import dev.tosail.ir.Graph;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Phase;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -18,6 +21,7 @@ public final class Journal implements PassRunner.Listener {
 
   private final Follower follower;
   private final Set<Diagnostic> diagnostics = new LinkedHashSet<>();
+  private final Map<String, Duration> timings = new LinkedHashMap<>();
 
   /** Follows a compile as it runs. Any thread may call it. */
   public interface Follower {
@@ -52,6 +56,9 @@ public final class Journal implements PassRunner.Listener {
 
   private void finished(String step, Duration took) {
     LOG.debug("{} took {} ms", step, took.toMillis());
+    synchronized (this) {
+      timings.merge(step, took, Duration::plus);
+    }
     follower.finished(step, took);
   }
 
@@ -63,6 +70,11 @@ public final class Journal implements PassRunner.Listener {
   @Override
   public void calibrating(int done, int total) {
     follower.calibrating(done, total);
+  }
+
+  /** The time of each step so far, over all its runs, in the order in which they first ended. */
+  public synchronized Map<String, Duration> timings() {
+    return ImmutableMap.copyOf(timings);
   }
 
   /** What has been reported so far, each thing once. */

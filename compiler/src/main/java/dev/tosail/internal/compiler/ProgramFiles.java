@@ -1,26 +1,31 @@
 package dev.tosail.internal.compiler;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.tosail.internal.compiler.firmware.FirmwareFiles;
 import dev.tosail.internal.pte.Program;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The files that a compile leaves. */
 public final class ProgramFiles {
   private ProgramFiles() {}
 
-  /** Writes a program and its regions, in place of the files of an earlier compile of that name. */
+  /**
+   * Writes a program, its regions and further files, in place of the files of an earlier compile of
+   * that name.
+   */
   public static void write(
       Path folder,
       String stem,
       Program program,
       List<CompiledRegion> regions,
-      Optional<String> graph) {
-    Map<String, byte[]> files = new LinkedHashMap<>();
+      Map<String, byte[]> further) {
+    Map<String, byte[]> files = new LinkedHashMap<>(further);
     for (int i = 0; i < regions.size(); i++) {
       String name = stem + "." + i;
       TosaFile tosa = regions.get(i).tosa();
@@ -29,10 +34,14 @@ public final class ProgramFiles {
           .ifPresent(
               json -> files.put(name + ".origins.json", json.getBytes(StandardCharsets.UTF_8)));
     }
-    graph.ifPresent(
-        text -> files.put(stem + SavedProgram.SUFFIX, text.getBytes(StandardCharsets.UTF_8)));
+
     files.put(stem + ".pte", program.bytes());
+    String own = Pattern.quote(stem) + "\\.(ir|\\d+\\.(tosa|origins\\.json))";
     OutputFolder.replace(
-        folder, files, Pattern.quote(stem) + "\\.(ir|\\d+\\.(tosa|origins\\.json))");
+        folder,
+        files,
+        FirmwareFiles.names(stem).stream()
+            .map(Pattern::quote)
+            .collect(joining("|", own + "|", "")));
   }
 }

@@ -37,6 +37,11 @@ public final class EthosUBackend implements Backend {
   }
 
   @Override
+  public List<Tools.Tool> tools() {
+    return List.of(Vela.TOOL);
+  }
+
+  @Override
   public List<String> targetNames() {
     return TARGETS.stream().map(Target::name).toList();
   }
@@ -66,6 +71,7 @@ public final class EthosUBackend implements Backend {
             DELEGATE_ID, blob.encode(), Map.of("compile_flags", String.join(" ", setup.flags()))),
         vela.cycles(),
         (long) blob.scratchBytes() + vela.cacheBytes(),
+        vela.cacheBytes(),
         // Vela counts operators within each block, and does not say which block it means.
         region.withBodies().size() == 1 ? vela.costs() : List.of());
   }

@@ -75,6 +75,20 @@ public final class ExternalTools implements Tools {
     return run(launch, folder -> arguments, files, patience);
   }
 
+  /**
+   * A program's executable, unless it has yet to be installed.
+   *
+   * @throws TosailException if the user's own copy is missing, or the Python to install it with
+   */
+  public Optional<Path> find(Tool tool) {
+    return installer.find(tool);
+  }
+
+  /** Installs a program now, unless it is there. */
+  public void install(Tool tool) {
+    installer.locate(tool);
+  }
+
   /** Tells, once, if the user's own copy is not the version that Tosail is tested with. */
   private synchronized void announceVersion(Tool tool, ToolInstaller.Launch launch) {
     if (announced.contains(tool)) {

@@ -61,6 +61,7 @@ public final class PassRunner {
   public Transformation run(List<Phase> phases, Graph graph) {
     Map<String, Property> held = heldOnEntry(phases, graph);
     List<Stretch> stretches = new ArrayList<>();
+    List<Transformation.Change> changes = new ArrayList<>();
     Stretch stretch = Stretch.at(graph);
     for (Phase phase : phases) {
       for (Step step : pipeline.passes().steps(phase)) {
@@ -73,6 +74,7 @@ public final class PassRunner {
         Duration took = Duration.ofNanos(System.nanoTime() - start);
         LOG.debug("{} leaves {} nodes", step.pass().id(), result.nodes().size());
         settings.listener().afterPass(phase, step.pass().id(), result, took);
+        changes.add(new Transformation.Change(step.pass().id(), before, result));
         step.update(held);
         run.check(before, result, held.values());
         List<Sweep> lineage = Lineage.between(before, result, run.sweeps());
@@ -85,7 +87,7 @@ public final class PassRunner {
       }
     }
     stretches.add(stretch);
-    return new Transformation(stretches);
+    return new Transformation(stretches, changes);
   }
 
   /**

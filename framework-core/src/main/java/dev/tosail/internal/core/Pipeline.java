@@ -74,15 +74,18 @@ public final class Pipeline {
    * @throws TosailException if that back end does not take them
    */
   public Pipeline withBackendOptions(Map<String, String> options) {
-    if (options.isEmpty()) {
-      return this;
-    }
+    return options.isEmpty() ? this : withOptions(registry.backendFor(target.name()).id(), options);
+  }
+
+  /**
+   * The same pipeline with further options for a plugin.
+   *
+   * @throws TosailException if that plugin does not take them
+   */
+  public Pipeline withOptions(String id, Map<String, String> options) {
     Map<String, Setting> settings =
         Maps.transformValues(options, text -> new Setting(text, target.name()));
-    return new Pipeline(
-        descriptor.configuring(registry.backendFor(target.name()).id(), settings),
-        registry,
-        target);
+    return new Pipeline(descriptor.configuring(id, settings), registry, target);
   }
 
   private void checkBackendIsEnabled() {

@@ -61,7 +61,7 @@ final class ToolInstaller {
                           "Set it to the path of " + tool.command() + ", or unset it"));
       return new Launch(executable, environment);
     }
-    Path venv = cache().resolve("tools").resolve(tool.requirement().replaceAll("[^\\w.]+", "-"));
+    Path venv = venv(tool);
     if (!isInstalled(tool, venv)) {
       try {
         installOnce(tool, venv);
@@ -74,6 +74,22 @@ final class ToolInstaller {
       }
     }
     return new Launch(executable(venv, tool.command()), isolatedEnvironment());
+  }
+
+  Optional<Path> find(Tools.Tool tool) {
+    if (isOverridden(tool) || isInstalled(tool, venv(tool))) {
+      return Optional.of(locate(tool).executable());
+    }
+    try {
+      findPython(tool);
+      return Optional.empty();
+    } catch (IOException e) {
+      throw failure(tool, "Python cannot be started: " + e.getMessage(), "Check that it runs");
+    }
+  }
+
+  private Path venv(Tools.Tool tool) {
+    return cache().resolve("tools").resolve(tool.requirement().replaceAll("[^\\w.]+", "-"));
   }
 
   private Path cache() {

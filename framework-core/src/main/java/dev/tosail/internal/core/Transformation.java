@@ -8,11 +8,16 @@ import java.util.List;
  *
  * @param stretches the runs of passes before, between and after those that change values. There is
  *     always one more than there were such passes, so some may be empty
+ * @param changes each pass with the graphs around it, in order
  */
-public record Transformation(List<Stretch> stretches) {
-  /** Copies the list. */
+public record Transformation(List<Stretch> stretches, List<Change> changes) {
+  /** One run of a pass. */
+  public record Change(String passId, Graph before, Graph after) {}
+
+  /** Copies the lists. */
   public Transformation {
     stretches = List.copyOf(stretches);
+    changes = List.copyOf(changes);
   }
 
   /** The graph after the last pass. */

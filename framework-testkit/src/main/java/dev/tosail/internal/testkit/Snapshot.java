@@ -64,11 +64,10 @@ public record Snapshot(
 
   /** Writes the graph as IR text, and the program's files if there are any. */
   public void dump(Path folder, String stem) {
-    OutputFolder.write(
-        folder.resolve(stem + ".ir"), IrText.print(graph).getBytes(StandardCharsets.UTF_8));
     files.ifPresent(
         serialized ->
-            ProgramFiles.write(
-                folder, stem, serialized.program(), serialized.regions(), Optional.empty()));
+            ProgramFiles.write(folder, stem, serialized.program(), serialized.regions(), Map.of()));
+    OutputFolder.write(
+        folder.resolve(stem + ".ir"), IrText.print(graph).getBytes(StandardCharsets.UTF_8));
   }
 }

@@ -142,7 +142,9 @@ public final class Workbench {
               new Transformation(
                   pass.contract().changesValues()
                       ? List.of(Stretch.at(stretch.before()), Stretch.at(stretch.after()))
-                      : List.of(stretch)));
+                      : List.of(stretch),
+                  List.of(
+                      new Transformation.Change(pass.id(), stretch.before(), stretch.after()))));
     }
     whole = model;
     record("passes", model.graph());

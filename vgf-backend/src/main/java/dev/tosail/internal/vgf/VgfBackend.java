@@ -36,6 +36,11 @@ public final class VgfBackend implements Backend {
   }
 
   @Override
+  public List<Tools.Tool> tools() {
+    return List.of(ModelConverter.TOOL);
+  }
+
+  @Override
   public List<String> targetNames() {
     return List.of(NAME);
   }

@@ -14,6 +14,7 @@ import dev.tosail.ir.Result;
 import dev.tosail.ir.View;
 import dev.tosail.ops.GraphProperties;
 import dev.tosail.spi.Contract;
+import dev.tosail.spi.Option;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
@@ -36,6 +37,14 @@ import java.util.List;
  */
 @AutoService(Pass.class)
 public final class CpuFallback implements Pass {
+  /** Which library converts between floats and codes. */
+  public enum Boundary {
+    PORTABLE,
+    CORTEX_M
+  }
+
+  static final Option<Boundary> BOUNDARY = Option.choice("boundary", Boundary.PORTABLE);
+
   private static final Property EXECUTABLE =
       Property.ofEveryNode(
           "executable", CpuFallback::isExecutable, "is no call of a kernel or delegate");
@@ -56,6 +65,11 @@ public final class CpuFallback implements Pass {
   }
 
   @Override
+  public List<Option<?>> options() {
+    return List.of(BOUNDARY);
+  }
+
+  @Override
   public Contract contract() {
     return Contract.in(Phase.FALLBACK)
         .giving(EXECUTABLE)
@@ -64,8 +78,9 @@ public final class CpuFallback implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
+    Boundary boundary = context.option(BOUNDARY);
     Graph program =
-        context.rebuild(context.rewrite(graph, RULES), (original, node, b) -> call(node));
+        context.rebuild(context.rewrite(graph, RULES), (original, node, b) -> call(node, boundary));
     List<String> stranded =
         program.nodes().stream()
             .filter(node -> !isExecutable(node))
@@ -86,8 +101,9 @@ public final class CpuFallback implements Pass {
     return program;
   }
 
-  private static Node call(Node node) {
+  private static Node call(Node node, Boundary boundary) {
     return PortableKernels.callFor(node)
+        .map(call -> boundary == Boundary.CORTEX_M ? CortexMKernels.instead(call, node) : call)
         .map(call -> new Node(call, node.inputs(), node.types(), node.origin()))
         .orElse(node);
   }

@@ -12,6 +12,7 @@ import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.KernelCall;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Op;
 import dev.tosail.ir.Origin;
@@ -98,6 +99,23 @@ class CpuFallbackTest {
         .containsExactly(DEQUANTIZE, QUANTIZE);
     assertThat(kernels(b.add(new Cast(DType.INT64), input(TensorType.of(DType.INT32), 5))))
         .containsExactly("_to_copy.out");
+  }
+
+  @Test
+  void theCortexMBoundaryTakesTheTypesAndArgumentsOfItsLibrary() {
+    TensorType unsigned = FLOATS.quantized(DType.UINT8, Quantization.of(0.05, 7));
+    List<Node> results =
+        List.of(b.quantize(input(CODES, 5), WIDE_CODES), b.dequantize(input(unsigned, 5)));
+    Graph program =
+        Passes.on(TARGET)
+            .option("cpu-fallback", "boundary", "cortex-m")
+            .run(new CpuFallback(), Graph.of(inputs, results));
+    assertThat(program.nodes().stream().map(Node::op).filter(KernelCall.class::isInstance))
+        .map(op -> ((KernelCall) op).kernel() + " " + ((KernelCall) op).arguments().size())
+        .containsExactlyInAnyOrder(
+            "cortex_m::" + DEQUANTIZE + " 6",
+            "cortex_m::" + QUANTIZE + " 6",
+            "quantized_decomposed::" + DEQUANTIZE + " 7");
   }
 
   @Test

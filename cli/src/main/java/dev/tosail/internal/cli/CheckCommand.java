@@ -1,0 +1,50 @@
+package dev.tosail.internal.cli;
+
+import dev.tosail.compiler.Placement;
+import dev.tosail.compiler.Tosail;
+import java.io.PrintWriter;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+    name = "check",
+    description = "Tells whether a model will run on the NPU, and if not, why. It needs no data.",
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  tosail check model.pt2 --target ethos-u55-128",
+      "  tosail check model.pt2 --target ethos-u55-128 --require-npu --quiet"
+    })
+final class CheckCommand extends Subcommand {
+  @Mixin PipelineOptions pipeline = new PipelineOptions();
+  @Mixin ModelOptions model = new ModelOptions();
+  @Mixin VerdictOptions verdict = new VerdictOptions();
+
+  @Override
+  void run(Tosail tosail, PrintWriter out, PrintWriter err) {
+    Placement placement = tosail.check(model.file, model.applyTo(pipeline.toOptions(this), this));
+    if (!verdict.accept(placement, err)) {
+      exitWith(ExitStatus.ON_CPU);
+    }
+    if (verdict.json) {
+      out.print(placement.json());
+    } else if (verdict.printsSummary()) {
+      out.println(
+          model.file
+              + (placement.cpuLayers() == 0
+                  ? " runs wholly on "
+                      + pipeline.target
+                      + " ("
+                      + Summary.layers(placement.acceleratedLayers())
+                      + ")"
+                  : " runs "
+                      + Summary.layers(placement.acceleratedLayers())
+                      + " on "
+                      + pipeline.target
+                      + ", and "
+                      + placement.cpuLayers()
+                      + " on the CPU"));
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package dev.tosail.internal.cli;
+
+import com.google.common.base.Splitter;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Starts the command in a second JVM, where there is no bash for {@code bin/tosail}. A JVM with the
+ * Vector API prints a warning that no option turns off, and a batch file that filtered it would
+ * lose the exit status.
+ */
+public final class Relaunch {
+  private static final String WARNING = "WARNING: Using incubator modules: jdk.incubator.vector";
+
+  private Relaunch() {}
+
+  /** The system property {@code tosail.home} names the installation. */
+  public static void main(String[] args) throws IOException, InterruptedException {
+    Process child =
+        new ProcessBuilder(command(args))
+            .redirectInput(ProcessBuilder.Redirect.INHERIT)
+            .redirectOutput(ProcessBuilder.Redirect.INHERIT)
+            .start();
+    Runtime.getRuntime().addShutdownHook(new Thread(child.toHandle()::destroy));
+    copyWithoutWarning(child.getErrorStream(), System.err);
+    System.exit(child.waitFor());
+  }
+
+  private static List<String> command(String[] args) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+    command.addAll(List.of("--add-modules", "jdk.incubator.vector", "-XX:MaxRAMPercentage=75"));
+    command.add("-Dtosail.home=" + System.getProperty("tosail.home"));
+    Splitter.on(' ')
+        .omitEmptyStrings()
+        .split(System.getenv().getOrDefault("TOSAIL_JAVA_OPTS", ""))
+        .forEach(command::add);
+    command.add(Main.class.getName());
+    command.addAll(List.of(args));
+    return command;
+  }
+
+  /** Latin-1 maps each byte to itself. */
+  private static void copyWithoutWarning(InputStream from, PrintStream to) {
+    new BufferedReader(new InputStreamReader(from, StandardCharsets.ISO_8859_1))
+        .lines()
+        .filter(line -> !line.equals(WARNING))
+        .forEach(
+            line ->
+                to.writeBytes(
+                    (line + System.lineSeparator()).getBytes(StandardCharsets.ISO_8859_1)));
+  }
+}

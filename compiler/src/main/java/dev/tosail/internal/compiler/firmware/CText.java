@@ -1,0 +1,122 @@
+package dev.tosail.internal.compiler.firmware;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.collect.Lists;
+import com.google.common.math.IntMath;
+import com.google.common.primitives.Floats;
+import com.google.common.primitives.Longs;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorBytes;
+import java.math.RoundingMode;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Locale;
+
+/** Spells values as C99 that is also C++. */
+final class CText {
+  private static final int BYTES_PER_LINE = 16;
+  private static final int LINE_WIDTH = 96;
+  private static final String INDENT = "  ";
+
+  private CText() {}
+
+  /** A name in lower case that C can take, whatever the text. */
+  static String identifier(String text) {
+    String plain =
+        CharMatcher.forPredicate(c -> c >= 128 || !Character.isLetterOrDigit(c))
+            .trimAndCollapseFrom(text, '_')
+            .toLowerCase(Locale.ROOT);
+    return plain.isEmpty()
+        ? "model"
+        : Character.isDigit(plain.charAt(0)) ? "model_" + plain : plain;
+  }
+
+  /** A string literal in UTF-8. Octal escapes end by themselves, and "?" could begin a trigraph. */
+  static String string(String text) {
+    StringBuilder literal = new StringBuilder("\"");
+    for (byte b : text.getBytes(StandardCharsets.UTF_8)) {
+      if (b < ' ' || b > '~' || "\"\\?".indexOf(b) >= 0) {
+        literal.append(String.format(Locale.ROOT, "\\%03o", b & 0xff));
+      } else {
+        literal.append((char) b);
+      }
+    }
+    return literal.append('"').toString();
+  }
+
+  /** C has no floats of 16 bits, so those are given as their bits. */
+  static String type(DType dtype) {
+    return switch (dtype) {
+      case BOOL -> "uint8_t";
+      case FLOAT16, BFLOAT16 -> "uint16_t";
+      case FLOAT32 -> "float";
+      case FLOAT64 -> "double";
+      default -> dtype + "_t";
+    };
+  }
+
+  static String real(float value) {
+    if (Float.isFinite(value)) {
+      return value + "f";
+    }
+    return Float.isNaN(value) ? "NAN" : value > 0 ? "INFINITY" : "-INFINITY";
+  }
+
+  /** The digits of the lowest int64 are too large for it. */
+  private static String whole(long value) {
+    return value == Long.MIN_VALUE ? "INT64_MIN" : Long.toString(value);
+  }
+
+  /** The lines of an initializer. C has no empty arrays, so an empty tensor gets one element. */
+  static String elements(Tensor tensor) {
+    StringBuilder lines = new StringBuilder();
+    StringBuilder line = new StringBuilder(INDENT);
+    for (String element : tensor.shape().size() == 0 ? List.of("0") : spelled(tensor)) {
+      if (line.length() + element.length() > LINE_WIDTH) {
+        lines.append(line.toString().stripTrailing()).append('\n');
+        line.setLength(INDENT.length());
+      }
+      line.append(element).append(", ");
+    }
+    return lines.append(line.toString().stripTrailing()).append('\n').toString();
+  }
+
+  private static List<String> spelled(Tensor tensor) {
+    DType dtype = tensor.type().dtype();
+    if (!dtype.isFloat()) {
+      return Lists.transform(Longs.asList(tensor.longs()), CText::whole);
+    }
+    if (dtype.bits() == Short.SIZE) {
+      CharBuffer bits =
+          ByteBuffer.wrap(TensorBytes.encode(tensor)).order(ByteOrder.LITTLE_ENDIAN).asCharBuffer();
+      return bits.chars().mapToObj(Integer::toString).toList();
+    }
+    String cast = dtype == DType.FLOAT64 ? "(double)" : "";
+    return Lists.transform(Floats.asList(tensor.borrowFloats()), value -> cast + real(value));
+  }
+
+  /** The lines of an initializer of bytes, built in place since a program may be large. */
+  static byte[] bytes(byte[] data) {
+    int lines = IntMath.divide(data.length, BYTES_PER_LINE, RoundingMode.CEILING);
+    ByteBuffer text = ByteBuffer.allocate(data.length * "0x00,".length() + lines);
+    for (int i = 0; i < data.length; i++) {
+      text.put((byte) '0')
+          .put((byte) 'x')
+          .put(hexDigit(data[i] >> 4))
+          .put(hexDigit(data[i]))
+          .put((byte) ',');
+      if ((i + 1) % BYTES_PER_LINE == 0 || i + 1 == data.length) {
+        text.put((byte) '\n');
+      }
+    }
+    return text.array();
+  }
+
+  private static byte hexDigit(int lowBits) {
+    return (byte) Character.forDigit(lowBits & 0xf, 16);
+  }
+}

@@ -1,0 +1,147 @@
+package dev.tosail.internal.compiler.report;
+
+import com.google.common.collect.Comparators;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Streams;
+import dev.tosail.internal.compiler.Partitioned;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Result;
+import dev.tosail.ir.TensorType;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** The graph of a model in the user's terms, with what the partitioner made of each layer. */
+public final class Layers {
+  private final Map<Origin, Draft> drafts = new LinkedHashMap<>();
+
+  /** The layers that a node stands for. A constant, or a function of constants, has none. */
+  private final SetMultimap<Node, Draft> makers = LinkedHashMultimap.create();
+
+  private final Graph model;
+
+  private static final class Draft {
+    final int index;
+    final Origin origin;
+    final Set<Draft> reads = new LinkedHashSet<>();
+    TensorType result;
+    Layer.Place place = Layer.Place.MERGED;
+    long weightBytes;
+
+    Draft(int index, Node first) {
+      this.index = index;
+      this.origin = first.origin();
+      this.result = first.types().get(0);
+    }
+  }
+
+  /** Follows each layer by its origin, which survives all rewrites. */
+  public Layers(Partitioned partitioned) {
+    model = partitioned.whole().imported();
+    model.sources().forEach(this::addSource);
+    trace(model);
+    for (Graph.Port input : partitioned.graph().inputs()) {
+      draftOf(input.node()).result = input.node().type().withShape(input.userShape());
+    }
+    Set<Node> onCpu = partitioned.layersOnCpu().keySet();
+    for (Node node : partitioned.graph().allNodes()) {
+      if (onCpu.contains(node)) {
+        place(node, Layer.Place.CPU);
+      } else if (!node.inputs().isEmpty()
+          && !(node.op() instanceof Result)
+          && !partitioned.refusals().containsKey(node)) {
+        place(node, Layer.Place.ACCELERATOR);
+      }
+    }
+  }
+
+  private void addSource(Node source) {
+    Draft draft = draftOf(source);
+    draft.place = Layer.Place.INPUT;
+    makers.put(source, draft);
+  }
+
+  private Draft draftOf(Node node) {
+    return drafts.computeIfAbsent(node.origin(), unused -> new Draft(drafts.size(), node));
+  }
+
+  private void trace(Graph graph) {
+    for (Node node : graph.nodes()) {
+      Set<Draft> read = makersOf(node.inputs());
+      if (read.isEmpty()) {
+        continue;
+      }
+      if (node.op() instanceof Nested op) {
+        for (Graph body : op.bodies()) {
+          Streams.forEachPair(
+              body.sources().stream(),
+              op.passed(node.inputs()).stream(),
+              (source, operand) -> makers.putAll(source, makersOf(List.of(operand))));
+          trace(body);
+          read.addAll(makersOf(body.results()));
+        }
+      }
+      Draft draft = draftOf(node);
+      // Only earlier layers, so that the steps of two layers in turn make no cycle.
+      read.stream().filter(other -> other.index < draft.index).forEach(draft.reads::add);
+      draft.result = node.types().get(0);
+      makers.put(node, draft);
+    }
+  }
+
+  private Set<Draft> makersOf(List<Node> nodes) {
+    Set<Draft> found = new LinkedHashSet<>();
+    nodes.forEach(node -> found.addAll(makers.get(node)));
+    return found;
+  }
+
+  private void place(Node node, Layer.Place place) {
+    Draft draft = draftOf(node);
+    if (draft.place == Layer.Place.INPUT && place == Layer.Place.ACCELERATOR) {
+      return;
+    }
+    draft.place = Comparators.max(draft.place, place);
+    draft.result = node.types().get(0).withShape(draft.result.shape());
+    for (Node operand : node.inputs()) {
+      draft.weightBytes += operand.constant().map(value -> value.type().bytes()).orElse(0L);
+    }
+  }
+
+  /** All layers, each after those that it reads. */
+  public List<Layer> all() {
+    return drafts.values().stream()
+        .map(
+            draft ->
+                new Layer(
+                    draft.origin,
+                    draft.reads.stream().map(read -> read.index).toList(),
+                    draft.result,
+                    draft.place,
+                    draft.weightBytes))
+        .toList();
+  }
+
+  /** The index of a layer, unless the origin is that of a weight, an output or the like. */
+  public Optional<Integer> indexOf(Origin origin) {
+    return Optional.ofNullable(drafts.get(origin)).map(draft -> draft.index);
+  }
+
+  /** The index of the layer that makes an output, unless that is constant. */
+  public Optional<Integer> behindOutput(int output) {
+    return makers.get(model.outputs().get(output).node()).stream()
+        .findFirst()
+        .map(draft -> draft.index);
+  }
+
+  /** How many layers are in a place. */
+  public int count(Layer.Place place) {
+    return (int) drafts.values().stream().filter(draft -> draft.place == place).count();
+  }
+}

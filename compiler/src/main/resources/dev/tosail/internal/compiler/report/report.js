@@ -1,0 +1,106 @@
+// The report's data, as docs/report.md describes it, and the words for its figures.
+
+/**
+ * @typedef {"input" | "accelerator" | "cpu" | "merged"} Place
+ * @typedef {{name: string, module: string, module_type: string, operator: string, source: string,
+ *   reads: number[], place: Place, dtype: string, shape: number[], result_bytes: number,
+ *   weight_bytes: number, cycles: ?number, sram_bytes: ?number, own_sqnr: ?number,
+ *   sqnr_so_far: ?number, clipped: ?number}} Layer
+ * @typedef {{severity: "note" | "warning" | "refusal", layer: ?number, subject: string,
+ *   reason: string, remedy: string}} Diagnostic
+ * @typedef {{name: string, dtype: string, shape: number[], dim_order: number[], bytes: number,
+ *   scale: ?number, zero_point: ?number, layer?: ?number}} Port
+ * @typedef {{name: string, sqnr: ?number, agreement: number, poor: boolean}} OutputAccuracy
+ * @typedef {{id: string, milliseconds: number, is_pass: boolean, changed: boolean,
+ *   operators: Record<string, number>}} Step
+ * @type {{tosail: string, model: string, target: string, precision: string,
+ *   accelerated_layers: number, cpu_layers: number, diagnostics: Diagnostic[], cycles: ?number,
+ *   ram_bytes: number, planned_bytes: number, scratch_bytes: number, flash_bytes: number,
+ *   delegates: object[], kernels: string[], inputs: Port[], outputs: Port[], layers: Layer[],
+ *   steps: Step[], files: {program: string},
+ *   accuracy: {samples: number, on_test_data: boolean, by_layer: boolean,
+ *     outputs: OutputAccuracy[], top1: ?{program: number, model: number}}}}
+ */
+const report = JSON.parse(document.getElementById("report")?.textContent ?? "");
+
+const ACCELERATOR = report.target.startsWith("ethos")
+  ? "NPU"
+  : report.target === "vgf"
+    ? "GPU"
+    : "delegate";
+
+/** @type {Record<Place, string>} */
+const PLACES = { accelerator: ACCELERATOR, cpu: "CPU", merged: "merged", input: "input" };
+
+/** @param {number} value */
+function grouped(value) {
+  return value.toLocaleString("en");
+}
+
+/** @param {number} value */
+function rounded(value) {
+  return value.toLocaleString("en", { maximumSignificantDigits: 3 });
+}
+
+/** @param {number} value */
+function compact(value) {
+  return value < 1e3
+    ? rounded(value)
+    : value < 1e6
+      ? `${rounded(value / 1e3)}k`
+      : `${rounded(value / 1e6)}M`;
+}
+
+/** @param {number} bytes */
+function size(bytes) {
+  const power = bytes < 2 ** 10 ? 0 : bytes < 2 ** 20 ? 1 : 2;
+  return `${rounded(bytes / 1024 ** power)} ${["B", "KiB", "MiB"][power]}`;
+}
+
+/** @param {number} value */
+function decibels(value) {
+  return `${value.toFixed(1)} dB`;
+}
+
+/** @param {number} share */
+function percent(share) {
+  return `${(100 * share).toFixed(1)}%`;
+}
+
+/** @param {number} count @param {string} noun */
+function counted(count, noun) {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The program holds no result of a merged layer, in any type. @param {{dtype: string, shape: number[], place?: Place}} tensor */
+function typeOf({ dtype, shape, place }) {
+  return `${place === "merged" ? "" : dtype} ${shape.join("×") || "scalar"}`.trim();
+}
+
+/** `conv2d` for `aten.conv2d.default`. @param {Layer} layer */
+function operatorOf(layer) {
+  return layer.operator.split(".")[1] ?? layer.operator;
+}
+
+/** How many layers each module has. */
+const moduleSizes = new Map();
+report.layers.forEach(({ module }) => moduleSizes.set(module, (moduleSizes.get(module) ?? 0) + 1));
+
+/** A module's path is name enough if the module is just this layer. @param {Layer} layer */
+function titleOf(layer) {
+  return !layer.module
+    ? layer.name
+    : moduleSizes.get(layer.module) === 1
+      ? layer.module
+      : `${layer.module} / ${layer.name}`;
+}
+
+/** @template T @param {T[]} items @param {(item: T) => ?number} measure */
+function sum(items, measure) {
+  return items.reduce((total, item) => total + (measure(item) ?? 0), 0);
+}
+
+/** @template T @param {T[]} items @param {(item: T) => ?number} measure */
+function most(items, measure) {
+  return items.reduce((found, item) => Math.max(found, measure(item) ?? 0), 0);
+}

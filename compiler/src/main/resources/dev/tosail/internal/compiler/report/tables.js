@@ -1,0 +1,165 @@
+// The tables of layers, of inputs and outputs, and of the compiler's steps.
+
+/**
+ * @template T
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: T) => string | number | null} value what it sorts by
+ * @property {(value: number) => string} [format] marks a column of numbers
+ * @property {(row: T) => Content} [cell] in place of the value
+ */
+
+/** @template T */
+class SortableTable {
+  body = html("tbody", {});
+
+  /** @param {Column<T>[]} columns those without any value are left out @param {T[]} rows */
+  constructor(columns, rows) {
+    const shown = columns.filter((column) => rows.some((row) => column.value(row) !== null));
+    this.rows = rows.map((row) => ({
+      row,
+      element: html("tr", {}, ...shown.map((column) => cellOf(column, row))),
+    }));
+    this.headers = shown.map((column, i) =>
+      html(
+        "th",
+        { className: column.format ? "number" : "" },
+        button(column.title, "Sort", () => this.sort(column, this.headers[i])),
+      ),
+    );
+    this.rows.forEach(({ element }) => this.body.append(element));
+    this.element = div(
+      "scroll",
+      html("table", {}, html("thead", {}, html("tr", {}, ...this.headers)), this.body),
+    );
+  }
+
+  /** Numbers fall at first, and text rises. What is unknown comes last. @param {Column<T>} column @param {HTMLElement} header */
+  sort(column, header) {
+    const falls = header.hasAttribute("aria-sort")
+      ? header.getAttribute("aria-sort") === "ascending"
+      : Boolean(column.format);
+    this.headers.forEach((other) => other.removeAttribute("aria-sort"));
+    header.setAttribute("aria-sort", falls ? "descending" : "ascending");
+    const collator = new Intl.Collator("en", { numeric: true });
+    const compare = (/** @type {T} */ first, /** @type {T} */ second) => {
+      const [a, b] = [column.value(first), column.value(second)];
+      if (a === null || b === null) {
+        return Number(a === null) - Number(b === null);
+      }
+      return (
+        (falls ? -1 : 1) *
+        (column.format ? Number(a) - Number(b) : collator.compare(String(a), String(b)))
+      );
+    };
+    [...this.rows]
+      .sort((a, b) => compare(a.row, b.row))
+      .forEach(({ element }) => this.body.append(element));
+  }
+
+  /** Keeps the rows that have some text in one of their cells. @param {string} text */
+  filter(text) {
+    for (const { element } of this.rows) {
+      element.hidden = ![...element.cells].some((cell) =>
+        cell.textContent?.toLowerCase().includes(text.toLowerCase()),
+      );
+    }
+  }
+}
+
+/** @template T @param {Column<T>} column @param {T} row */
+function cellOf({ value, format, cell }, row) {
+  const known = value(row);
+  const text = known === null ? "" : format ? format(Number(known)) : String(known);
+  return html("td", { className: format ? "number" : "" }, cell ? cell(row) : text);
+}
+
+function layerTable() {
+  const indices = new Map(report.layers.map((layer, index) => [layer, index]));
+  const table = new SortableTable(
+    [
+      { title: "#", value: (layer) => indices.get(layer) ?? null, format: String },
+      { title: "Layer", value: titleOf, cell: layerLink },
+      { title: "Operator", value: operatorOf },
+      {
+        title: "Runs on",
+        value: (layer) => PLACES[layer.place],
+        cell: (layer) => tag(layer.place),
+      },
+      { title: "Result", value: typeOf },
+      { title: "Cycles", value: (layer) => layer.cycles || null, format: grouped },
+      { title: "SRAM", value: (layer) => layer.sram_bytes || null, format: size },
+      { title: "Weights", value: (layer) => layer.weight_bytes || null, format: size },
+      { title: "Own SQNR", value: (layer) => layer.own_sqnr, format: decibels },
+      { title: "So far", value: (layer) => layer.sqnr_so_far, format: decibels },
+    ],
+    report.layers,
+  );
+  const search = html("input", {
+    type: "search",
+    placeholder: "Filter",
+    ariaLabel: "Filter the layers",
+  });
+  search.oninput = () => table.filter(search.value);
+  return section("layers", "Layers", [search], div("card", table.element));
+}
+
+function portTable() {
+  const table = new SortableTable(
+    [
+      { title: "Port", value: ({ role }) => role },
+      { title: "Name", value: ({ name }) => name },
+      { title: "Type", value: typeOf },
+      { title: "Dim order", value: (port) => port.dim_order.join(", ") },
+      { title: "Bytes", value: ({ bytes }) => bytes, format: grouped },
+      { title: "Scale", value: ({ scale }) => scale, format: (scale) => scale.toPrecision(7) },
+      { title: "Zero point", value: (port) => port.zero_point, format: String },
+    ],
+    [
+      ...report.inputs.map((port, i) => ({ ...port, role: `input ${i}` })),
+      ...report.outputs.map((port, i) => ({ ...port, role: `output ${i}` })),
+    ],
+  );
+  const kernels = aside(
+    "Kernels to link: ",
+    report.kernels.length > 0 ? html("code", {}, report.kernels.join(",")) : "none",
+  );
+  return section(
+    "ports",
+    "For the firmware",
+    [],
+    div("card", table.element, div("footnote", kernels)),
+  );
+}
+
+/** @param {Step} step */
+function changesOf({ is_pass: isPass, changed, operators }) {
+  const counts = Object.entries(operators).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
+  const tags = counts.map(([name, count]) =>
+    tag(count > 0 ? "input" : "merged", `${count > 0 ? "+" : "−"}${Math.abs(count)} ${name}`),
+  );
+  return tags.length > 0
+    ? div("changes", ...tags)
+    : aside(changed ? "rewrote operators in place" : isPass ? "nothing" : "");
+}
+
+function stepTable() {
+  const table = new SortableTable(
+    [
+      { title: "Step", value: ({ id }) => id },
+      {
+        title: "Time",
+        value: ({ milliseconds }) => milliseconds,
+        format: (time) => `${grouped(time)} ms`,
+      },
+      {
+        title: "What it changed",
+        value: (step) => sum(Object.values(step.operators), Math.abs),
+        cell: changesOf,
+      },
+    ],
+    report.steps,
+  );
+  table.element.className = "";
+  return section("steps", "Passes and other steps", [], div("card", table.element));
+}
