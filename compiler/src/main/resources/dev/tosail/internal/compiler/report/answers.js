@@ -3,14 +3,9 @@
 const DEFAULT_MEGAHERTZ = 500;
 const MOST_SUBJECTS = 8;
 
-/** @param {string} question @param {string} figure @param {Content[]} detail @param {string} colour */
+/** @param {string} question @param {string} figure @param {Content} detail @param {string} colour */
 function answer(question, figure, detail, colour = "") {
-  return div(
-    `card answer ${colour}`,
-    aside(question),
-    html("strong", {}, figure),
-    aside(...detail),
-  );
+  return div(`card answer ${colour}`, aside(question), html("strong", {}, figure), aside(detail));
 }
 
 function placeAnswer() {
@@ -18,11 +13,11 @@ function placeAnswer() {
   const question = `All on the ${ACCELERATOR}?`;
   const delegates = counted(report.delegates.length, "delegate");
   return left === 0
-    ? answer(question, "Yes", [`${counted(taken, "layer")} in ${delegates}`], "accelerator")
+    ? answer(question, "Yes", `${counted(taken, "layer")} in ${delegates}`, "accelerator")
     : answer(
         question,
         "No",
-        [`${left} of ${counted(taken + left, "layer")} on the CPU, and ${delegates}`],
+        `${left} of ${counted(taken + left, "layer")} on the CPU, and ${delegates}`,
         "cpu",
       );
 }
@@ -30,7 +25,7 @@ function placeAnswer() {
 function speedAnswer() {
   const cycles = report.cycles;
   if (cycles === null) {
-    return answer("Cycles", "–", ["There is no estimate for this program"]);
+    return answer("Cycles", "–", "There is no estimate for this program");
   }
   const time = html("span", { id: "time" });
   const clock = html("input", {
@@ -46,7 +41,8 @@ function speedAnswer() {
   clock.oninput = update;
   update();
   const rest = report.cpu_layers > 0 ? ", plus the CPU's time" : "";
-  return answer("NPU cycles, estimated", compact(cycles), [time, " ms at ", clock, ` MHz${rest}`]);
+  const detail = html("span", {}, time, " ms at ", clock, ` MHz${rest}`);
+  return answer("NPU cycles, estimated", compact(cycles), detail);
 }
 
 function accuracyAnswer() {
@@ -57,7 +53,7 @@ function accuracyAnswer() {
     return answer(
       "Top-1 accuracy",
       percent(top1.program),
-      [`${percent(top1.model)} in float, ${basis}`],
+      `${percent(top1.model)} in float, ${basis}`,
       colour,
     );
   }
@@ -69,20 +65,20 @@ function accuracyAnswer() {
         (a.sqnr ?? Number.MAX_VALUE) - (b.sqnr ?? Number.MAX_VALUE),
     );
   if (!worst) {
-    return answer("Accuracy against float", "Exact", [`Every value is equal, ${basis}`]);
+    return answer("Accuracy against float", "Exact", `Every value is equal, ${basis}`);
   }
   const of = outputs.length > 1 ? ` of ${worst.name}, the worst,` : ",";
   return worst.sqnr === null
     ? answer(
         "Accuracy against float",
         percent(worst.agreement),
-        [`Equal values${of} ${basis}`],
+        `Equal values${of} ${basis}`,
         colour,
       )
     : answer(
         "Accuracy against float",
         decibels(worst.sqnr),
-        [`Signal to noise${of} ${basis}`],
+        `Signal to noise${of} ${basis}`,
         colour,
       );
 }
@@ -92,12 +88,16 @@ function answers() {
     "answers",
     placeAnswer(),
     speedAnswer(),
-    answer("RAM", size(report.ram_bytes), [
+    answer(
+      "RAM",
+      size(report.ram_bytes),
       `${size(report.planned_bytes)} planned, ${size(report.scratch_bytes)} scratch`,
-    ]),
-    answer("Flash", size(report.flash_bytes), [
+    ),
+    answer(
+      "Flash",
+      size(report.flash_bytes),
       `${grouped(report.flash_bytes)} bytes of ${report.files.program}`,
-    ]),
+    ),
     accuracyAnswer(),
   );
 }

@@ -4,10 +4,11 @@
 
 /**
  * @template {keyof HTMLElementTagNameMap} K
- * @param {K} tag @param {NoInfer<Partial<HTMLElementTagNameMap[K]>>} properties @param {Content[]} content
+ * @param {K} tag @param {Partial<HTMLElementTagNameMap[K]>} properties @param {Content[]} content
  */
 function html(tag, properties, ...content) {
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
   element.append(...content);
   return element;
 }

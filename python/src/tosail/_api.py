@@ -1,0 +1,97 @@
+from __future__ import annotations
+
+import json
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from . import _command
+from ._errors import TosailWarning
+from ._files import Model, PathLike, Samples, save_model, save_samples
+from ._results import Placement, Program, placement_from, program_from
+
+Option: TypeAlias = PathLike | bool | int | list[str] | None
+
+
+def compile(
+    model: Model,
+    example_inputs: object = None,
+    *,
+    target: str,
+    calibration: Samples | None = None,
+    test: Samples | None = None,
+    output: PathLike = "out",
+    name: str = "model",
+    **options: Option,
+) -> Program:
+    """Compiles a model, and writes the program and its report.
+
+    Args:
+        model: a module in eval mode, an exported program, or the path of a `.pt2` file.
+        example_inputs: for a module, a tensor, a tuple of arguments or a dict of keywords.
+        target: such as "ethos-u55-128".
+        calibration: typical inputs. A path, or any iterable, such as a DataLoader, of tensors,
+            of tuples that begin with the inputs, or of dicts by the inputs' names.
+        test: other inputs, in the same forms, on which to measure the accuracy.
+        output: the folder for the files.
+        name: the stem of the files, unless the model is a file and has its own.
+        options: those of `tosail compile`, such as `io="quantized"` or `require_npu=True`.
+
+    Raises:
+        TosailError: with the command's message.
+
+    Warns:
+        TosailWarning: for each warning, and each layer on the CPU.
+    """
+    options |= {"target": target, "output": output}
+    data = {"calibration": calibration, "test": test}
+    program = program_from(
+        _report("compile", model, example_inputs, name, data, options), Path(output)
+    )
+    for diagnostic in program.diagnostics:
+        if diagnostic.severity != "note":
+            label = "on the CPU: " if diagnostic.severity == "refusal" else ""
+            warnings.warn(f"{label}{diagnostic}", TosailWarning, stacklevel=2)
+    return program
+
+
+def check(
+    model: Model, example_inputs: object = None, *, target: str, **options: Option
+) -> Placement:
+    """Tells which layers would run on the NPU, and why not the others. It needs no data."""
+    options |= {"target": target}
+    return placement_from(_report("check", model, example_inputs, "model", {}, options))
+
+
+def _report(
+    command: str,
+    model: Model,
+    example_inputs: object,
+    name: str,
+    data: Mapping[str, Samples | None],
+    options: Mapping[str, Option],
+) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(prefix="tosail-") as folder:
+        scratch = Path(folder)
+        file, inputs = save_model(model, example_inputs, scratch / f"{name}.pt2")
+        saved = {
+            role: save_samples(samples, inputs, scratch / role)
+            for role, samples in data.items()
+            if samples is not None
+        }
+        arguments = [command, str(file), "--json", *_flags({**options, **saved})]
+        report: dict[str, Any] = json.loads(_command.run(arguments, scratch))
+        return report
+
+
+def _flags(options: Mapping[str, Option]) -> Iterator[str]:
+    for name, given in options.items():
+        flag = "--" + name.replace("_", "-")
+        if given is True:
+            yield flag
+        elif given is not None and given is not False:
+            yield from (
+                f"{flag}={value}" for value in (given if isinstance(given, list) else [given])
+            )

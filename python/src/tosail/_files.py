@@ -1,0 +1,78 @@
+"""Saves a model and its samples as the files that the command reads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import TosailError
+
+if TYPE_CHECKING:
+    import torch
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Model: TypeAlias = "torch.nn.Module | torch.export.ExportedProgram | PathLike"
+Samples: TypeAlias = PathLike | Iterable[object]
+
+
+def save_model(model: Model, example_inputs: object, file: Path) -> tuple[Path, int | None]:
+    """The model's `.pt2` file, and how many tensors it takes, if that is known."""
+    if isinstance(model, str | os.PathLike):
+        return Path(model).absolute(), None
+
+    import torch
+
+    if not isinstance(model, torch.export.ExportedProgram):
+        if example_inputs is None:
+            raise TosailError("model: a module must be exported. Pass example_inputs for it.")
+        if isinstance(example_inputs, Mapping):
+            model = torch.export.export(model, (), dict(example_inputs))
+        elif isinstance(example_inputs, tuple | list):
+            model = torch.export.export(model, tuple(example_inputs))
+        else:
+            model = torch.export.export(model, (example_inputs,))
+    torch.export.save(model, file)
+    names = set(model.graph_signature.user_inputs)
+    values = [node.meta.get("val") for node in model.graph.nodes if node.name in names]
+    return file, sum(isinstance(value, torch.Tensor) for value in values)
+
+
+def save_samples(samples: Samples, inputs: int | None, folder: Path) -> Path:
+    """Writes a file for each item, so that no more than one is in memory."""
+    if isinstance(samples, str | os.PathLike):
+        return Path(samples).absolute()
+    folder.mkdir()
+    for index, item in enumerate([samples] if isinstance(samples, Mapping) else samples):
+        named: dict[str, Any]
+        if isinstance(item, Mapping):
+            named = {str(key): array for key, value in item.items() for array in _whole(value)}
+        else:
+            # What follows the inputs, such as a data set's labels, is left out.
+            named = {f"arr_{i}": array for i, array in enumerate(list(_arrays(item))[:inputs])}
+        np.savez(folder / f"{index}.npz", **named)
+    if not any(folder.iterdir()):
+        raise TosailError(f"{folder.name}: it yields no samples. Pass at least one.")
+    return folder
+
+
+def _arrays(value: object) -> Iterator[NDArray[Any]]:
+    if isinstance(value, tuple | list):
+        for part in value:
+            yield from _arrays(part)
+    else:
+        yield from _whole(value)
+
+
+def _whole(value: object) -> Iterator[NDArray[Any]]:
+    """The value as one array, if it is a tensor or an array."""
+    if hasattr(value, "detach"):
+        tensor = value.detach().cpu()
+        # NumPy has no bfloat16.
+        yield (tensor.float() if tensor.is_floating_point() else tensor).numpy()
+    elif isinstance(value, np.ndarray | np.generic):
+        yield np.asarray(value)

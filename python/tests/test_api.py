@@ -1,0 +1,126 @@
+"""Tests the installed package. It needs torch."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from html.parser import HTMLParser
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import torch
+from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
+
+import tosail
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+TOSA = "tosa-1.0+int"
+
+
+class Difference(nn.Module):
+    def forward(self, a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+        return a - b
+
+
+class ApiTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(suffix=" 模型 & é"))
+        self.addCleanup(shutil.rmtree, self.folder)
+        torch.manual_seed(0)
+        self.model = nn.Sequential(nn.Conv2d(3, 4, 3), nn.ReLU()).eval()
+        self.images = torch.randn(10, 3, 8, 8)
+
+    def test_a_data_loader_gives_what_the_file_gives(self) -> None:
+        # The second tensor has the input's shape, and must not be taken for samples.
+        loader = DataLoader(TensorDataset(self.images, 9 * self.images), batch_size=4)
+        program = tosail.compile(
+            self.model,
+            (self.images[:1],),
+            calibration=loader,
+            target="ethos-u55-128",
+            output=self.folder,
+            name="net",
+            io="quantized",
+            emit="c",
+            require_npu=True,
+        )
+        self.assertEqual(program.path, self.folder / "net.pte")
+        self.assertEqual(program.flash_bytes, program.path.stat().st_size)
+        self.assertEqual([path.exists() for path in program.firmware_paths], [True] * 4)
+        self.assertGreater(program.cycles or 0, 0)
+        self.assertGreater(program.sqnr[0] or 0, 35)
+
+        np.save(self.folder / "clean.npy", self.images.numpy())
+        clean = tosail.compile(
+            torch.export.export(self.model, (self.images[:1],)),
+            calibration=self.folder / "clean.npy",
+            target="ethos-u55-128",
+            output=self.folder,
+            io="quantized",
+        )
+        self.assertEqual(clean.path.read_bytes(), program.path.read_bytes())
+
+    def test_dictionaries_go_by_name_and_a_notebook_gets_the_page(self) -> None:
+        a, b = torch.rand(1, 4), 100 * torch.rand(1, 4)
+        samples = iter([{"b": b.bfloat16(), "path": "cat.jpg", "a": a.numpy()}])
+        program = tosail.compile(
+            Difference(),
+            {"a": a, "b": b},
+            calibration=samples,
+            target=TOSA,
+            output=self.folder,
+            io="quantized",
+        )
+        scales = {port["name"]: port["scale"] for port in program.report["inputs"]}
+        self.assertGreater(scales["b"], 20 * scales["a"])
+
+        with mock.patch.object(HTMLParser, "handle_starttag") as start:
+            HTMLParser().feed(program._repr_html_())
+        start.assert_called_once()
+        self.assertEqual(dict(start.call_args.args[1])["srcdoc"], program.report_path.read_text())
+
+    def test_a_fallback_is_told_or_warned_of_or_raised(self) -> None:
+        model, data = EXAMPLES / "argmax/model.pt2", EXAMPLES / "argmax/calibration.npz"
+        placement = tosail.check(model, target="ethos-u55-128")
+        self.assertEqual(placement.cpu_layers, 1)
+        self.assertIn("looks up by index", placement.diagnostics[0].reason)
+        with self.assertWarnsRegex(tosail.TosailWarning, "^on the CPU: embedding"):
+            tosail.compile(model, calibration=data, target=f"{TOSA}+u55", output=self.folder)
+        with self.assertRaisesRegex(tosail.FallbackError, "embedding"):
+            tosail.check(model, target="ethos-u55-128", require_npu=True)
+
+    def test_errors_have_the_commands_messages(self) -> None:
+        for samples, message in [
+            ([self.images.movedim(1, -1)], r"^calibration.0\.npz: .* its channels come last"),
+            ([], "^calibration: it yields no samples"),
+        ]:
+            with self.assertRaisesRegex(tosail.TosailError, message):
+                tosail.compile(
+                    self.model,
+                    self.images[:1],
+                    calibration=samples,
+                    target=TOSA,
+                    output=self.folder,
+                )
+        with self.assertRaisesRegex(tosail.TosailError, "Pass example_inputs"):
+            tosail.check(self.model, target=TOSA)
+
+    def test_it_needs_java_but_not_bash(self) -> None:
+        model = EXAMPLES / "probe/model.pt2"
+        java = Path(shutil.which("java") or "").resolve().parents[1]
+        for path in (os.environ["PATH"], str(self.folder)):
+            with (
+                mock.patch.dict(os.environ, PATH=path, JAVA_HOME=str(self.folder)),
+                self.assertRaisesRegex(tosail.TosailError, "Install Java 17 or later"),
+            ):
+                tosail.check(model, target=TOSA)
+        with mock.patch.dict(os.environ, PATH=str(self.folder), JAVA_HOME=str(java)):
+            self.assertEqual(tosail.check(model, target=TOSA).cpu_layers, 0)
+
+    def test_importing_it_does_not_import_torch(self) -> None:
+        code = "import sys, tosail; sys.exit('torch' in sys.modules)"
+        subprocess.run([sys.executable, "-c", code], check=True)

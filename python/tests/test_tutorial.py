@@ -1,0 +1,56 @@
+"""Runs the code of docs/tutorial.md, apart from its installation. It needs torchvision and cc."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import torch
+import torchvision
+
+TUTORIAL = Path(__file__).resolve().parents[2] / "docs" / "tutorial.md"
+
+
+def stand_in_for_the_user(folder: Path) -> None:
+    """Makes up the photos, and the weights that torchvision would download."""
+    torch.manual_seed(0)
+    (folder / "photos").mkdir()
+    photos = torch.nn.functional.interpolate(torch.rand(4, 3, 9, 12), (240, 320), mode="bilinear")
+    for index, photo in enumerate(photos):
+        torchvision.utils.save_image(photo, folder / "photos" / f"{index}.jpg")
+
+    weights = torchvision.models.MobileNet_V2_Weights.DEFAULT
+    model = torchvision.models.mobilenet_v2()
+    torch.optim.swa_utils.update_bn([weights.transforms()(photos)], model)
+    cache = folder / "hub" / "checkpoints"
+    cache.mkdir(parents=True)
+    torch.save(model.state_dict(), cache / Path(weights.url).name)
+
+
+class TutorialTest(unittest.TestCase):
+    def test_it_works_as_written(self) -> None:
+        text = TUTORIAL.read_text(encoding="utf-8")
+        blocks = re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            stand_in_for_the_user(folder)
+            path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+            printed = ""
+            for language, code in blocks:
+                if named := re.match(r"(?:#|//) (\w+\.\w+)\n", code):
+                    (folder / named[1]).write_text(code)
+                elif language == "sh" and "pip install" not in code:
+                    printed += subprocess.check_output(
+                        ["sh", "-ec", code],
+                        cwd=folder,
+                        env=os.environ | {"TORCH_HOME": name, "PATH": path},
+                        text=True,
+                    )
+            self.assertIn("runs wholly on ethos-u55-128", printed)
+            self.assertRegex(printed, r"kernels +none")
+            self.assertRegex(
+                printed, r"\d+ bytes of flash, \d+ of RAM\nclass \d+ has the score -?\d"
+            )
