@@ -101,6 +101,7 @@ class InstallationTest {
                         Command.run((Object[]) line.substring("  tosail ".length()).split(" ", -1))
                             .status())
                     .isNotEqualTo(2));
+    assertThat(Command.run()).isEqualTo(new Script.Outcome(2, "", Command.run("--help").out()));
     assertThat(Command.run("--version").out())
         .isEqualToIgnoringNewLines("tosail " + Tosail.version());
   }

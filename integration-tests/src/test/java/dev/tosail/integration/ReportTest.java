@@ -72,6 +72,18 @@ class ReportTest {
   }
 
   @Test
+  void aLayerOfSeveralStepsReadsAllItsOperands() {
+    Path model =
+        Script.REPOSITORY.resolve("torch-frontend/src/test/resources/archives/attention.pt2");
+    Json checked =
+        Json.parse(Command.run("check", model, "--target", "tosa-1.0+fp", "--json").out());
+    assertThat(checked.list("layers"))
+        .filteredOn(layer -> layer.text("operator").contains("scaled_dot_product_attention"))
+        .hasSizeGreaterThan(3)
+        .allMatch(layer -> layer.list("reads").size() >= 3, "reads its queries, keys and values");
+  }
+
+  @Test
   void tellsWhatEachPassChanged() {
     assertThat(report.find("steps", "id", "fuse-affine").text("operators"))
         .isEqualTo("{add=-3, multiply=-3}");

@@ -102,6 +102,10 @@ public final class Main {
             .setParameterExceptionHandler((e, unused) -> misuse(e, err))
             .setExecutionExceptionHandler((e, unused, parsed) -> failure(e, err));
     try {
+      if (args.length == 0) {
+        command.usage(err);
+        return ExitStatus.USAGE;
+      }
       return command.execute(args);
     } catch (OutOfMemoryError e) {
       err.println(

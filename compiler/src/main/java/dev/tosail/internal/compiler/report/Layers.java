@@ -1,9 +1,11 @@
 package dev.tosail.internal.compiler.report;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Streams;
+import com.google.common.graph.Traverser;
 import dev.tosail.internal.compiler.Partitioned;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
@@ -26,17 +28,18 @@ public final class Layers {
   private final SetMultimap<Node, Draft> makers = LinkedHashMultimap.create();
 
   private final Graph model;
+  private final List<Draft> ordered;
 
   private static final class Draft {
-    final int index;
+
     final Origin origin;
     final Set<Draft> reads = new LinkedHashSet<>();
     TensorType result;
     Layer.Place place = Layer.Place.MERGED;
     long weightBytes;
+    int index;
 
-    Draft(int index, Node first) {
-      this.index = index;
+    Draft(Node first) {
       this.origin = first.origin();
       this.result = first.types().get(0);
     }
@@ -48,7 +51,7 @@ public final class Layers {
     model.sources().forEach(this::addSource);
     trace(model);
     for (Graph.Port input : partitioned.graph().inputs()) {
-      draftOf(input.node()).result = input.node().type().withShape(input.userShape());
+      draftOf(input.node()).result = TensorType.of(input.node().type().dtype(), input.userShape());
     }
     Set<Node> onCpu = partitioned.layersOnCpu().keySet();
     for (Node node : partitioned.graph().allNodes()) {
@@ -60,6 +63,13 @@ public final class Layers {
         place(node, Layer.Place.ACCELERATOR);
       }
     }
+    // The steps of different layers interleave, so the nodes' order is none for the layers.
+    ordered =
+        ImmutableList.copyOf(
+            Traverser.<Draft>forGraph(draft -> draft.reads).depthFirstPostOrder(drafts.values()));
+    for (int i = 0; i < ordered.size(); i++) {
+      ordered.get(i).index = i;
+    }
   }
 
   private void addSource(Node source) {
@@ -69,7 +79,7 @@ public final class Layers {
   }
 
   private Draft draftOf(Node node) {
-    return drafts.computeIfAbsent(node.origin(), unused -> new Draft(drafts.size(), node));
+    return drafts.computeIfAbsent(node.origin(), unused -> new Draft(node));
   }
 
   private void trace(Graph graph) {
@@ -89,8 +99,7 @@ public final class Layers {
         }
       }
       Draft draft = draftOf(node);
-      // Only earlier layers, so that the steps of two layers in turn make no cycle.
-      read.stream().filter(other -> other.index < draft.index).forEach(draft.reads::add);
+      draft.reads.addAll(read);
       draft.result = node.types().get(0);
       makers.put(node, draft);
     }
@@ -108,7 +117,7 @@ public final class Layers {
       return;
     }
     draft.place = Comparators.max(draft.place, place);
-    draft.result = node.types().get(0).withShape(draft.result.shape());
+    draft.result = TensorType.of(node.types().get(0).dtype(), draft.result.shape());
     for (Node operand : node.inputs()) {
       draft.weightBytes += operand.constant().map(value -> value.type().bytes()).orElse(0L);
     }
@@ -116,12 +125,15 @@ public final class Layers {
 
   /** All layers, each after those that it reads. */
   public List<Layer> all() {
-    return drafts.values().stream()
+    return ordered.stream()
         .map(
             draft ->
                 new Layer(
                     draft.origin,
-                    draft.reads.stream().map(read -> read.index).toList(),
+                    draft.reads.stream()
+                        .map(read -> read.index)
+                        .filter(read -> read < draft.index)
+                        .toList(),
                     draft.result,
                     draft.place,
                     draft.weightBytes))

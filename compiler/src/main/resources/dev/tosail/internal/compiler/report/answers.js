@@ -91,7 +91,7 @@ function answers() {
     answer(
       "RAM",
       size(report.ram_bytes),
-      `${size(report.planned_bytes)} planned, ${size(report.scratch_bytes)} scratch`,
+      `${size(report.planned_bytes)} planned, and ${size(report.scratch_bytes)} of scratch for a delegate`,
     ),
     answer(
       "Flash",

@@ -53,7 +53,8 @@ function jumpTo(layer) {
 
 /** @param {Layer} layer */
 function layerLink(layer) {
-  return html("button", { className: "link", onclick: () => jumpTo(layer) }, titleOf(layer));
+  const title = titleOf(layer);
+  return html("button", { className: "link", title, onclick: () => jumpTo(layer) }, title);
 }
 
 /** A diagnostic's reason and remedy. @param {Diagnostic} diagnostic */

@@ -131,11 +131,7 @@ class GraphView {
     const [layer] = unit.layers;
     const cycles = sum(unit.layers, (each) => each.cycles);
     const place = placeOf(unit);
-    const title =
-      unit.title.length > LONGEST_TITLE ? `…${unit.title.slice(1 - LONGEST_TITLE)}` : unit.title;
-    const kind = isModule
-      ? `⊞ ${counted(unit.layers.length, "layer")}`
-      : `${operatorOf(layer)} ${layer.shape.join("×")}`;
+    const kind = isModule ? `⊞ ${counted(unit.layers.length, "layer")}` : captionOf(layer);
     const figure = place === "cpu" ? "CPU" : cycles > 0 ? compact(cycles) : "";
     const element = svg(
       "g",
@@ -158,8 +154,8 @@ class GraphView {
         height: 3,
         rx: 1.5,
       }),
-      svg("text", { x: 10, y: 17 }, title),
-      svg("text", { class: "small", x: 10, y: 32 }, kind.slice(0, LONGEST_TITLE)),
+      svg("text", { x: 10, y: 17 }, shortened(unit.title)),
+      svg("text", { class: "small", x: 10, y: 32 }, kind),
       svg("text", { class: "small", x: NODE_WIDTH - 10, y: 32, "text-anchor": "end" }, figure),
     );
     const activate = () => (isModule ? this.toggle(unit) : this.select(unit));
@@ -206,6 +202,19 @@ class GraphView {
         : "",
     );
   }
+}
+
+/** The end of a path tells most. It is cut at a dot if it has one. @param {string} title */
+function shortened(title) {
+  return title.length > LONGEST_TITLE
+    ? `…${title.slice(1 - LONGEST_TITLE).replace(/^[^.]*\./, "")}`
+    : title;
+}
+
+/** The operator, and its result's shape if there is room. @param {Layer} layer */
+function captionOf(layer) {
+  const both = `${operatorOf(layer)} ${layer.shape.join("×")}`;
+  return both.length > LONGEST_TITLE ? operatorOf(layer) : both;
 }
 
 /** @param {Slot} slot */
