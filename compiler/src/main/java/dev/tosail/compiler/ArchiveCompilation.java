@@ -3,6 +3,7 @@ package dev.tosail.compiler;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
 
+import dev.tosail.internal.compiler.CalibrationAdvice;
 import dev.tosail.internal.compiler.Compilation;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.DumpWriter;
@@ -138,17 +139,42 @@ final class ArchiveCompilation {
             "it applies to photos, and there are none",
             "Leave it out, and save arrays with the values that the model is called with");
       }
-      WholeGraph imported =
-          samples != null
-              ? new WholeGraph(graph, samples.get(0), () -> samples)
-              : new WholeGraph(
-                  graph,
-                  model.example().orElseGet(() -> Examples.seeded(graph, new Random(0))),
-                  () -> {
-                    throw uncalibrated(file, graph);
-                  });
-      return work.apply(imported, Optional.ofNullable(test));
+      return work.apply(
+          imported(file, model, Optional.ofNullable(samples)), Optional.ofNullable(test));
     }
+  }
+
+  private WholeGraph imported(Path file, ExportedModel model, Optional<Samples> given) {
+    Graph graph = model.graph();
+    Optional<Samples> samples =
+        given.or(
+            () ->
+                options.calibratesOnExample()
+                    ? Optional.of(Samples.of(List.of(example(file, model))))
+                    : Optional.empty());
+    if (samples.isEmpty()) {
+      return new WholeGraph(
+          graph,
+          model.example().orElseGet(() -> Examples.seeded(graph, new Random(0))),
+          () -> {
+            throw uncalibrated(file, graph);
+          });
+    }
+    if (!target.has("float")) {
+      CalibrationAdvice.on(samples.get(), model).forEach(journal::report);
+    }
+    return new WholeGraph(graph, samples.get().get(0), samples::get);
+  }
+
+  private static List<Tensor> example(Path file, ExportedModel model) {
+    return model
+        .example()
+        .orElseThrow(
+            () ->
+                new TosailException(
+                    file,
+                    "it has no example of these shapes to calibrate on",
+                    "Pass --calibration a file of samples"));
   }
 
   private @Nullable SampleFiles open(Optional<Path> file, Graph graph) {
@@ -162,7 +188,7 @@ final class ArchiveCompilation {
         "a float model needs calibration data for " + target,
         "Save some dozens of real samples with numpy.savez(\"calibration.npz\", "
             + graph.inputs().stream().map(port -> port.name() + "=...").collect(joining(", "))
-            + "), stacked on a new first axis, and pass --calibration");
+            + "), stacked on a new first axis, and pass --calibration. For a first look, pass --calibration example");
   }
 
   private record Progress(CompileListener listener, Optional<DumpWriter> dumps)

@@ -54,6 +54,8 @@ public final class CompileOptions {
   private Optional<Path> pipeline = Optional.empty();
   private Map<String, Shape> shapes = Map.of();
   private Map<String, String> backendOptions = Map.of();
+  private Map<String, String> quantizerOptions = Map.of();
+  private boolean calibratesOnExample;
   private Precision precision = Precision.AUTO;
   private Io io = Io.FLOAT;
   private InputLayout inputLayout = InputLayout.MODEL;
@@ -104,13 +106,7 @@ public final class CompileOptions {
    * axes keep the sizes of the archive's example, unless they are tied to these.
    */
   public CompileOptions withShape(String input, Shape shape) {
-    return copy(
-        options ->
-            options.shapes =
-                ImmutableMap.<String, Shape>builder()
-                    .putAll(shapes)
-                    .put(input, shape)
-                    .buildKeepingLast());
+    return copy(options -> options.shapes = with(shapes, input, shape));
   }
 
   /**
@@ -118,13 +114,26 @@ public final class CompileOptions {
    * overrides the descriptor's.
    */
   public CompileOptions withBackendOption(String name, String value) {
-    return copy(
-        options ->
-            options.backendOptions =
-                ImmutableMap.<String, String>builder()
-                    .putAll(backendOptions)
-                    .put(name, value)
-                    .buildKeepingLast());
+    return copy(options -> options.backendOptions = with(backendOptions, name, value));
+  }
+
+  /**
+   * Sets an option of the pass {@code quantize}, such as {@code min-sqnr}, {@code save-calibration}
+   * or {@code load-calibration}. It overrides the descriptor's.
+   */
+  public CompileOptions withQuantizerOption(String name, String value) {
+    return copy(options -> options.quantizerOptions = with(quantizerOptions, name, value));
+  }
+
+  private static <V> Map<String, V> with(Map<String, V> map, String key, V value) {
+    return ImmutableMap.<String, V>builder().putAll(map).put(key, value).buildKeepingLast();
+  }
+
+  /**
+   * Calibrates on the one example in the archive, which is enough for figures other than accuracy.
+   */
+  public CompileOptions withCalibrationOnExample() {
+    return copy(options -> options.calibratesOnExample = true);
   }
 
   /** Sets what real values are computed in. */
@@ -183,6 +192,8 @@ public final class CompileOptions {
     copy.pipeline = pipeline;
     copy.shapes = shapes;
     copy.backendOptions = backendOptions;
+    copy.quantizerOptions = quantizerOptions;
+    copy.calibratesOnExample = calibratesOnExample;
     copy.precision = precision;
     copy.io = io;
     copy.inputLayout = inputLayout;
@@ -222,6 +233,14 @@ public final class CompileOptions {
 
   Map<String, String> backendOptions() {
     return backendOptions;
+  }
+
+  Map<String, String> quantizerOptions() {
+    return quantizerOptions;
+  }
+
+  boolean calibratesOnExample() {
+    return calibratesOnExample;
   }
 
   Precision precision() {

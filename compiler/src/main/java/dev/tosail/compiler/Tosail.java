@@ -99,7 +99,18 @@ public final class Tosail {
    * calibration data.
    */
   public Placement check(Path model, CompileOptions options) {
-    return new ArchiveCompilation(registry, pipeline(options), options).check(model);
+    CompileOptions quick = options;
+    if (options.calibration().isEmpty()
+        && options.quantizerOptions().isEmpty()
+        && pipeline(options).target().has("mixed")) {
+      // Without data, the methods that keep accuracy would only take time.
+      quick =
+          options
+              .withPrecision(Precision.INT8)
+              .withQuantizerOption("equalize", "false")
+              .withQuantizerOption("weight-rounding", "nearest");
+    }
+    return new ArchiveCompilation(registry, pipeline(quick), options).check(model);
   }
 
   /** The release, such as {@code 0.1.0}. */
@@ -162,6 +173,15 @@ public final class Tosail {
     Pipeline pipeline =
         Pipelines.resolve(registry, options.target(), options.precision(), options.pipeline())
             .withBackendOptions(options.backendOptions());
+    if (!options.quantizerOptions().isEmpty()) {
+      if (pipeline.target().has("float")) {
+        throw new TosailException(
+            options.quantizerOptions().keySet().iterator().next(),
+            "nothing is quantized at this precision",
+            "Leave it out, or choose a target with integers and --precision auto");
+      }
+      pipeline = pipeline.withOptions("quantize", options.quantizerOptions());
+    }
     return options.boundary() == CompileOptions.Boundary.CORTEX_M
         ? pipeline.withOptions("cpu-fallback", Map.of("boundary", "cortex-m"))
         : pipeline;

@@ -22,8 +22,11 @@ public interface PassContext extends PluginContext {
    */
   Graph rebuild(Graph graph, Mapper mapper);
 
-  /** Whether there are calibration samples. Without them, {@link #observe} fails the compile. */
-  boolean hasSamples();
+  /**
+   * The calibration samples, each with a value for each input, which are read as they are asked
+   * for. If there are none, {@link #observe} fails the compile.
+   */
+  List<List<Tensor>> samples();
 
   /**
    * Runs a graph on each calibration sample, and shows the observer each node's value, also in

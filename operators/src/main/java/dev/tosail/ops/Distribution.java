@@ -20,6 +20,11 @@ public final class Distribution {
     histogram.add(other.histogram);
   }
 
+  /** Adds all that a distribution has seen which had this low and high, and these counts. */
+  public void addBins(float low, float high, long[] counts) {
+    histogram.addBins(low, high, counts);
+  }
+
   /** The lowest finite value, or 0 if that is lower. */
   public double low() {
     return Math.min(histogram.min(), 0);

@@ -54,6 +54,11 @@ public enum Unary implements Pointwise {
     this.function = function;
   }
 
+  /** Whether it takes each value to the next whole number in one direction. */
+  public boolean dropsFraction() {
+    return this == FLOOR || this == CEIL || this == TRUNC;
+  }
+
   @Override
   public double at(double x) {
     return function.applyAsDouble(x);

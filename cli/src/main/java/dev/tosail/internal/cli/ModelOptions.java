@@ -26,10 +26,12 @@ final class ModelOptions {
   @Option(
       names = "--calibration",
       paramLabel = "DATA",
-      description = "Typical inputs: an .npz, .npy or .pt file, a folder of those, or of photos.")
+      description =
+          "Typical inputs: an .npz, .npy or .pt file, a folder of those, or of photos. The word example takes the archive's own example.")
   @Nullable Path calibration;
 
   @Mixin PhotoOptions photos = new PhotoOptions();
+  @Mixin AccuracyOptions accuracy = new AccuracyOptions();
 
   @Option(
       names = "--shape",
@@ -38,7 +40,18 @@ final class ModelOptions {
   List<String> shapes = new ArrayList<>();
 
   CompileOptions applyTo(CompileOptions given, Subcommand command) {
-    CompileOptions options = calibration == null ? given : given.withCalibration(calibration);
+    CompileOptions options = accuracy.applyTo(given, command);
+    if (calibration != null) {
+      if (accuracy.load != null) {
+        throw new ParameterException(
+            command.spec.commandLine(),
+            "--load-calibration takes the place of --calibration, so give only one");
+      }
+      options =
+          calibration.equals(Path.of("example"))
+              ? options.withCalibrationOnExample()
+              : options.withCalibration(calibration);
+    }
     if (photos.normalization != null) {
       options = options.withNormalization(photos.normalization);
     }

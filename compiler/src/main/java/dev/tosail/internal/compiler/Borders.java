@@ -17,6 +17,7 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -74,6 +75,7 @@ final class Borders {
       List<Node> quantizers =
           graph.readers(port.node()).stream()
               .filter(reader -> reader.op() == Conversion.QUANTIZE)
+              .sorted(Comparator.comparing(reader -> -reader.type().dtype().bits()))
               .toList();
       if (quantizers.isEmpty()) {
         ports.add(port);

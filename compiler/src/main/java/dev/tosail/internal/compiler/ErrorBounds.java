@@ -11,6 +11,7 @@ import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Normalize;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Softmax;
+import dev.tosail.ops.Unary;
 import dev.tosail.ops.WeightedMean;
 import java.util.Arrays;
 import java.util.List;
@@ -58,9 +59,24 @@ public final class ErrorBounds {
               / result.scale()
               * 0x1p-15;
     }
+    if (wideOperand && node.op() instanceof Unary function && function.dropsFraction()) {
+      return rounding
+          + Math.max(
+              ofJumps(operands.get(0)) / result.scale(),
+              ofInterpolation(function, operands.get(0), result));
+    }
     return wideOperand && node.op() instanceof Pointwise function && !(function instanceof Clamp)
         ? rounding + ofInterpolation(function, operands.get(0), result)
         : rounding;
+  }
+
+  /** 1 if some value is so near a whole number that float32 may put it on the other side. */
+  private static double ofJumps(Tensor operand) {
+    return Arrays.stream(operand.borrowInts())
+            .mapToDouble(code -> code * operand.type().scale())
+            .anyMatch(x -> x != 0 && Math.abs(x - Math.rint(x)) < Math.abs(x) * 0x1p-22)
+        ? 1
+        : 0;
   }
 
   /** How far the function lies from the chords between every 128th code, where the operand is. */

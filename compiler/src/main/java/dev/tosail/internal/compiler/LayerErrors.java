@@ -11,14 +11,17 @@ import dev.tosail.internal.core.Session;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Result;
+import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
-import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Binary;
 import dev.tosail.ops.Movement;
+import dev.tosail.ops.Pointwise;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 
 /**
@@ -32,17 +35,20 @@ public final class LayerErrors {
   private static final class Tally {
     final Difference own = new Difference();
     final Difference soFar = new Difference();
-    long clipped;
+    final Difference unclipped = new Difference();
   }
 
   private LayerErrors(Counterparts graphs) {
     this.graphs = graphs;
     graphs
         .nodes()
+        .keySet()
         .forEach(
-            (node, counterpart) -> {
-              boolean computes = !(node.op() instanceof Conversion || node.op() instanceof Result);
-              if (computes && counterpart.op() == Conversion.DEQUANTIZE) {
+            node -> {
+              boolean computes =
+                  !node.inputs().isEmpty()
+                      && !(node.op() instanceof Conversion || node.op() instanceof Result);
+              if (computes && codesOf(node).isPresent()) {
                 tallies.put(node, new Tally());
               }
             });
@@ -72,7 +78,15 @@ public final class LayerErrors {
             }
           });
       Function<Node, Tensor> actual =
-          node -> requireNonNull(values.get(codesOf(node))).dequantize();
+          node -> {
+            Node counterpart = counterpartOf(node);
+            return requireNonNull(
+                    values.get(
+                        counterpart.op() == Conversion.DEQUANTIZE
+                            ? counterpart.input(0)
+                            : counterpart))
+                .dequantize();
+          };
       model.call(
           samples.get(i),
           (node, value) -> {
@@ -81,56 +95,87 @@ public final class LayerErrors {
               Tensor own = floats.rerun(node, node.inputs().stream().map(actual).toList());
               Tensor seen = asRead(node, actual.apply(node));
               tally.soFar.add(asRead(node, value), seen);
-              tally.own.add(asRead(node, own), seen);
-              tally.clipped += countBeyond(asRead(node, own), codesOf(node).type());
+              Tensor wanted = asRead(node, own);
+              tally.own.add(wanted, seen);
+              tally.unclipped.add(wanted, asRead(node, withinRange(node, own)));
             }
           });
     }
     return Multimaps.index(tallies.keySet(), Node::origin).asMap().values().stream()
-        .map(steps -> layer(List.copyOf(steps), samples.count()))
+        .map(steps -> layer(List.copyOf(steps)))
         .filter(layer -> layer.ownSqnr() < Double.POSITIVE_INFINITY)
         .toList();
   }
 
-  private Node codesOf(Node node) {
-    Node counterpart = requireNonNull(graphs.nodes().get(node));
-    return counterpart.op() == Conversion.DEQUANTIZE ? counterpart.input(0) : counterpart;
+  private Node counterpartOf(Node node) {
+    return requireNonNull(graphs.nodes().get(node));
   }
 
-  /** What a clamp is about to cut off is no loss. */
+  /** If the quantizer has changed a result's units, arithmetic with constants changes them back. */
+  private Optional<Node> codesOf(Node node) {
+    Node held = counterpartOf(node);
+    while (held.op() instanceof Binary
+        && held.origin().equals(node.origin())
+        && held.input(1).constant().isPresent()) {
+      held = held.input(0);
+    }
+    return held.op() == Conversion.DEQUANTIZE
+            && held.input(0)
+                .type()
+                .quantization()
+                .filter(scales -> scales.axis().isEmpty())
+                .isPresent()
+            && held.shape().equals(node.shape())
+        ? Optional.of(held.input(0))
+        : Optional.empty();
+  }
+
+  /** What a function is about to flatten, as a ReLU or a GELU does, is no loss. */
   private Tensor asRead(Node node, Tensor value) {
     List<Node> readers = graphs.before().readers(node);
     while (readers.size() == 1 && readers.get(0).op() instanceof Movement) {
       readers = graphs.before().readers(readers.get(0));
     }
-    return readers.size() == 1 && readers.get(0).op() instanceof Clamp clamp
-        ? clamp.eval(List.of(value))
+    return readers.size() == 1 && readers.get(0).op() instanceof Pointwise function
+        ? function.eval(List.of(value))
         : value;
   }
 
-  private static long countBeyond(Tensor values, TensorType type) {
-    double low = (type.dtype().min() - type.zeroPoint() - 0.5) * type.scale();
-    double high = (type.dtype().max() - type.zeroPoint() + 0.5) * type.scale();
-    long count = 0;
-    for (float value : values.borrowFloats()) {
-      count += value < low || value > high ? 1 : 0;
+  private Tensor withinRange(Node node, Tensor values) {
+    TensorType codes = codesOf(node).orElseThrow().type();
+    Tensor low = valueOf(counterpartOf(node), (double) codes.dtype().min() - 0.5);
+    Tensor high = valueOf(counterpartOf(node), (double) codes.dtype().max() + 0.5);
+    return Binary.MINIMUM.eval(List.of(Binary.MAXIMUM.eval(List.of(values, low)), high));
+  }
+
+  /** What a code stands for in a counterpart, which may differ from channel to channel. */
+  private static Tensor valueOf(Node held, double code) {
+    if (held.op() instanceof Binary op) {
+      return op.eval(List.of(valueOf(held.input(0), code), held.input(1).constant().orElseThrow()));
     }
-    return count;
+    TensorType codes = held.input(0).type();
+    return Tensor.filled(
+        held.type().withShape(Shape.ones(held.shape().rank())),
+        (code - codes.zeroPoint()) * codes.scale());
   }
 
   /** One of the user's layers may have become several steps, whose errors add up. */
-  private LayerAccuracy layer(List<Node> steps, int samples) {
+  private LayerAccuracy layer(List<Node> steps) {
     double noise = 0;
     double clipped = 0;
     for (Node step : steps) {
       Tally tally = requireNonNull(tallies.get(step));
-      noise += tally.own.noise();
-      clipped = Math.max(clipped, tally.clipped / Math.max(1.0, step.shape().size()) / samples);
+      // Slices of one input all show that input's rounding.
+      noise =
+          step.op() instanceof Movement
+              ? Math.max(noise, tally.own.noise())
+              : noise + tally.own.noise();
+      clipped = Math.max(clipped, 1 - tally.unclipped.agreement());
     }
     Node last = steps.get(steps.size() - 1);
     return new LayerAccuracy(
         last.origin(),
-        codesOf(last).type().dtype(),
+        codesOf(last).orElseThrow().type().dtype(),
         Difference.decibels(noise),
         Difference.decibels(requireNonNull(tallies.get(last)).soFar.noise()),
         clipped);

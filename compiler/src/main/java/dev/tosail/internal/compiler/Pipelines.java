@@ -78,6 +78,9 @@ public final class Pipelines {
             target.name(),
             target.tosaVersion(),
             Sets.difference(target.features(), Set.of("float")));
+    if (precision == Precision.AUTO && target.has("int16")) {
+      return with(quantized, "mixed");
+    }
     return precision == Precision.A16W8 ? with(quantized, "a16w8") : quantized;
   }
 

@@ -29,6 +29,7 @@ phases:
 
 # The first to claim a node annotates it.
 quantizers:
+  - layer-settings
   - {id: argmax-quantizer, optional: true}
   - weighted-quantizer
   - selection-quantizer

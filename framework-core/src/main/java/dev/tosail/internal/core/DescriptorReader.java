@@ -183,10 +183,30 @@ final class DescriptorReader {
   }
 
   private void configure(String id, Yaml edit) {
+    if (edit.isList()) {
+      repeat(id, edit);
+      return;
+    }
     Entry entry = new Entry(id, false, List.of(), options(edit), edit.place());
     refer(entry);
     configured.add(entry);
     editEntries(id, old -> old.overriddenBy(entry.options()));
+  }
+
+  /** Each item sets a listed plugin up once more, after its last entry. */
+  private void repeat(String id, Yaml edit) {
+    List<Entry> list =
+        lists.keySet().stream()
+            .map(lists::get)
+            .filter(entries -> mentions(entries, id))
+            .findFirst()
+            .orElseThrow(() -> notListed(edit, id, allEntries()));
+    int last = Lists.transform(list, Entry::id).lastIndexOf(id);
+    List<String> when = list.get(last).when();
+    list.addAll(
+        last + 1,
+        Lists.transform(
+            edit.items(), item -> new Entry(id, false, when, options(item), item.place())));
   }
 
   private void disable(Yaml id) {

@@ -2,6 +2,7 @@ package dev.tosail.internal.core;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
 /** One run of one pass: the context that it gets, and the sweeps that it makes. */
 final class PassRun implements PassContext {
@@ -151,12 +153,13 @@ final class PassRun implements PassContext {
   }
 
   @Override
-  public boolean hasSamples() {
+  public List<List<Tensor>> samples() {
     try {
-      return settings.samples().get().count() > 0;
+      Samples samples = settings.samples().get();
+      return Lists.transform(IntStream.range(0, samples.count()).boxed().toList(), samples::get);
     } catch (TosailException none) {
       // The supplier's way to say so: this is the message with which observing would fail.
-      return false;
+      return List.of();
     }
   }
 

@@ -61,6 +61,10 @@ record Yaml(String file, Optional<Mark> start, Node node) {
   }
 
   /** A key with nothing after it stands for an empty list or mapping. */
+  boolean isList() {
+    return node instanceof SequenceNode;
+  }
+
   private boolean isBlank() {
     return node instanceof ScalarNode scalar && scalar.getValue().isEmpty();
   }

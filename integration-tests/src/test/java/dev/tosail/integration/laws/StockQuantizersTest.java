@@ -1,5 +1,8 @@
 package dev.tosail.integration.laws;
 
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
+import dev.tosail.ops.Reshape;
 import dev.tosail.spi.Quantizer;
 import dev.tosail.testkit.laws.Graphs;
 import dev.tosail.testkit.laws.QuantizerLaws;
@@ -39,6 +42,26 @@ class StockQuantizersTest {
   class Weights extends Stock {
     Weights() {
       super("weighted-quantizer");
+    }
+  }
+
+  @Group
+  class Ports extends Stock {
+    Ports() {
+      super("layer-settings");
+    }
+
+    @Override
+    public Graphs graphs() {
+      return Graphs.floats()
+          .with(
+              draft -> {
+                Node x = draft.operand();
+                return draft
+                    .builder()
+                    .at(new Origin("", "", "output", "y", ""))
+                    .add(new Reshape(x.shape()), x);
+              });
     }
   }
 

@@ -49,6 +49,13 @@ public final class Histogram {
     }
   }
 
+  /** Counts all that a histogram has seen which had these extremes, and these counts. */
+  public synchronized void addBins(float min, float max, long[] binCounts) {
+    Range seen = new Range(min, max);
+    cover(seen);
+    pour(bin -> binCounts[bin], Grid.covering(seen));
+  }
+
   /** Whether no finite value was seen. After zeros alone it is not empty, but has no bins. */
   public synchronized boolean isEmpty() {
     return range.equals(Range.EMPTY);

@@ -80,7 +80,8 @@ public final class RegionCall {
   private static Node underViews(Node node) {
     Node base = node;
     while (base.op() instanceof View
-        && base.type().quantization().equals(base.input(0).type().quantization())) {
+        && (changesKind(base)
+            || base.type().quantization().equals(base.input(0).type().quantization()))) {
       base = base.input(0);
     }
     return base;

@@ -7,8 +7,12 @@ import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.Unary;
 import dev.tosail.ops.tosa.ClampCodes;
+import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Table;
 import java.util.Arrays;
 import java.util.List;
@@ -36,6 +40,13 @@ final class Activations {
   /** From int8 to int8 the table is exact. Any other is interpolated. */
   static Node table(Node node, Pointwise function, Builder b) {
     Node x = node.input(0);
+    if (function instanceof Unary unary
+        && unary.dropsFraction()
+        && x.type().dtype() == DType.INT16
+        && x.type().scale() >= 0x1p-16
+        && x.type().scale() <= 1) {
+      return whole(node, unary, b);
+    }
     if (x.type().dtype() != DType.INT8 || node.type().dtype() != DType.INT8) {
       return interpolated(node, function, b);
     }
@@ -45,6 +56,27 @@ final class Activations {
     Tensor contents =
         function.eval(List.of(everyCode.dequantize())).quantize(node.type().withShape(entries));
     return b.addLike(node.type(), new Table(), x, b.constant(contents.reshape(entries)));
+  }
+
+  /** A table would smear each jump. A rescale rounds, once just under a half is taken off. */
+  private static Node whole(Node node, Unary function, Builder b) {
+    Codes codes = new Codes(b);
+    double unit = node.input(0).type().scale() / 0x1p14;
+    double half = Math.ceil(0.5 / unit) - 1;
+    Node fine = codes.widen(node.input(0), 0x1p14);
+    Node excess =
+        function == Unary.TRUNC
+            ? Formulas.binary(
+                b,
+                IntegerBinary.MAXIMUM,
+                Formulas.binary(b, IntegerBinary.MINIMUM, fine, half),
+                -half)
+            : Formulas.scalar(b, fine, function == Unary.FLOOR ? half : -half);
+    Node whole =
+        codes.rescale(b.add(IntegerBinary.SUB, fine, excess), unit, TensorType.of(DType.INT32));
+    // A rescale alone cannot magnify 1 to the largest code.
+    return codes.rescale(
+        Formulas.binary(b, new Mul(0), whole, 8), 1 / (8 * node.type().scale()), node.type());
   }
 
   private static Node interpolated(Node node, Pointwise function, Builder b) {

@@ -1,9 +1,12 @@
 package dev.tosail.internal.lowering;
 
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
+import dev.tosail.ir.Quantization;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Bitwise;
 import dev.tosail.ops.Cast;
@@ -37,6 +40,9 @@ final class UnsignedBytes {
   /** Restates a node that reads or gives uint8 in signed kinds, which are lowered in turn. */
   static Optional<Node> inSignedKinds(Node node, Builder b) {
     Operator op = node.op();
+    if (op == Conversion.QUANTIZE && node.input(0).type().isQuantized()) {
+      return requantized(node.input(0), node.type(), b);
+    }
     if (node.inputs().isEmpty()
         || Stream.concat(Stream.of(node), node.inputs().stream()).noneMatch(UnsignedBytes::holds)) {
       return Optional.empty();
@@ -44,6 +50,7 @@ final class UnsignedBytes {
     if (op instanceof Cast cast) {
       return cast(node, cast.to(), b);
     }
+
     if (op instanceof Movement || BLIND_TO_SIGNS.contains(op)) {
       return Optional.of(restated(node, x -> signed(b, x), b));
     }
@@ -53,6 +60,30 @@ final class UnsignedBytes {
             || op instanceof Reduce
         ? Optional.of(restated(node, x -> widened(b, x, DType.INT16), b))
         : Optional.empty();
+  }
+
+  /** Codes of uint8 become those of int8 by a flip of their top bit, and back. */
+  private static Optional<Node> requantized(Node x, TensorType to, Builder b) {
+    if (x.type().dtype() == DType.UINT8) {
+      Node flipped = flipped(b, signed(b, x));
+      Node labelled =
+          b.addLike(asInt8(x.type()), flipped.op(), flipped.inputs().toArray(Node[]::new));
+      return Optional.of(labelled.type().equals(to) ? labelled : b.quantize(labelled, to));
+    }
+    if (to.dtype() != DType.UINT8) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        Reinterpret.as(b, flipped(b, new Codes(b).requantize(x, asInt8(to))), DType.UINT8));
+  }
+
+  private static TensorType asInt8(TensorType type) {
+    return type.quantized(
+        DType.INT8, Quantization.of(type.scale(), type.zeroPoint() + Byte.MIN_VALUE));
+  }
+
+  private static Node flipped(Builder b, Node bytes) {
+    return new Codes(b).lookUp(bytes, code -> code ^ Byte.MIN_VALUE);
   }
 
   private static boolean holds(Node node) {
@@ -92,7 +123,7 @@ final class UnsignedBytes {
     if (x.constant().isPresent()) {
       return b.constant(new Cast(to).eval(List.of(x.constant().get())));
     }
-    Node codes = new Codes(b).lookUp(signed(b, x), code -> code ^ Byte.MIN_VALUE);
+    Node codes = flipped(b, signed(b, x));
     return b.add(Rescale.by(List.of(1.0), DType.INT8, Byte.MIN_VALUE, to, 0), codes);
   }
 }

@@ -54,6 +54,17 @@ class Int16LoweringTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"floor, 0.125", "ceil, 0.125", "trunc, 0.125", "floor, 7.3e-4", "trunc, 7.3e-4"})
+  void dropsAFractionWithoutSmearingTheJumps(String function, double scale) {
+    assertThat(
+            lowered(
+                "input %%x : int16[999]{scale=%s} %%y = %s(%%x) : int16[999]{scale=0.25}"
+                    .formatted(scale, function),
+                0))
+        .doesNotContain("tosa.table");
+  }
+
+  @ParameterizedTest
   @CsvSource({"reciprocal, 3", "abs, 2"})
   void halvesATableThatIsTooSteepForTosa(String function, int operators) {
     Snippet steep =

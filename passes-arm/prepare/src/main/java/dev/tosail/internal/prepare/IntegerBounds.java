@@ -98,7 +98,7 @@ final class IntegerBounds {
         .filter(node -> isWide(node) && derive(node, any -> new Interval(0, 0)).isEmpty())
         .forEach(node -> seen.put(node, new Distribution()));
     graph.states().forEach(state -> seen.remove(state.current()));
-    if (seen.isEmpty() || !context.hasSamples()) {
+    if (seen.isEmpty() || context.samples().isEmpty()) {
       return Map.of();
     }
     boolean onlyInputs = seen.keySet().stream().allMatch(node -> node.inputs().isEmpty());

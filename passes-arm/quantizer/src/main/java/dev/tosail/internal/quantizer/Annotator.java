@@ -6,7 +6,9 @@ import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Result;
+import dev.tosail.ops.Clamp;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Extension;
@@ -23,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Predicate;
 
 /**
  * Finds the quantizer that claims each node. Dropped-in quantizers come before those that the
@@ -30,39 +33,80 @@ import java.util.OptionalInt;
  */
 final class Annotator {
   private final PassContext pass;
+  private final Settings settings;
   private final List<Extension<Quantizer>> quantizers;
 
-  Annotator(PassContext pass) {
+  Annotator(PassContext pass, Settings settings) {
     this.pass = pass;
+    this.settings = settings;
     this.quantizers = pass.plugins(Quantizer.class);
   }
 
-  Map<Node, Annotation> annotate(Graph graph) {
+  /**
+   * @param wide which nodes' activations have 16 bits
+   */
+  Map<Node, Annotation> annotate(List<Graph> graphs, Predicate<Node> wide) {
     Map<Node, Annotation> annotations = new LinkedHashMap<>();
-    for (Node node : graph.nodes()) {
-      boolean readsFloats =
-          node.types().size() == 1
-              && !(node.op() instanceof Result)
-              && node.inputs().stream().anyMatch(input -> input.type().dtype().isFloat());
-      if (readsFloats && !(node.op() instanceof Conversion)) {
-        claim(node).ifPresent(annotation -> annotations.put(node, annotation));
+    for (Graph graph : graphs) {
+      for (Node node : graph.nodes()) {
+        boolean readsFloats =
+            node.types().size() == 1
+                && !(node.op() instanceof Result)
+                && node.inputs().stream().anyMatch(input -> input.type().dtype().isFloat());
+        if (readsFloats && !(node.op() instanceof Conversion) && !settings.isFloat(node)) {
+          requireSupport(node);
+          claim(node, wide.test(node)).ifPresent(annotation -> annotations.put(node, annotation));
+        }
       }
+      settings
+          .fixedRanges(
+              graph,
+              node -> annotations.containsKey(node) && Sharing.passesCodes(annotations.get(node)))
+          .forEach(
+              (node, range) ->
+                  annotations.computeIfPresent(
+                      node, (key, found) -> fixed(node, found, range, wide.test(node))));
     }
-    reportNarrowed(annotations);
     return annotations;
   }
 
-  private void reportNarrowed(Map<Node, Annotation> annotations) {
-    if (!pass.target().has("a16w8")) {
-      return;
+  private void requireSupport(Node node) {
+    Target target = pass.target();
+    if (settings.hasFourBits(node) && (!target.has("int4") || settings.isWide(node))) {
+      throw new TosailException(
+          target,
+          "4-bit weights need +int4, and activations of 8 bits",
+          "Choose such a target without --precision a16w8, or set weight-type to int8");
     }
+    if (settings.isWide(node) && !target.has("int16")) {
+      throw new TosailException(
+          node.origin(),
+          target + " has no 16-bit layers",
+          "Choose a target with +int16, or change the layer-settings");
+    }
+  }
+
+  private Annotation fixed(Node node, Annotation annotation, Clamp range, boolean wide) {
+    if (annotation.result().equals(QuantizationSpec.NONE)) {
+      return annotation;
+    }
+    DType dtype = wide ? DType.INT16 : DType.INT8;
+    Quantization scale =
+        RangeSearch.spanning(
+            range.low(), range.high(), dtype, wide || settings.of(node, Quantize.SYMMETRIC));
+    return new Annotation(annotation.operands(), new QuantizationSpec.Fixed(dtype, scale));
+  }
+
+  void reportNarrowed(Map<Node, Annotation> annotations) {
+
     annotations.forEach(
         (node, annotation) -> {
-          if (annotation.operands().stream()
-              .anyMatch(
-                  spec ->
-                      spec instanceof QuantizationSpec.Observed observed
-                          && observed.dtype() == DType.INT8)) {
+          if (settings.isWide(node)
+              && annotation.operands().stream()
+                  .anyMatch(
+                      spec ->
+                          spec instanceof QuantizationSpec.Observed observed
+                              && observed.dtype() == DType.INT8)) {
             pass.report(
                 new Diagnostic(
                     Diagnostic.Severity.NOTE,
@@ -73,7 +117,7 @@ final class Annotator {
         });
   }
 
-  private Optional<Annotation> claim(Node node) {
+  private Optional<Annotation> claim(Node node, boolean wide) {
     Optional<Annotation> claimed = Optional.empty();
     String claimant = "";
     for (Extension<Quantizer> quantizer : quantizers) {
@@ -84,7 +128,7 @@ final class Annotator {
           quantizer.call(
               (plugin, own) ->
                   plugin
-                      .annotate(node, new Settings(own, pass))
+                      .annotate(node, new Context(own, settings, node, wide))
                       .map(annotation -> checked(node, annotation)));
       if (answer.isPresent() && claimed.isPresent()) {
         throw new TosailException(
@@ -142,7 +186,8 @@ final class Annotator {
     return annotation;
   }
 
-  private record Settings(PluginContext own, PassContext pass) implements QuantizationContext {
+  private record Context(PluginContext own, Settings settings, Node node, boolean wide)
+      implements QuantizationContext {
     @Override
     public Target target() {
       return own.target();
@@ -156,18 +201,18 @@ final class Annotator {
     @Override
     public QuantizationSpec.Observed activation() {
       // TOSA gives int16 no zero point.
-      boolean wide = target().has("a16w8");
+
       return new QuantizationSpec.Observed(
           wide ? DType.INT16 : DType.INT8,
-          wide || pass.option(Quantize.SYMMETRIC),
-          pass.option(Quantize.RANGES) == Quantize.RangeMethod.LEAST_ERROR);
+          wide || settings.of(node, Quantize.SYMMETRIC),
+          settings.of(node, Quantize.RANGES) == Quantize.RangeMethod.LEAST_ERROR);
     }
 
     @Override
     public QuantizationSpec.Weights weights(int channelAxis) {
-      boolean perChannel = pass.option(Quantize.WEIGHTS) == Quantize.Granularity.PER_CHANNEL;
+      boolean perChannel = settings.of(node, Quantize.WEIGHTS) == Quantize.Granularity.PER_CHANNEL;
       return new QuantizationSpec.Weights(
-          pass.option(Quantize.WEIGHT_TYPE).dtype,
+          settings.of(node, Quantize.WEIGHT_TYPE).dtype,
           perChannel ? OptionalInt.of(channelAxis) : OptionalInt.empty());
     }
   }

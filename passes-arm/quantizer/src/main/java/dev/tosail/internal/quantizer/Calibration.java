@@ -1,29 +1,59 @@
 package dev.tosail.internal.quantizer;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Result;
-import dev.tosail.ops.Distribution;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Concat;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.Reshape;
+import dev.tosail.ops.Transpose;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.PassContext;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** Runs the samples, and shows each range the values that it must cover. */
 final class Calibration {
   /** How many elements of its operand a summary has for each of its own, at least. */
   private static final int SUMMARY = 16;
 
-  private Calibration() {}
+  /** A part of a concat with fewer steps than this has lost most of its resolution. */
+  private static final int FEWEST_STEPS = 8;
+
+  private final Graph graph;
+  private final PassContext context;
+  private final Map<Node, Seen> seen = new HashMap<>();
+
+  private final Optional<CalibrationFile> saved;
+  private final Supplier<List<Graph>> reached = Suppliers.memoize(this::findReached);
+
+  Calibration(Graph graph, Optional<CalibrationFile> saved, PassContext context) {
+    this.graph = graph;
+    this.saved = saved;
+    this.context = context;
+    saved.ifPresent(file -> seen.putAll(file.values(graph)));
+  }
 
   /** The graph, and those of its bodies that some sample runs. The others have no ranges. */
-  static List<Graph> reached(Graph graph, PassContext context) {
+  List<Graph> reached() {
+    return saved.map(file -> file.reached(graph)).orElseGet(reached);
+  }
+
+  private List<Graph> findReached() {
     List<Graph> all = graph.withBodies();
     if (all.size() == 1) {
       return all;
@@ -45,26 +75,108 @@ final class Calibration {
     return reached;
   }
 
-  static void observe(Graph graph, Sharing sharing, PassContext context) {
-    Map<Node, Distribution> seen = new HashMap<>();
-    Map<Node, Distribution> activations = new HashMap<>();
-    for (Node node : sharing.covering().keySet()) {
-      Distribution values = new Distribution();
+  /** The samples run only if some range needs a tensor that has not been seen yet. */
+  void cover(Sharing sharing) {
+    Set<Node> needed =
+        sharing.covering().keySet().stream().map(Calibration::source).collect(toSet());
+    if (!seen.keySet().containsAll(needed)) {
+      // With other widths, the result of any movement may need a range of its own.
+      graph.allNodes().stream()
+          .filter(
+              node ->
+                  saved.isEmpty() && node.op() instanceof Movement && node.type().dtype().isFloat())
+          .forEach(node -> needed.add(source(node)));
+      observe(Set.copyOf(Sets.difference(needed, seen.keySet())));
+      warnOfNonFinite(sharing.covering().keySet());
+    }
+    sharing.covering().forEach((node, range) -> range.cover(seen(node), isSummary(node)));
+  }
+
+  /** What all computed floats took, which serves any target and any widths. */
+  Map<Node, Seen> everything() {
+    observe(
+        graph.allNodes().stream()
+            .filter(node -> node.types().size() == 1 && node.type().dtype().isFloat())
+            .map(Calibration::source)
+            .filter(node -> node.constant().isEmpty() && !seen.containsKey(node))
+            .collect(toSet()));
+    return Maps.filterKeys(seen, node -> node.constant().isEmpty());
+  }
+
+  /**
+   * The worst output's noise does not show that a small part, such as scores beside boxes, is lost.
+   */
+  void warnOfUnevenJoins(Sharing sharing) {
+    for (Node node : sharing.annotations().keySet()) {
+      if (node.op() instanceof Concat
+          && Sharing.isActivation(requireNonNull(sharing.annotations().get(node)).result())) {
+        TensorType type = sharing.typeOfResult(node);
+        node.inputs().stream()
+            .filter(
+                part ->
+                    part.constant().isEmpty()
+                        && part.shape().size() >= SUMMARY
+                        && seen.containsKey(source(part)))
+            .map(part -> seen(part).values())
+            .filter(
+                values ->
+                    values.high() > values.low()
+                        && values.high() - values.low() < FEWEST_STEPS * type.scale())
+            .findFirst()
+            .ifPresent(
+                values ->
+                    context.report(
+                        Diagnostic.warning(
+                            node,
+                            String.format(
+                                Locale.ROOT,
+                                "it joins values from %.3g to %.3g with much larger ones, and so rounds them to steps of %.3g",
+                                values.low(),
+                                values.high(),
+                                type.scale()),
+                            "Return the parts as outputs of their own, or bring them to like ranges before they are joined")));
+      }
+    }
+  }
+
+  private Seen seen(Node node) {
+    return requireNonNull(seen.get(source(node)));
+  }
+
+  /** The first node with the same values, in whatever order. */
+  private static Node source(Node node) {
+    Node source = node;
+    while (source.op() instanceof Reshape || source.op() instanceof Transpose) {
+      source = source.input(0);
+    }
+    return source;
+  }
+
+  private void observe(Set<Node> nodes) {
+    Map<Node, Seen> activations = new HashMap<>();
+    for (Node node : nodes) {
+      Seen values = new Seen();
       seen.put(node, values);
       node.constant().ifPresentOrElse(values::add, () -> activations.put(node, values));
     }
     if (!activations.isEmpty()) {
+      if (saved.isPresent()) {
+        throw saved.get().misfit();
+      }
       context.observe(
           graph,
-          (node, value) -> {
-            Distribution values = activations.get(node);
-            if (values != null) {
-              values.add(value);
-            }
-          });
+          (node, value) ->
+              Optional.ofNullable(activations.get(node)).ifPresent(values -> values.add(value)));
     }
+  }
+
+  private void warnOfNonFinite(Set<Node> covered) {
     graph.allNodes().stream()
-        .filter(node -> activations.containsKey(node) && activations.get(node).sawNonFinite())
+        .filter(
+            node ->
+                covered.contains(node)
+                    && node.constant().isEmpty()
+                    && seen(node).values().sawNonFinite())
         .findFirst()
         .ifPresent(
             node ->
@@ -74,9 +186,6 @@ final class Calibration {
                         "it gave infinity or NaN during calibration, which integers cannot hold",
                         "Check the calibration data, or keep this layer's operands in the range"
                             + " where it is defined")));
-    sharing
-        .covering()
-        .forEach((node, range) -> range.cover(requireNonNull(seen.get(node)), isSummary(node)));
   }
 
   /** Samples that show the extremes of a large tensor say little about those of its few sums. */

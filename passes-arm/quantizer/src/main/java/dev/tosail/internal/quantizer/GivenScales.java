@@ -175,14 +175,13 @@ final class GivenScales {
     if (weights.constant().isPresent()
         && isUnrounded(weights)
         && weights.shape().size() == addends.length) {
-      Quantization scales =
+      Quantization finest =
           WeightScales.ofWeights(
               layer,
               weights.constant().orElseThrow(),
               new QuantizationSpec.Weights(DType.INT8, OptionalInt.of(0)),
-              addends,
-              input.scale(),
               0);
+      Quantization scales = WeightScales.besideBias(layer, finest, addends, input.scale());
       weights = Insertion.rounded(weights, weights.type().quantized(DType.INT8, scales), b);
     }
     if (!isQuantizedConstant(weights)) {

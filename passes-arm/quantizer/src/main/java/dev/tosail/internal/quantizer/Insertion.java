@@ -5,14 +5,16 @@ import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.QuantizationSpec;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -20,45 +22,45 @@ import java.util.stream.IntStream;
  * on the spot, unless weights are to keep their quantize nodes.
  */
 final class Insertion implements PassContext.Mapper {
-  private final Map<Node, Annotation> annotations;
+  private final Settings settings;
   private final Sharing sharing;
-  private final double smallestScale;
+  private final RoundedWeights weights;
   private final boolean foldsWeights;
 
-  Insertion(
-      Map<Node, Annotation> annotations,
-      Sharing sharing,
-      double smallestScale,
-      boolean foldsWeights) {
-    this.annotations = annotations;
+  Insertion(Sharing sharing, RoundedWeights weights, Settings settings, boolean foldsWeights) {
+    this.settings = settings;
     this.sharing = sharing;
-    this.smallestScale = smallestScale;
+    this.weights = weights;
     this.foldsWeights = foldsWeights;
   }
 
   @Override
   public Node map(Node original, Node rebuilt, Builder b) {
-    Annotation annotation = annotations.get(original);
+    Annotation annotation = sharing.annotations().get(original);
     if (annotation == null) {
       return rebuilt;
     }
+    UnaryOperator<Node> insertion = node -> insert(original, annotation, node, b);
+    return settings
+            .own(original, LayerSettings.CODES)
+            .equals(Optional.of(LayerSettings.PortCodes.UINT8))
+        ? Ports.unsigned(rebuilt, sharing.typeOfResult(original), insertion, b)
+        : insertion.apply(rebuilt);
+  }
+
+  private Node insert(Node original, Annotation annotation, Node rebuilt, Builder b) {
     List<QuantizationSpec> specs = annotation.operands();
     List<Node> operands = new ArrayList<>(rebuilt.inputs());
     for (int i = 0; i < specs.size(); i++) {
       if (Sharing.isActivation(specs.get(i))) {
-        operands.set(
-            i,
-            rounded(
-                operands.get(i),
-                sharing.ofOperand(original, i).typeOf(original.input(i), smallestScale),
-                b));
+        operands.set(i, rounded(operands.get(i), sharing.typeOfOperand(original, i), b));
       } else if (specs.get(i) instanceof QuantizationSpec.Weights spec) {
         roundWeights(original, specs, i, spec, operands, b);
       }
     }
     Node node = rebuilt.withInputs(operands);
     return Sharing.isActivation(annotation.result())
-        ? rounded(node, sharing.ofResult(original).typeOf(original, smallestScale), b)
+        ? rounded(node, sharing.typeOfResult(original), b)
         : node;
   }
 
@@ -75,31 +77,26 @@ final class Insertion implements PassContext.Mapper {
             .filter(
                 i -> specs.get(i) instanceof QuantizationSpec.Bias bias && bias.weights() == index)
             .findFirst();
-    double inputScale = 1;
-    float[] bias = {};
+    Tensor codes = weights.codes(layer, index, spec);
     if (biasIndex.isPresent()) {
-      int input = ((QuantizationSpec.Bias) specs.get(biasIndex.getAsInt())).input();
-      inputScale =
-          sharing.ofOperand(layer, input).typeOf(layer.input(input), smallestScale).scale();
-      bias = layer.input(biasIndex.getAsInt()).constant().orElseThrow().borrowFloats();
+      int at = biasIndex.getAsInt();
+      double inputScale =
+          sharing.typeOfOperand(layer, ((QuantizationSpec.Bias) specs.get(at)).input()).scale();
+      Tensor bias = weights.bias(layer, at, codes);
+      Quantization finest = codes.type().quantization().orElseThrow();
+      Quantization scales = WeightScales.besideBias(layer, finest, bias.borrowFloats(), inputScale);
+      if (!scales.equals(finest)) {
+        codes = codes.quantize(codes.type().quantized(spec.dtype(), scales));
+      }
+      TensorType sums = bias.type().quantized(DType.INT32, WeightScales.ofBias(scales, inputScale));
+      operands.set(at, b.dequantize(b.constant(bias.quantize(sums))));
     }
-    Node weights = layer.input(index);
-    Quantization scales =
-        WeightScales.ofWeights(
-            layer, weights.constant().orElseThrow(), spec, bias, inputScale, smallestScale);
-    TensorType codes = weights.type().quantized(spec.dtype(), scales);
     operands.set(
         index,
-        foldsWeights ? rounded(weights, codes, b) : b.dequantize(b.quantize(weights, codes)));
-    if (biasIndex.isPresent()) {
-      Node node = layer.input(biasIndex.getAsInt());
-      operands.set(
-          biasIndex.getAsInt(),
-          rounded(
-              node,
-              node.type().quantized(DType.INT32, WeightScales.ofBias(scales, inputScale)),
-              b));
-    }
+        b.dequantize(
+            foldsWeights
+                ? b.constant(codes)
+                : b.quantize(b.constant(codes.dequantize()), codes.type())));
   }
 
   static Node rounded(Node values, TensorType type, Builder b) {

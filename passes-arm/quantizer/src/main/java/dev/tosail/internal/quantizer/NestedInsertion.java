@@ -47,10 +47,7 @@ final class NestedInsertion implements PassContext.Mapper {
   }
 
   private Node onCodes(Node node, Nested op, List<Node> operands, Builder b) {
-    List<TensorType> types =
-        sharing.crossings(node).stream()
-            .map(crossing -> sharing.typeOf(crossing, context.option(Quantize.SMALLEST_SCALE)))
-            .toList();
+    List<TensorType> types = sharing.crossings(node).stream().map(sharing::typeOf).toList();
     List<TensorType> sources = types.subList(0, op.passed(operands).size());
     List<TensorType> leaving = types.subList(types.size() - node.types().size(), types.size());
     List<Graph> bodies = new ArrayList<>();

@@ -4,20 +4,14 @@ import com.google.auto.service.AutoService;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
-import dev.tosail.ir.Node;
 import dev.tosail.ops.GraphProperties;
-import dev.tosail.spi.Annotation;
 import dev.tosail.spi.Contract;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Rule;
-import dev.tosail.spi.Target;
-import dev.tosail.spi.TosailException;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
@@ -56,6 +50,23 @@ public final class Quantize implements Pass {
     }
   }
 
+  /** How weights are rounded. */
+  public enum WeightRounding {
+    /** Each to its nearest code. */
+    NEAREST,
+    /** Likewise, and the bias makes up for the mean error. */
+    UNBIASED,
+    /** Each also makes up for its neighbours' errors, in as many layers as time allows. */
+    COMPENSATED
+  }
+
+  static final Option<WeightRounding> WEIGHT_ROUNDING =
+      Option.choice("weight-rounding", WeightRounding.COMPENSATED);
+  static final Option<String> SAVE = Option.text("save-calibration", "");
+  static final Option<String> LOAD = Option.text("load-calibration", "");
+  static final Option<Boolean> EQUALIZE = Option.flag("equalize", true);
+  static final Option<Boolean> THOROUGH = Option.flag("thorough", false);
+  static final Option<Double> MIN_SQNR = Option.number("min-sqnr", 0);
   static final Option<WeightType> WEIGHT_TYPE = Option.choice("weight-type", WeightType.INT8);
   static final Option<Granularity> WEIGHTS = Option.choice("weights", Granularity.PER_CHANNEL);
   static final Option<RangeMethod> RANGES = Option.choice("ranges", RangeMethod.LEAST_ERROR);
@@ -72,7 +83,19 @@ public final class Quantize implements Pass {
   @Override
   public List<Option<?>> options() {
     return List.of(
-        WEIGHTS, WEIGHT_TYPE, RANGES, SYMMETRIC, SYMMETRIC_IO, SMALLEST_SCALE, FOLD_WEIGHTS);
+        WEIGHTS,
+        WEIGHT_TYPE,
+        RANGES,
+        SYMMETRIC,
+        SYMMETRIC_IO,
+        SMALLEST_SCALE,
+        FOLD_WEIGHTS,
+        WEIGHT_ROUNDING,
+        EQUALIZE,
+        THOROUGH,
+        MIN_SQNR,
+        SAVE,
+        LOAD);
   }
 
   @Override
@@ -86,9 +109,10 @@ public final class Quantize implements Pass {
   @Override
   public Graph run(Graph graph, PassContext context) {
     if (GivenScales.coverActivations(graph)) {
+      new Settings(context).requireNone();
       return rewriteWithBodies(graph, GivenScales.RULES, context);
     }
-    return calibrate(
+    return Planner.quantize(
         GivenScales.coverWeights(graph)
             ? rewriteWithBodies(graph, GivenScales.WEIGHTS_TO_FLOATS, context)
             : graph,
@@ -103,29 +127,5 @@ public final class Quantize implements Pass {
                 ? b.add(op.withBodies(op.bodies().stream().map(rewritten).toList()), node.inputs())
                 : node;
     return context.rewrite(context.rebuild(graph, entering), rules);
-  }
-
-  private static Graph calibrate(Graph graph, PassContext context) {
-    Target target = context.target();
-    if (context.option(WEIGHT_TYPE) == WeightType.INT4
-        && (!target.has("int4") || target.has("a16w8"))) {
-      throw new TosailException(
-          target,
-          "4-bit weights need +int4, and activations of 8 bits",
-          "Choose such a target without --precision a16w8, or set weight-type to int8");
-    }
-    List<Graph> reached = Calibration.reached(graph, context);
-    Map<Node, Annotation> annotations = new LinkedHashMap<>();
-    Annotator annotator = new Annotator(context);
-    reached.forEach(part -> annotations.putAll(annotator.annotate(part)));
-    Sharing sharing = new Sharing(reached, annotations);
-    if (context.option(SYMMETRIC_IO)) {
-      sharing.makeBordersSymmetric(graph);
-    }
-    Calibration.observe(graph, sharing, context);
-    Insertion insertion =
-        new Insertion(
-            annotations, sharing, context.option(SMALLEST_SCALE), context.option(FOLD_WEIGHTS));
-    return context.rebuild(graph, new NestedInsertion(insertion, sharing, context));
   }
 }

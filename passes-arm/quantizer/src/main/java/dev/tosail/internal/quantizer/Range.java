@@ -4,21 +4,30 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.TensorType;
-import dev.tosail.ops.Distribution;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Pointwise;
 import dev.tosail.spi.QuantizationSpec;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One scale and zero point, and what it must serve. Ranges that have been joined answer as one. */
 final class Range {
   private final DType dtype;
   private final Optional<Quantization> fixed;
-  private final Distribution seen = new Distribution();
+  private final Seen seen = new Seen();
+  private final Set<Optional<Pointwise>> readers = new HashSet<>();
   private boolean symmetric;
   private boolean scarce;
   private boolean mayClip = true;
   private Range parent = this;
   private @Nullable Quantization chosen;
+
+  /**
+   * @param roomy whether ranges of 8 bits reach as far as those of 16
+   */
+  record Limits(double smallestScale, boolean roomy) {}
 
   /** From an observed or a fixed spec. */
   Range(QuantizationSpec spec) {
@@ -76,25 +85,56 @@ final class Range {
     root().mayClip = false;
   }
 
+  /** Notes a function, or any other reader, of the values. Call this once all ranges are joined. */
+  void readThrough(Optional<Pointwise> function) {
+    root().readers.add(function);
+  }
+
   /** Call this once all ranges are joined. */
-  void cover(Distribution values, boolean scarce) {
+  void cover(Seen values, boolean scarce) {
     root().scarce |= scarce;
     root().seen.add(values);
   }
 
   /** The type of a tensor in this range. Call this once all values are covered. */
-  TensorType typeOf(Node node, double smallestScale) {
+  TensorType typeOf(Node node, Limits limits) {
     Range root = root();
     if (root.chosen == null) {
-      root.chosen = fixed.orElseGet(() -> root.search(smallestScale));
+      root.chosen = fixed.orElseGet(() -> root.search(limits));
     }
     return node.type().quantized(dtype, root.chosen);
   }
 
+  /**
+   * Where the range would end without the sample that goes furthest each way, if there are enough.
+   */
+  Clamp heldOut(Limits limits) {
+    double below = isFixed() ? Double.POSITIVE_INFINITY : root().seen.runnerUpBelow();
+    double above = isFixed() ? Double.POSITIVE_INFINITY : root().seen.runnerUpAbove();
+    double wide = RangeSearch.HEADROOM * Math.max(below, above);
+    return isRoomy(limits) ? new Clamp(-wide, wide) : new Clamp(-below, above);
+  }
+
+  /** With 16 bits, one is well spent on the values that calibration has not seen. */
+  private boolean isRoomy(Limits limits) {
+    return limits.roomy() || dtype.bits() > Byte.SIZE;
+  }
+
   /** A coarser scale around the same zero point still covers the range. */
-  private Quantization search(double smallestScale) {
-    Quantization best = RangeSearch.choose(seen, dtype, symmetric, mayClip, scarce);
-    return Quantization.of((float) Math.max(best.scale(), smallestScale), best.zeroPoint());
+  private Quantization search(Limits limits) {
+    Optional<Pointwise> onlyReader =
+        readers.size() == 1 ? readers.iterator().next() : Optional.empty();
+    QuantizationSpec.Observed spec = new QuantizationSpec.Observed(dtype, symmetric, mayClip);
+    Quantization best =
+        RangeSearch.choose(
+            seen.values(),
+            spec,
+            isRoomy(limits)
+                ? RangeSearch.Room.AMPLE
+                : scarce ? RangeSearch.Room.TAILS : RangeSearch.Room.NONE,
+            onlyReader);
+    return Quantization.of(
+        (float) Math.max(best.scale(), limits.smallestScale()), best.zeroPoint());
   }
 
   private Range root() {

@@ -4,10 +4,13 @@ import com.google.common.math.Stats;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ops.Distribution;
+import dev.tosail.ops.Pointwise;
+import dev.tosail.spi.QuantizationSpec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
 
@@ -15,6 +18,9 @@ import java.util.stream.IntStream;
  * Chooses the range with the least squared error. A value inside the range is off by a twelfth of a
  * squared step on average, and one outside by its distance. With running sums over the bins, a
  * candidate costs two binary searches.
+ *
+ * <p>Where only a function reads the values, the error is that of its result. So no codes are spent
+ * where it is flat, as a GELU is far below 0, and nothing is clipped where it is steep.
  *
  * <p>Where values are scarce, one more is expected beyond each extreme, by as much as the last few
  * lie apart. So a mean or a classifier's scores get room for what calibration has missed.
@@ -30,8 +36,8 @@ final class RangeSearch {
   /** How many of a tail's lengths the range may reach beyond an extreme. */
   private static final int FURTHEST = 8;
 
-  /** With 16 bits, one is well spent on the values that calibration has not seen. */
-  private static final double HEADROOM = 2;
+  /** Ample room reaches this many times as far as any value did. */
+  static final double HEADROOM = 2;
 
   /**
    * For a tensor that was always 0. Any scale holds that, and this one leaves room for what
@@ -42,18 +48,32 @@ final class RangeSearch {
   /** Far below any signal, and high enough that products of scales stay normal floats. */
   private static final double SMALLEST_SCALE = 0x1p-50;
 
+  /** What a range leaves for values that calibration has not seen. */
+  enum Room {
+    NONE,
+    /** As much as the outermost values suggest, since they are too few to show the extremes. */
+    TAILS,
+    AMPLE
+  }
+
   private final double steps;
   private final double[] centres;
+  private final DoubleUnaryOperator effect;
+
+  /** For the bins before each index, the sum of the count times the effect's squared slope. */
+  private final double[] slopes;
 
   /**
-   * For each power 0 to 2, the sum of {@code count * centre^power} over the bins before each index.
+   * For each power 0 to 2, the sum of {@code count * effect(centre)^power} over the bins before
+   * each index.
    */
   private final double[][] moments;
 
   /**
    * An extreme, and the mean of the exponential distance by which an unseen value lies beyond it.
+   * The weight is the effect's squared slope there.
    */
-  private record Tail(double extreme, double length) {
+  private record Tail(double extreme, double length, double weight) {
     /**
      * The expected square of what an end of the range, as a magnitude, cuts off from that value.
      */
@@ -62,9 +82,10 @@ final class RangeSearch {
       if (length == 0) {
         return 0;
       }
-      return room >= 0
-          ? 2 * length * length * Math.exp(-room / length)
-          : Math.pow(length - room, 2) + length * length;
+      return weight
+          * (room >= 0
+              ? 2 * length * length * Math.exp(-room / length)
+              : Math.pow(length - room, 2) + length * length);
     }
 
     double reach() {
@@ -75,23 +96,42 @@ final class RangeSearch {
   private final Tail below;
   private final Tail above;
 
-  private RangeSearch(Distribution values, double steps, boolean scarce) {
+  private RangeSearch(
+      Distribution values, double steps, boolean scarce, DoubleUnaryOperator effect) {
     this.steps = steps;
-    below = new Tail(-values.low(), scarce && values.low() < 0 ? tailLength(values, 0, 1) : 0);
+    this.effect = effect;
+    centres = IntStream.range(0, values.bins()).mapToDouble(values::centre).toArray();
+    double[] effects = Arrays.stream(centres).map(effect).toArray();
+    moments = new double[3][centres.length + 1];
+    slopes = new double[centres.length + 1];
+    for (int bin = 0; bin < centres.length; bin++) {
+      double count = (double) values.count(bin);
+      double term = count;
+      for (double[] sums : moments) {
+        sums[bin + 1] = sums[bin] + (count == 0 ? 0 : term);
+        term *= effects[bin];
+      }
+      slopes[bin + 1] = slopes[bin] + (count == 0 ? 0 : count * squaredSlope(effects, bin));
+    }
+    int last = centres.length - 1;
+    below =
+        new Tail(
+            -values.low(),
+            scarce && values.low() < 0 ? tailLength(values, 0, 1) : 0,
+            squaredSlope(effects, 0));
     above =
         new Tail(
             values.high(),
-            scarce && values.high() > 0 ? tailLength(values, values.bins() - 1, -1) : 0);
-    centres = new double[values.bins()];
-    moments = new double[3][centres.length + 1];
-    for (int bin = 0; bin < centres.length; bin++) {
-      centres[bin] = values.centre(bin);
-      double term = (double) values.count(bin);
-      for (double[] sums : moments) {
-        sums[bin + 1] = sums[bin] + term;
-        term *= centres[bin];
-      }
-    }
+            scarce && values.high() > 0 ? tailLength(values, last, -1) : 0,
+            squaredSlope(effects, last));
+  }
+
+  /** Over about a step, so that a jump counts for all the values that rounding can take across. */
+  private double squaredSlope(double[] effects, int bin) {
+    int half = (int) Math.ceil(centres.length / steps / 2);
+    int from = Math.max(0, bin - half);
+    int to = Math.min(centres.length - 1, bin + half);
+    return Math.pow((effects[to] - effects[from]) / (centres[to] - centres[from]), 2);
   }
 
   /** How far the outermost values lie, on average, beyond the next one. */
@@ -110,22 +150,31 @@ final class RangeSearch {
   }
 
   /**
-   * @param scarce whether the values are too few to show their extremes
+   * @param reader the function that alone reads the values, if there is one
    */
   static Quantization choose(
-      Distribution values, DType dtype, boolean symmetric, boolean mayClip, boolean scarce) {
+      Distribution values, QuantizationSpec.Observed spec, Room room, Optional<Pointwise> reader) {
+    boolean scarce = room == Room.TAILS;
+    DType dtype = spec.dtype();
+    boolean symmetric = spec.symmetric();
     double reach = Math.max(-values.low(), values.high());
     if (reach == 0) {
       return Quantization.of(SCALE_OF_ZEROS, 0);
     }
-    double steps = (double) (symmetric ? 2 * dtype.max() : dtype.max() - dtype.min());
+    double steps = steps(dtype, symmetric);
     double low = symmetric ? -reach : values.low();
     double high = symmetric ? reach : values.high();
-    if (dtype.bits() > Byte.SIZE) {
-      low *= HEADROOM;
-      high *= HEADROOM;
-    } else if (mayClip) {
-      RangeSearch search = new RangeSearch(values, steps, scarce);
+    if (room == Room.AMPLE) {
+      low = low < 0 ? -HEADROOM * reach : 0;
+      high = high > 0 ? HEADROOM * reach : 0;
+    } else if (spec.mayClip()) {
+      RangeSearch search =
+          reader
+              // Near a pole, the bins are too coarse to tell the error.
+              .filter(function -> Double.isFinite(function.at(0)))
+              .map(function -> new RangeSearch(values, steps, scarce, function::at))
+              .filter(RangeSearch::isTelling)
+              .orElseGet(() -> new RangeSearch(values, steps, scarce, x -> x));
       double furthest = Math.max(search.below.reach(), search.above.reach());
       for (int round = 0; round < ROUNDS; round++) {
         double lastLow = low;
@@ -141,8 +190,17 @@ final class RangeSearch {
       low *= stretch;
       high *= stretch;
     }
+    return spanning(low, high, dtype, symmetric);
+  }
+
+  private static double steps(DType dtype, boolean symmetric) {
+    return (double) (symmetric ? 2 * dtype.max() : dtype.max() - dtype.min());
+  }
+
+  static Quantization spanning(double low, double high, DType dtype, boolean symmetric) {
+    double width = symmetric ? 2 * Math.max(-low, high) : high - low;
     // The runtime holds scales as float32.
-    double scale = (float) Math.max((high - low) / steps, SMALLEST_SCALE);
+    double scale = (float) Math.max(width / steps(dtype, symmetric), SMALLEST_SCALE);
     return Quantization.of(
         scale, symmetric ? 0 : (int) Math.min(dtype.min() + Math.round(-low / scale), dtype.max()));
   }
@@ -175,6 +233,13 @@ final class RangeSearch {
     return best;
   }
 
+  /** Whether the function is finite wherever there were values, and not flat throughout. */
+  private boolean isTelling() {
+    double steepness = slopes[centres.length];
+    return steepness > 0
+        && Double.isFinite(steepness + moments[2][centres.length] + below.weight + above.weight);
+  }
+
   private double error(double low, double high) {
     int first = firstBinAbove(low);
     int end = firstBinAbove(high);
@@ -183,10 +248,11 @@ final class RangeSearch {
         + squaredDistances(end, centres.length, high)
         + below.error(-low)
         + above.error(high)
-        + moments[0][centres.length] * step * step / 12;
+        + slopes[centres.length] * step * step / 12;
   }
 
-  private double squaredDistances(int from, int to, double edge) {
+  private double squaredDistances(int from, int to, double end) {
+    double edge = moments[0][to] == moments[0][from] ? 0 : effect.applyAsDouble(end);
     return (moments[2][to] - moments[2][from])
         - 2 * edge * (moments[1][to] - moments[1][from])
         + edge * edge * (moments[0][to] - moments[0][from]);

@@ -10,6 +10,7 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Pointwise;
@@ -19,13 +20,16 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** Decides which tensors share a range, and whose values each range must cover. */
 final class Sharing {
   private record Edge(Node reader, int index) {}
 
   private final Map<Node, Annotation> annotations;
+  private final Range.Limits limits;
 
   /** The range in which a tensor is held, unless a reader asks for another kind. */
   private final Map<Node, Range> homes = new HashMap<>();
@@ -37,8 +41,9 @@ final class Sharing {
   private final Map<Crossing, Range> crossingRanges = new HashMap<>();
 
   /** For a graph, followed by those of its bodies that are calibrated. */
-  Sharing(List<Graph> graphs, Map<Node, Annotation> annotations) {
+  Sharing(List<Graph> graphs, Map<Node, Annotation> annotations, Range.Limits limits) {
     this.annotations = annotations;
+    this.limits = limits;
     annotations.forEach(this::assign);
     for (Graph graph : Lists.reverse(graphs.get(0).withBodies())) {
       for (Node node : graph.nodes()) {
@@ -52,6 +57,11 @@ final class Sharing {
     }
     graphs.get(0).states().forEach(this::joinAcrossCalls);
     graphs.forEach(this::findValuesToCover);
+    graphs.forEach(this::findReaders);
+  }
+
+  static boolean passesCodes(Annotation annotation) {
+    return annotation.operands().stream().anyMatch(QuantizationSpec.Shared.class::isInstance);
   }
 
   static boolean isActivation(QuantizationSpec spec) {
@@ -60,11 +70,33 @@ final class Sharing {
         || spec instanceof QuantizationSpec.Shared;
   }
 
-  Range ofResult(Node node) {
+  /** Call this, and its kin, once all values are covered. */
+  TensorType typeOfResult(Node node) {
+    return ofResult(node).typeOf(node, limits);
+  }
+
+  TensorType typeOfOperand(Node node, int index) {
+    return ofOperand(node, index).typeOf(node.input(index), limits);
+  }
+
+  Map<Node, Annotation> annotations() {
+    return annotations;
+  }
+
+  /** The ends that a result's range would have without its most extreme samples. */
+  Clamp heldOutOfResult(Node node) {
+    return ofResult(node).heldOut(limits);
+  }
+
+  Clamp heldOutOfOperand(Node node, int index) {
+    return ofOperand(node, index).heldOut(limits);
+  }
+
+  private Range ofResult(Node node) {
     return requireNonNull(homes.get(node));
   }
 
-  Range ofOperand(Node node, int index) {
+  private Range ofOperand(Node node, int index) {
     return requireNonNull(edges.get(new Edge(node, index)));
   }
 
@@ -73,10 +105,10 @@ final class Sharing {
   }
 
   /** How a value is held at a border: as it is, unless a layer on either side takes codes. */
-  TensorType typeOf(Crossing crossing, double smallestScale) {
+  TensorType typeOf(Crossing crossing) {
     Node node = crossing.nodes().get(0);
     Range range = crossingRanges.get(crossing);
-    return range == null ? node.type() : range.typeOf(node, smallestScale);
+    return range == null ? node.type() : range.typeOf(node, limits);
   }
 
   /** Gives the graph's inputs and outputs the zero point 0, unless a quantizer has fixed theirs. */
@@ -144,6 +176,27 @@ final class Sharing {
     Range written = homes.get(state.next());
     if (read != null && written != null) {
       read.join(written);
+    }
+  }
+
+  /** Tells each range what its values go into, other than nodes that hand them on in that range. */
+  private void findReaders(Graph graph) {
+    Consumer<Node> readAsItIs =
+        node ->
+            Optional.ofNullable(homes.get(node))
+                .ifPresent(range -> range.readThrough(Optional.empty()));
+    graph.results().forEach(readAsItIs);
+    for (Node node : graph.nodes()) {
+      for (int i = 0; i < node.inputs().size(); i++) {
+        Range range = edges.get(new Edge(node, i));
+        if (range == null || !range.equals(homes.get(node.input(i)))) {
+          readAsItIs.accept(node.input(i));
+        }
+        if (range != null && !(node.op() instanceof Movement || node.op() instanceof Clamp)) {
+          range.readThrough(
+              node.op() instanceof Pointwise function ? Optional.of(function) : Optional.empty());
+        }
+      }
     }
   }
 

@@ -9,6 +9,7 @@ import dev.tosail.spi.QuantizationSpec;
 import dev.tosail.spi.TosailException;
 import java.util.Arrays;
 import java.util.OptionalInt;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /** Chooses the scales of weights and biases. */
@@ -24,17 +25,9 @@ final class WeightScales {
 
   private WeightScales() {}
 
-  /**
-   * The largest weight of each channel gets the largest code, unless the bias would then overflow.
-   * In that case the weights are negligible beside it, and get a coarser scale.
-   */
+  /** The largest weight of each channel gets the largest code. */
   static Quantization ofWeights(
-      Node layer,
-      Tensor weights,
-      QuantizationSpec.Weights spec,
-      float[] bias,
-      double inputScale,
-      double smallestScale) {
+      Node layer, Tensor weights, QuantizationSpec.Weights spec, double smallestScale) {
     int channels = spec.axis().isPresent() ? weights.shape().dim(spec.axis().getAsInt()) : 1;
     int run = weights.shape().size(spec.axis().orElse(-1) + 1, weights.shape().rank());
     float[] values = weights.borrowFloats();
@@ -61,28 +54,41 @@ final class WeightScales {
                   scales[channel], Arrays.copyOfRange(values, channel * run, (channel + 1) * run)));
     }
     double coarsest = Arrays.stream(scales).filter(scale -> scale > 0).max().orElse(SCALE_OF_ZEROS);
-    boolean finite = Arrays.stream(scales).allMatch(Double::isFinite);
+    requireFinite(layer, Arrays.stream(scales));
     Arrays.setAll(
         scales,
         channel ->
             scales[channel] >= Float.MIN_NORMAL
                 ? scales[channel]
                 : Math.max(coarsest, Float.MIN_NORMAL));
+    return new Quantization(
+        Arrays.stream(scales).map(scale -> (float) Math.max(scale, smallestScale)).boxed().toList(),
+        0,
+        spec.axis());
+  }
+
+  /**
+   * Where the bias would overflow, the weights are negligible beside it, and get a coarser scale.
+   */
+  static Quantization besideBias(
+      Node layer, Quantization weights, float[] bias, double inputScale) {
+    requireFinite(layer, IntStream.range(0, bias.length).mapToDouble(i -> bias[i]));
+    double[] scales = Doubles.toArray(weights.scales());
     for (int i = 0; i < bias.length; i++) {
-      finite &= Float.isFinite(bias[i]);
-      scales[i % channels] =
-          Math.max(scales[i % channels], Math.abs(bias[i]) / inputScale / LARGEST_BIAS_CODE);
+      int channel = i % scales.length;
+      scales[channel] =
+          Math.max(scales[channel], (float) (Math.abs(bias[i]) / inputScale / LARGEST_BIAS_CODE));
     }
-    if (!finite) {
+    return new Quantization(Doubles.asList(scales), 0, weights.axis());
+  }
+
+  private static void requireFinite(Node layer, DoubleStream values) {
+    if (!values.allMatch(Double::isFinite)) {
       throw new TosailException(
           layer.origin(),
           "its weights or bias hold infinity or NaN",
           "Export the model from a checkpoint whose training had not diverged");
     }
-    return new Quantization(
-        Arrays.stream(scales).map(scale -> (float) Math.max(scale, smallestScale)).boxed().toList(),
-        0,
-        spec.axis());
   }
 
   /** Shares such as a resize's 9/16, 3/16 and 1/16 are held exactly by a slightly coarser scale. */

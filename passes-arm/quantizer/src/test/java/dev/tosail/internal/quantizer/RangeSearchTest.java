@@ -8,6 +8,8 @@ import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Distribution;
+import dev.tosail.spi.QuantizationSpec;
+import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -23,7 +25,16 @@ class RangeSearchTest {
   private static Quantization choose(Tensor values, boolean symmetric, boolean mayClip) {
     Distribution seen = new Distribution();
     seen.add(values);
-    return RangeSearch.choose(seen, DType.INT8, symmetric, mayClip, false);
+    return RangeSearch.choose(
+        seen,
+        new QuantizationSpec.Observed(DType.INT8, symmetric, mayClip),
+        RangeSearch.Room.NONE,
+        Optional.empty());
+  }
+
+  private static Quantization choose(Distribution seen, RangeSearch.Room room) {
+    return RangeSearch.choose(
+        seen, new QuantizationSpec.Observed(DType.INT8, false, true), room, Optional.empty());
   }
 
   private static double squaredError(Tensor values, Quantization range) {
@@ -61,7 +72,7 @@ class RangeSearchTest {
     for (int i = 0; i < 10; i++) {
       seen.add(tensor(3 - i * gap));
     }
-    Quantization range = RangeSearch.choose(seen, DType.INT8, false, true, true);
+    Quantization range = choose(seen, RangeSearch.Room.TAILS);
     assertThat(range.zeroPoint()).isEqualTo(-128);
     assertThat(255 * range.scale()).isBetween(least, most);
   }
@@ -74,7 +85,7 @@ class RangeSearchTest {
     for (int i = 0; i < repeats; i++) {
       seen.add(tensor(1));
     }
-    double scale = RangeSearch.choose(seen, DType.INT8, false, true, false).scale();
+    double scale = choose(seen, RangeSearch.Room.NONE).scale();
     assertThat(Math.abs(Math.IEEEremainder(1 / scale, 1)) < 0.1).isEqualTo(held);
   }
 

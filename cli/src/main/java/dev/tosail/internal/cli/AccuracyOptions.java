@@ -1,0 +1,45 @@
+package dev.tosail.internal.cli;
+
+import dev.tosail.compiler.CompileOptions;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/** What the command line can tell the quantizer. A descriptor can tell it more. */
+final class AccuracyOptions {
+  @Option(
+      names = "--min-sqnr",
+      paramLabel = "DB",
+      description = "Picks the cheapest mix of 8 and 16 bits with which each output reaches this.")
+  @Nullable Double minSqnr;
+
+  @Option(
+      names = "--save-calibration",
+      paramLabel = "FILE",
+      description = "Saves what the samples have shown, for --load-calibration.")
+  @Nullable Path save;
+
+  @Option(
+      names = "--load-calibration",
+      paramLabel = "FILE",
+      description = "Takes a saved calibration in place of samples, for any target.")
+  @Nullable Path load;
+
+  CompileOptions applyTo(CompileOptions given, Subcommand command) {
+    CompileOptions options = given;
+    if (minSqnr != null) {
+      if (!(minSqnr > 0 && Double.isFinite(minSqnr))) {
+        throw new ParameterException(
+            command.spec.commandLine(), "--min-sqnr must be above 0, as in 30, not " + minSqnr);
+      }
+      options = options.withQuantizerOption("min-sqnr", minSqnr.toString());
+    }
+    if (save != null) {
+      options = options.withQuantizerOption("save-calibration", save.toString());
+    }
+    return load == null
+        ? options
+        : options.withQuantizerOption("load-calibration", load.toString());
+  }
+}

@@ -1,0 +1,118 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.common.primitives.Floats;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Binary;
+import java.util.List;
+import java.util.function.IntToDoubleFunction;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** A change of each channel's unit and origin: {@code x} becomes {@code (x - shift) / scale}. */
+final class Balance {
+  private final float[] scales;
+  private final float[] shifts;
+
+  Balance(int channels, IntToDoubleFunction scale, IntToDoubleFunction shift) {
+    scales = new float[channels];
+    shifts = new float[channels];
+    for (int channel = 0; channel < channels; channel++) {
+      scales[channel] = (float) scale.applyAsDouble(channel);
+      shifts[channel] = (float) shift.applyAsDouble(channel);
+    }
+  }
+
+  static Balance of(double[] array) {
+    return new Balance(array.length / 2, c -> array[2 * c], c -> array[2 * c + 1]);
+  }
+
+  double[] toArray() {
+    return IntStream.range(0, 2 * scales.length)
+        .mapToDouble(i -> (i % 2 == 0 ? scales : shifts)[i / 2])
+        .toArray();
+  }
+
+  float scale(int channel) {
+    return scales[channel];
+  }
+
+  double apply(double value, int channel) {
+    return (value - shifts[channel]) / scales[channel];
+  }
+
+  /** The original values of a balanced tensor. */
+  Node undo(Node balanced, int axis, Builder b) {
+    TensorType along =
+        balanced.type().withShape(Shape.ones(balanced.shape().rank()).with(axis, scales.length));
+    Node scaled = b.add(Binary.MULTIPLY, balanced, b.constant(Tensor.ofFloats(along, scales)));
+    return b.add(Binary.ADD, scaled, b.constant(Tensor.ofFloats(along, shifts)));
+  }
+
+  /** The weights and bias of a layer that now gives balanced results. */
+  List<Tensor> intoWriter(List<Tensor> parameters) {
+    Tensor weights = parameters.get(0);
+    float[] bias = parameters.get(1).floats();
+    for (int channel = 0; channel < bias.length; channel++) {
+      bias[channel] = (float) apply(bias[channel], channel);
+    }
+    Supplier<Tensor> scaled =
+        () -> {
+          float[] values = weights.floats();
+          int length = values.length / scales.length;
+          for (int channel = 0; channel < scales.length; channel++) {
+            float factor = 1 / scales[channel];
+            for (int i = channel * length; i < (channel + 1) * length; i++) {
+              values[i] *= factor;
+            }
+          }
+          return Tensor.ofFloats(weights.type(), values);
+        };
+    return List.of(
+        Tensor.lazy(weights.type(), scaled), Tensor.ofFloats(parameters.get(1).type(), bias));
+  }
+
+  /** The weights and bias of a layer that now reads balanced inputs. */
+  List<Tensor> intoReader(List<Tensor> parameters) {
+    Tensor weights = parameters.get(0);
+    Shape shape = weights.shape();
+    int length = shape.size(1, shape.rank());
+    int outputs = shape.dim(0) / (scales.length / shape.dim(1));
+    float[] factors = forEachTap(scales, length / shape.dim(1));
+    float[] offsets = forEachTap(shifts, length / shape.dim(1));
+    float[] bias = parameters.get(1).floats();
+    if (Floats.max(shifts) != 0 || Floats.min(shifts) != 0) {
+      float[] values = weights.borrowFloats();
+      for (int row = 0; row < bias.length; row++) {
+        double sum = bias[row];
+        for (int i = 0, first = row / outputs * length; i < length; i++) {
+          sum += values[row * length + i] * offsets[first + i];
+        }
+        bias[row] = (float) sum;
+      }
+    }
+    Supplier<Tensor> scaled =
+        () -> {
+          float[] values = weights.floats();
+          for (int row = 0; row < bias.length; row++) {
+            for (int i = 0, first = row / outputs * length; i < length; i++) {
+              values[row * length + i] *= factors[first + i];
+            }
+          }
+          return Tensor.ofFloats(weights.type(), values);
+        };
+    return List.of(
+        Tensor.lazy(weights.type(), scaled), Tensor.ofFloats(parameters.get(1).type(), bias));
+  }
+
+  private static float[] forEachTap(float[] values, int taps) {
+    float[] repeated = new float[values.length * taps];
+    for (int i = 0; i < repeated.length; i++) {
+      repeated[i] = values[i / taps];
+    }
+    return repeated;
+  }
+}

@@ -1,0 +1,222 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Multiset;
+import com.google.common.io.MoreFiles;
+import com.google.common.primitives.Doubles;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Weighted;
+import dev.tosail.spi.TosailException;
+import java.io.BufferedOutputStream;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+
+/**
+ * All that a compile has learnt from its samples, and none of the samples. It is a version, and
+ * then arrays of numbers under names, each of which is a kind and the name of a node.
+ */
+final class CalibrationFile {
+  private static final String MAGIC = "tosail-calibration";
+  private static final int VERSION = 1;
+
+  private final SortedMap<String, double[]> arrays = new TreeMap<>();
+  private final String subject;
+
+  private CalibrationFile(String subject) {
+    this.subject = subject;
+  }
+
+  static CalibrationFile of(
+      Graph floats, Conditioning conditioning, Calibration calibration, Choice choice) {
+    CalibrationFile file = new CalibrationFile("");
+    Graph graph = conditioning.graph();
+    file.arrays.put("model", new double[] {fingerprint(floats)});
+    file.arrays.put("roomy", new double[] {choice.roomy() ? 1 : 0});
+    file.arrays.put(
+        "reached",
+        calibration.reached().stream().mapToDouble(graph.withBodies()::indexOf).toArray());
+    file.put("balance", floats, conditioning.balances(), Balance::toArray);
+    file.put("input", graph, conditioning.inputs(), LayerInput::toArray);
+    file.put("values", graph, calibration.everything(), Seen::toArray);
+    file.put("wide", graph, Maps.asMap(choice.wide(), node -> node), node -> new double[0]);
+    return file;
+  }
+
+  private <T> void put(
+      String kind, Graph graph, Map<Node, T> facts, Function<T, double[]> encoding) {
+    names(graph)
+        .forEach(
+            (node, name) ->
+                Optional.ofNullable(facts.get(node))
+                    .ifPresent(fact -> arrays.put(kind + " " + name, encoding.apply(fact))));
+  }
+
+  private <T> Map<Node, T> get(String kind, Graph graph, BiFunction<Node, double[], T> decoding) {
+    Map<Node, T> facts = new HashMap<>();
+    names(graph)
+        .forEach(
+            (node, name) ->
+                Optional.ofNullable(arrays.get(kind + " " + name))
+                    .ifPresent(array -> facts.put(node, decoding.apply(node, array))));
+    return facts;
+  }
+
+  /** Names that hold from target to target, whose graphs differ a little. */
+  private static Map<Node, String> names(Graph graph) {
+    Multiset<String> counts = HashMultiset.create();
+    Map<Node, String> names = new LinkedHashMap<>();
+    for (Node node : graph.allNodes()) {
+      String name = node.origin().name() + " " + node.op().mnemonic() + " " + node.types();
+      names.put(node, name + " " + counts.add(name, 1));
+    }
+    return names;
+  }
+
+  /** Training changes the ranges, and nothing else but the weights. */
+  private static int fingerprint(Graph graph) {
+    return graph.allNodes().stream()
+        .filter(node -> node.op() instanceof Weighted)
+        .flatMap(node -> node.input(1).constant().stream())
+        .mapToInt(weights -> Arrays.hashCode(weights.borrowFloats()))
+        .sum();
+  }
+
+  /**
+   * @param spans the nodes that may have a balance. Ranges that were seen after any other are wrong
+   */
+  Map<Node, Balance> balances(Graph floats, List<Node> spans) {
+    Map<Node, Balance> balances = get("balance", floats, (node, array) -> Balance.of(array));
+    long saved = arrays.keySet().stream().filter(name -> name.startsWith("balance ")).count();
+    if (balances.size() != saved || !spans.containsAll(balances.keySet())) {
+      throw misfit();
+    }
+    return balances;
+  }
+
+  Map<Node, LayerInput> inputs(Graph graph) {
+    return get("input", graph, LayerInput::of);
+  }
+
+  Map<Node, Seen> values(Graph graph) {
+    return get("values", graph, (node, array) -> Seen.of(array));
+  }
+
+  List<Graph> reached(Graph graph) {
+    List<Graph> all = graph.withBodies();
+    double[] indices = array("reached");
+    if (Doubles.max(indices) >= all.size()) {
+      throw misfit();
+    }
+    return Arrays.stream(indices).mapToObj(i -> all.get((int) i)).toList();
+  }
+
+  Choice choice(Graph graph) {
+    return new Choice(get("wide", graph, (node, array) -> node).keySet(), array("roomy")[0] != 0);
+  }
+
+  private double[] array(String name) {
+    return Optional.ofNullable(arrays.get(name))
+        .filter(array -> array.length > 0)
+        .orElseThrow(this::misfit);
+  }
+
+  TosailException misfit() {
+    return new TosailException(
+        subject,
+        "it was saved for another model, or for other shapes or layer settings",
+        "Calibrate again with --calibration and --save-calibration");
+  }
+
+  static CalibrationFile read(Path path, Graph floats) {
+    CalibrationFile file = new CalibrationFile(path.toString());
+    try (InputStream raw = Files.newInputStream(path)) {
+      // Reading to the end checks the sum, before any length in the file is trusted.
+      file.parse(
+          new DataInputStream(new ByteArrayInputStream(new GZIPInputStream(raw).readAllBytes())));
+    } catch (NoSuchFileException e) {
+      throw new TosailException(path, "there is no such file", "Check the path", e);
+    } catch (IOException e) {
+      throw new TosailException(
+          path,
+          "it is no saved calibration, or it is damaged",
+          "Write one with --save-calibration",
+          e);
+    }
+    if (file.array("model")[0] != fingerprint(floats)) {
+      throw file.misfit();
+    }
+    return file;
+  }
+
+  private void parse(DataInputStream in) throws IOException {
+    if (!in.readUTF().equals(MAGIC)) {
+      throw new IOException("it begins otherwise");
+    }
+    int version = in.readInt();
+    if (version != VERSION) {
+      throw new TosailException(
+          subject,
+          "it has version " + version + ", and this Tosail reads " + VERSION,
+          "Calibrate again with --calibration and --save-calibration");
+    }
+    while (in.available() > 0) {
+      String name = in.readUTF();
+      int length = in.readInt();
+      if (length < 0 || length > in.available() / Double.BYTES) {
+        throw new IOException("it ends too early");
+      }
+      double[] array = new double[length];
+      ByteBuffer.wrap(in.readNBytes(length * Double.BYTES)).asDoubleBuffer().get(array);
+      arrays.put(name, array);
+    }
+  }
+
+  /** An older file stays whole until the new one is complete. */
+  void write(Path path) {
+    Path temporary = path.resolveSibling(".tosail-" + UUID.randomUUID());
+    try {
+      MoreFiles.createParentDirectories(path);
+      try (DataOutputStream out =
+          new DataOutputStream(
+              new BufferedOutputStream(new GZIPOutputStream(Files.newOutputStream(temporary))))) {
+        out.writeUTF(MAGIC);
+        out.writeInt(VERSION);
+        for (Map.Entry<String, double[]> array : arrays.entrySet()) {
+          out.writeUTF(array.getKey());
+          out.writeInt(array.getValue().length);
+          for (double number : array.getValue()) {
+            out.writeDouble(number);
+          }
+        }
+      }
+      Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      temporary.toFile().delete();
+      throw new TosailException(
+          path, "it cannot be written", "Name a file in a writable folder with room for it", e);
+    }
+  }
+}

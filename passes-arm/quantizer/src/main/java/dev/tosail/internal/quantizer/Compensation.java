@@ -1,0 +1,83 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.common.primitives.Ints;
+import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/**
+ * Rounds weights so that their errors cancel in the layer's result. Each weight in turn makes up
+ * for the errors of those before it, as far as their inputs rise and fall with its own.
+ *
+ * <p>With the covariances of the inputs as {@code U D U'}, where U is a unit upper triangle, errors
+ * e cost {@code sum(D[k] * (e[k] + sum(e[j] * U[j][k]))^2)}, and each term can be kept small in
+ * turn.
+ */
+final class Compensation {
+  /** Keeps the factors sound where inputs are dead, or copies of each other. */
+  private static final float DAMPING = 0.01f;
+
+  private Compensation() {}
+
+  /**
+   * @param type with one scale, or one for each output channel
+   * @param covariances of the inputs, {@code [groups, length, length]}
+   */
+  static Tensor round(Tensor weights, TensorType type, Tensor covariances) {
+    int length = covariances.shape().dim(1);
+    int groups = covariances.shape().dim(0);
+    int outputs = weights.shape().dim(0) / groups;
+    Quantization scales = type.quantization().orElseThrow();
+    float[] values = weights.borrowFloats();
+    int[] codes = new int[values.length];
+    int largest = (int) type.dtype().max();
+    for (int group = 0; group < groups; group++) {
+      float[][] factors = factors(covariances.borrowFloats(), group * length * length, length);
+      float[][] errors = new float[length][outputs];
+      for (int k = 0; k < length; k++) {
+        float[] owed = new float[outputs];
+        for (int j = 0; j < k; j++) {
+          addMultiple(owed, factors[k][j], errors[j]);
+        }
+        for (int output = 0; output < outputs; output++) {
+          int row = group * outputs + output;
+          int at = row * length + k;
+          double scale = scales.scale(row);
+          codes[at] =
+              Ints.constrainToRange(
+                  (int) Math.rint((values[at] + owed[output]) / scale), -largest, largest);
+          errors[k][output] = (float) (values[at] - codes[at] * scale);
+        }
+      }
+    }
+    return Tensor.ofInts(type, codes);
+  }
+
+  /** The columns of U, each up to the diagonal. */
+  private static float[][] factors(float[] matrix, int start, int length) {
+    double mean =
+        IntStream.range(0, length).mapToDouble(i -> matrix[start + i * length + i]).sum() / length;
+    float[][] rows = new float[length][];
+    for (int i = 0; i < length; i++) {
+      rows[i] = Arrays.copyOfRange(matrix, start + i * length, start + i * length + i + 1);
+      rows[i][i] += DAMPING * (rows[i][i] + (float) mean) + Float.MIN_NORMAL;
+    }
+    for (int k = length - 1; k > 0; k--) {
+      float[] column = rows[k];
+      for (int i = k - 1; i >= 0; i--) {
+        float factor = column[i] / column[k];
+        addMultiple(rows[i], -factor, column);
+        column[i] = factor;
+      }
+    }
+    return rows;
+  }
+
+  private static void addMultiple(float[] sums, float factor, float[] terms) {
+    for (int i = 0; i < sums.length; i++) {
+      sums[i] += factor * terms[i];
+    }
+  }
+}

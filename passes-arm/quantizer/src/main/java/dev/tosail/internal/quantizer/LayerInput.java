@@ -1,0 +1,102 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.common.primitives.Doubles;
+import com.google.common.primitives.Floats;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Window;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * What is known of the input of a layer with weights.
+ *
+ * @param means for each channel
+ * @param covariances among the inputs of a row of weights, {@code [groups, length, length]}
+ */
+record LayerInput(List<Double> means, Optional<Tensor> covariances) {
+
+  static Optional<LayerInput> of(Node layer, Probe probe) {
+    return Optional.ofNullable(probe.channels().get(Probe.Axis.readBy(layer)))
+        .filter(Channels::isTelling)
+        .map(
+            channels ->
+                new LayerInput(
+                    IntStream.range(0, channels.count()).mapToObj(channels::mean).toList(),
+                    Optional.ofNullable(probe.covariances().get(layer))));
+  }
+
+  static LayerInput of(Node layer, double[] array) {
+    Shape weights = layer.input(1).shape();
+    int groups = Patches.groups(layer);
+    int length = weights.size(1, weights.rank());
+    List<Double> numbers = Doubles.asList(array);
+    List<Double> rest = numbers.subList(groups * weights.dim(1), numbers.size());
+    return new LayerInput(
+        List.copyOf(numbers.subList(0, groups * weights.dim(1))),
+        rest.isEmpty()
+            ? Optional.empty()
+            : Optional.of(
+                Tensor.ofFloats(
+                    TensorType.of(DType.FLOAT32, groups, length, length), Floats.toArray(rest))));
+  }
+
+  double[] toArray() {
+    return Doubles.concat(
+        Doubles.toArray(means),
+        Doubles.toArray(Floats.asList(covariances.map(Tensor::borrowFloats).orElse(new float[0]))));
+  }
+
+  /** The same input, once it has been balanced. */
+  LayerInput after(Balance balance) {
+    return new LayerInput(
+        IntStream.range(0, means.size()).mapToObj(c -> balance.apply(means.get(c), c)).toList(),
+        covariances.map(
+            matrices -> {
+              int length = matrices.shape().dim(1);
+              int taps = matrices.shape().dim(0) * length / means.size();
+              float[] values = matrices.floats();
+              for (int row = 0; row < values.length / length; row++) {
+                for (int i = 0; i < length; i++) {
+                  values[row * length + i] /=
+                      balance.scale(row / taps) * balance.scale((row - row % length + i) / taps);
+                }
+              }
+              return Tensor.ofFloats(matrices.type(), values);
+            }));
+  }
+
+  /** The mean of each input of the rows of weights, group after group. Padding counts as 0. */
+  double[] meanPatch(Node layer) {
+    Window window = layer.op() instanceof Convolution conv ? conv.window() : Window.of();
+    double[] inside = {1};
+    for (int axis = 0; axis < window.rank(); axis++) {
+      int taps = window.kernel().get(axis);
+      double[] longer = new double[inside.length * taps];
+      for (int i = 0; i < longer.length; i++) {
+        longer[i] = inside[i / taps] * shareInside(layer, window, axis, i % taps);
+      }
+      inside = longer;
+    }
+    double[] patch = new double[means.size() * inside.length];
+    for (int i = 0; i < patch.length; i++) {
+      patch[i] = means.get(i / inside.length) * inside[i % inside.length];
+    }
+    return patch;
+  }
+
+  private static double shareInside(Node layer, Window window, int axis, int tap) {
+    int size = layer.input(0).shape().dim(2 + axis);
+    int offset = tap * window.dilation().get(axis) - window.padBefore().get(axis);
+    return IntStream.range(0, layer.shape().dim(2 + axis))
+        .map(place -> place * window.stride().get(axis) + offset)
+        .map(at -> at >= 0 && at < size ? 1 : 0)
+        .average()
+        .orElse(0);
+  }
+}

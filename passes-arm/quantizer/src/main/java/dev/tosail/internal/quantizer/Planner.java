@@ -1,0 +1,109 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.common.collect.Sets;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.Option;
+import dev.tosail.spi.PassContext;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Takes a float graph through the steps of calibrated quantization. */
+final class Planner {
+
+  private final PassContext context;
+  private final Settings settings;
+  private final Conditioning conditioning;
+  private final Graph graph;
+  private final Calibration calibration;
+  private final List<Graph> reached;
+  private final Annotator annotator;
+  private final Widths widths;
+  private final RoundedWeights weights;
+  private final Map<Choice, Sharing> known = new HashMap<>();
+
+  private Planner(
+      Graph floats, Settings settings, Optional<CalibrationFile> saved, PassContext context) {
+    this.context = context;
+    this.settings = settings;
+    annotator = new Annotator(context, settings);
+    conditioning = new Conditioner(floats, annotator, context).condition(saved);
+    graph = conditioning.graph();
+    calibration = new Calibration(graph, saved, context);
+    reached = calibration.reached();
+    widths = new Widths(reached, annotator, settings);
+    weights = new RoundedWeights(conditioning.inputs(), context.option(Quantize.SMALLEST_SCALE));
+  }
+
+  static Graph quantize(Graph given, PassContext context) {
+    Settings settings = new Settings(context);
+    Graph floats = Ports.mark(given, settings, context);
+    settings.requireMatches(floats);
+    Optional<CalibrationFile> saved =
+        file(context, Quantize.LOAD).map(file -> CalibrationFile.read(file, floats));
+    Planner planner = new Planner(floats, settings, saved, context);
+    Choice choice = planner.choose(saved);
+    Graph quantized = planner.insert(choice);
+    file(context, Quantize.SAVE)
+        .ifPresent(
+            file ->
+                CalibrationFile.of(floats, planner.conditioning, planner.calibration, choice)
+                    .write(file));
+    return quantized;
+  }
+
+  private static Optional<Path> file(PassContext context, Option<String> option) {
+    return Optional.of(context.option(option)).filter(name -> !name.isEmpty()).map(Path::of);
+  }
+
+  private Choice choose(Optional<CalibrationFile> saved) {
+    Optional<AccuracyGoal> goal = AccuracyGoal.of(context, conditioning.probe());
+    if (saved.isPresent()) {
+      Choice choice = saved.get().choice(graph);
+      return new Choice(
+          Sets.filter(
+              choice.wide(), node -> context.target().has("mixed") && settings.mayWiden(node)),
+          choice.roomy());
+    }
+    if (goal.isEmpty()) {
+      return Choice.USUAL;
+    }
+    Map<Node, Annotation> usual = ranges(Choice.USUAL).annotations();
+    Simulation simulation = new Simulation(graph, node -> weights.standIn(node, usual.get(node)));
+    Widening widening = new Widening(graph, widths, this::ranges, simulation, conditioning.probe());
+    Widening.Outcome outcome = widening.search(goal.get(), settings::mayWiden);
+    goal.get().report(outcome, graph, context);
+    return outcome.choice();
+  }
+
+  /** The last choice that was simulated is often the one that is taken. */
+  private Sharing ranges(Choice choice) {
+    return known.computeIfAbsent(
+        choice,
+        unused -> {
+          Sharing sharing =
+              new Sharing(
+                  reached,
+                  widths.mix(choice.wide()),
+                  new Range.Limits(context.option(Quantize.SMALLEST_SCALE), choice.roomy()));
+          if (context.option(Quantize.SYMMETRIC_IO)) {
+            sharing.makeBordersSymmetric(graph);
+          }
+          calibration.cover(sharing);
+          return sharing;
+        });
+  }
+
+  private Graph insert(Choice choice) {
+    Sharing sharing = ranges(choice);
+    annotator.reportNarrowed(sharing.annotations());
+    calibration.warnOfUnevenJoins(sharing);
+    Insertion insertion =
+        new Insertion(sharing, weights, settings, context.option(Quantize.FOLD_WEIGHTS));
+    return context.rebuild(graph, new NestedInsertion(insertion, sharing, context));
+  }
+}

@@ -1,0 +1,101 @@
+package dev.tosail.internal.quantizer;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Multimaps;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Weighted;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A close look at the first samples, before ranges are calibrated on all of them.
+ *
+ * @param samples those samples
+ * @param outputs what the float model gives for each
+ * @param channels for the tensors that were asked for
+ * @param covariances of the inputs of as many layers as time allows
+ */
+record Probe(
+    List<List<Tensor>> samples,
+    List<List<Tensor>> outputs,
+    Map<Probe.Axis, Channels> channels,
+    Map<Node, Tensor> covariances) {
+  static final Probe NONE = new Probe(List.of(), List.of(), Map.of(), Map.of());
+
+  private static final int FEWEST_SAMPLES = 4;
+  private static final int MOST_SAMPLES = 128;
+
+  /** In products. */
+  private static final long BUDGET = 1L << 30;
+
+  /** A tensor, and the axis of its channels. */
+  record Axis(Node node, int axis) {
+    /** Of the input of a layer with weights. */
+    static Axis readBy(Node layer) {
+      Node input = layer.input(0);
+      return new Axis(input, ((Weighted) layer.op()).channelAxis(input.shape().rank()));
+    }
+  }
+
+  /**
+   * @param layers those whose covariances are wanted
+   * @param isThorough whether time does not matter
+   */
+  static Probe of(
+      Graph graph, List<List<Tensor>> all, Set<Axis> axes, List<Node> layers, boolean isThorough) {
+    long affordable =
+        Math.max(Simulation.runsWithin(BUDGET, graph), Math.max(all.size() / 8, FEWEST_SAMPLES));
+    int count =
+        (int) Math.min(Math.min(all.size(), MOST_SAMPLES), isThorough ? all.size() : affordable);
+    List<List<Tensor>> samples = List.copyOf(all.subList(0, count));
+    Map<Axis, Channels> channels =
+        Maps.toMap(axes, axis -> new Channels(axis.node.shape().dim(axis.axis)));
+    Map<Node, Patches> patches =
+        Maps.toMap(isThorough ? layers : cheapest(layers), layer -> new Patches(layer, count));
+    // Each tensor is taken in by its first reader.
+    ListMultimap<Node, Axis> firstReads =
+        Multimaps.index(axes, axis -> graph.readers(axis.node).get(0));
+    Simulation.Step looking =
+        (node, operands, exact) -> {
+          for (Axis axis : firstReads.get(node)) {
+            requireNonNull(channels.get(axis))
+                .add(operands.get(node.inputs().indexOf(axis.node)), axis.axis);
+          }
+          Optional.ofNullable(patches.get(node)).ifPresent(some -> some.add(operands.get(0)));
+          return exact.apply(operands);
+        };
+    List<List<Tensor>> outputs = new Simulation(graph, node -> node).run(samples, looking);
+    return new Probe(
+        samples,
+        outputs,
+        channels,
+        ImmutableMap.copyOf(Maps.transformValues(patches, Patches::covariances)));
+  }
+
+  private static List<Node> cheapest(List<Node> layers) {
+    List<Node> chosen = new ArrayList<>();
+    double left = 4.0 * BUDGET;
+    for (Node layer : layers.stream().sorted(Comparator.comparingDouble(Patches::work)).toList()) {
+      left -= Patches.work(layer);
+      if (left >= 0) {
+        chosen.add(layer);
+      }
+    }
+    return chosen;
+  }
+
+  /** The first samples, as far as there are any. */
+  List<List<Tensor>> samples(int most) {
+    return samples.subList(0, Math.min(most, samples.size()));
+  }
+}

@@ -1,0 +1,112 @@
+package dev.tosail.internal.quantizer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Linear;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.QuantizationSpec;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The codes of each layer's weights, and a bias that makes up for their mean error. */
+final class RoundedWeights {
+  private record Key(Tensor weights, QuantizationSpec.Weights spec) {}
+
+  private final Map<Node, LayerInput> inputs;
+  private final double smallestScale;
+  private final Map<Key, Tensor> codes = new ConcurrentHashMap<>();
+  private final Map<Node, Tensor> biases = new ConcurrentHashMap<>();
+
+  /**
+   * @param inputs of {@linkplain #isPlain plain} layers. Weights that several layers read are
+   *     rounded once, so none of those may have covariances
+   */
+  RoundedWeights(Map<Node, LayerInput> inputs, double smallestScale) {
+    this.inputs = inputs;
+    this.smallestScale = smallestScale;
+  }
+
+  /** Whether a node is a convolution or linear layer that is annotated in the usual way. */
+  static boolean isPlain(Node node, @Nullable Annotation annotation) {
+    return annotation != null
+        && (node.op() instanceof Convolution || node.op() instanceof Linear)
+        && node.input(0).constant().isEmpty()
+        && Simulation.products(node) > 0
+        && node.type().dtype() == DType.FLOAT32
+        && annotation.operands().get(1) instanceof QuantizationSpec.Weights spec
+        && spec.axis().orElse(0) == 0
+        && annotation.operands().get(2).equals(new QuantizationSpec.Bias(0, 1));
+  }
+
+  Tensor codes(Node layer, int index, QuantizationSpec.Weights spec) {
+    Tensor weights = layer.input(index).constant().orElseThrow();
+    return codes.computeIfAbsent(
+        new Key(weights, spec),
+        unused -> {
+          // Lazy weights are read once.
+          Tensor values = Tensor.ofFloats(weights.type(), weights.borrowFloats());
+          TensorType type =
+              weights
+                  .type()
+                  .quantized(
+                      spec.dtype(), WeightScales.ofWeights(layer, values, spec, smallestScale));
+          Optional<LayerInput> input = Optional.ofNullable(inputs.get(layer));
+          return input
+              .flatMap(LayerInput::covariances)
+              .map(covariances -> Compensation.round(values, type, covariances))
+              .orElseGet(() -> values.quantize(type));
+        });
+  }
+
+  /** The bias at an index, for the codes that the weights have. */
+  Tensor bias(Node layer, int index, Tensor rounded) {
+    Tensor bias = layer.input(index).constant().orElseThrow();
+    LayerInput input = inputs.get(layer);
+    return input == null
+        ? bias
+        : biases.computeIfAbsent(
+            layer, unused -> corrected(layer, bias, rounded, input.meanPatch(layer)));
+  }
+
+  private static Tensor corrected(Node layer, Tensor bias, Tensor rounded, double[] patch) {
+    float[] exact = layer.input(1).constant().orElseThrow().borrowFloats();
+    byte[] held = rounded.borrowBytes();
+    float[] corrected = bias.floats();
+    int length = exact.length / corrected.length;
+    int outputs = corrected.length / Patches.groups(layer);
+    for (int row = 0; row < corrected.length; row++) {
+      float scale = (float) rounded.type().quantization().orElseThrow().scale(row);
+      int first = row / outputs * length;
+      double error = 0;
+      for (int i = 0; i < length; i++) {
+        error += (exact[row * length + i] - held[row * length + i] * scale) * patch[first + i];
+      }
+      corrected[row] += (float) error;
+    }
+    return Tensor.ofFloats(bias.type(), corrected);
+  }
+
+  /** A float layer with the weights and bias that it will have. */
+  Node standIn(Node layer, @Nullable Annotation annotation) {
+    if (!isPlain(layer, annotation)) {
+      return layer;
+    }
+    Tensor rounded =
+        codes(layer, 1, (QuantizationSpec.Weights) requireNonNull(annotation).operands().get(1));
+    Builder b = new Builder(layer.origin());
+    return layer.withInputs(
+        List.of(
+            layer.input(0),
+            b.constant(Tensor.lazy(layer.input(1).type(), rounded::dequantize)),
+            b.constant(bias(layer, 2, rounded))));
+  }
+}

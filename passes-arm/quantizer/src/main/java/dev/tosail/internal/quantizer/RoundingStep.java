@@ -1,0 +1,102 @@
+package dev.tosail.internal.quantizer;
+
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.Unary;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.QuantizationSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Rounds each tensor as the quantized graph would, without building that graph. */
+final class RoundingStep implements Simulation.Step {
+  private final Map<Node, Annotation> annotations;
+  private final Sharing sharing;
+
+  private final boolean asUnseen;
+
+  /**
+   * @param sharing ranges that have been shown their values
+   * @param asUnseen whether to clip each sample as if the ranges had been calibrated without it
+   */
+  RoundingStep(Sharing sharing, boolean asUnseen) {
+    this.asUnseen = asUnseen;
+    this.annotations = sharing.annotations();
+    this.sharing = sharing;
+  }
+
+  @Override
+  public Tensor run(Node node, List<Tensor> operands, Function<List<Tensor>, Tensor> exact) {
+    Annotation annotation = annotations.get(node);
+    if (annotation == null) {
+      return exact.apply(operands);
+    }
+    List<Tensor> rounded = new ArrayList<>(operands);
+    boolean onlyMovesCodes = node.op() instanceof Movement;
+    for (int i = 0; i < operands.size(); i++) {
+      QuantizationSpec spec = annotation.operands().get(i);
+      if (Sharing.isActivation(spec) && !isRounded(node.input(i), sharing.typeOfOperand(node, i))) {
+        onlyMovesCodes = false;
+        // It is the same, and cheaper, to round the rows that are picked than a whole table.
+        if (!(spec instanceof QuantizationSpec.Shared)) {
+          rounded.set(
+              i,
+              round(
+                  operands.get(i),
+                  sharing.heldOutOfOperand(node, i),
+                  sharing.typeOfOperand(node, i)));
+        }
+      }
+    }
+    Tensor result =
+        node.op() instanceof Pointwise function
+                && annotation.operands().get(0) instanceof QuantizationSpec.Observed
+                && !(function instanceof Unary unary && unary.dropsFraction())
+            ? lookUp(function, rounded.get(0), sharing.typeOfOperand(node, 0))
+            : exact.apply(rounded);
+    return Sharing.isActivation(annotation.result()) && !onlyMovesCodes
+        ? round(result, sharing.heldOutOfResult(node), sharing.typeOfResult(node))
+        : result;
+  }
+
+  private Tensor round(Tensor values, Clamp heldOut, TensorType type) {
+    return Simulation.rounded(asUnseen ? heldOut.eval(List.of(values)) : values, type);
+  }
+
+  private boolean isRounded(Node operand, TensorType type) {
+    Annotation annotation = annotations.get(operand);
+    return annotation != null
+        && Sharing.isActivation(annotation.result())
+        && sharing.typeOfResult(operand).equals(type);
+  }
+
+  /** TOSA's table has an entry for each code of int8, and interpolates between 513 for int16. */
+  private static Tensor lookUp(Pointwise function, Tensor operand, TensorType type) {
+    int shift = type.dtype() == DType.INT16 ? 7 : 0;
+    int lowest = (int) type.dtype().min() - type.zeroPoint();
+    float[] knots = new float[(1 << (type.dtype().bits() - shift)) + 1];
+    for (int i = 0; i < knots.length; i++) {
+      knots[i] = (float) (((i << shift) + lowest) * type.scale());
+    }
+    float[] entries =
+        function
+            .eval(List.of(Tensor.ofFloats(TensorType.of(DType.FLOAT32, knots.length), knots)))
+            .borrowFloats();
+    float[] values = operand.floats();
+    float inverse = (float) (1 / type.scale());
+    for (int i = 0; i < values.length; i++) {
+      int code = Math.round(values[i] * inverse) - lowest;
+      int knot = code >> shift;
+      float beyond = (float) (code - (knot << shift)) / (1 << shift);
+      values[i] = entries[knot] + (beyond == 0 ? 0 : beyond * (entries[knot + 1] - entries[knot]));
+    }
+    return Tensor.ofFloats(operand.type(), values);
+  }
+}

@@ -1,0 +1,79 @@
+package dev.tosail.internal.quantizer;
+
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Distribution;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+
+/** The values that a tensor took. Threads may add at once, and the order makes no difference. */
+final class Seen {
+  /** With fewer samples, the runner-up says little about the next one. */
+  private static final int FEWEST_SAMPLES = 6;
+
+  private final Distribution values = new Distribution();
+
+  /** The largest magnitudes that single samples reached below 0, the largest first. */
+  private final List<Double> lows = new ArrayList<>();
+
+  private final List<Double> highs = new ArrayList<>();
+
+  void add(Tensor sample) {
+    Distribution own = new Distribution();
+    own.add(sample);
+    add(own, List.of(-own.low()), List.of(own.high()));
+  }
+
+  void add(Seen other) {
+    add(other.values, other.lows, other.highs);
+  }
+
+  private synchronized void add(Distribution more, List<Double> moreLows, List<Double> moreHighs) {
+    values.add(more);
+    keepLargest(lows, moreLows);
+    keepLargest(highs, moreHighs);
+  }
+
+  private static void keepLargest(List<Double> kept, List<Double> more) {
+    kept.addAll(more);
+    kept.sort(Comparator.reverseOrder());
+    kept.subList(Math.min(kept.size(), FEWEST_SAMPLES), kept.size()).clear();
+  }
+
+  /** The two ends, and then the count of each bin. Only a search needs the runners-up. */
+  double[] toArray() {
+    return DoubleStream.concat(
+            DoubleStream.of(values.low(), values.high()),
+            IntStream.range(0, values.bins()).mapToDouble(bin -> (double) values.count(bin)))
+        .toArray();
+  }
+
+  static Seen of(double[] array) {
+    Seen seen = new Seen();
+    seen.values.addBins(
+        (float) array[0],
+        (float) array[1],
+        Arrays.stream(array).skip(2).mapToLong(count -> (long) count).toArray());
+    return seen;
+  }
+
+  Distribution values() {
+    return values;
+  }
+
+  /** How far below 0 all samples but one stayed, or infinity if there were too few. */
+  double runnerUpBelow() {
+    return runnerUp(lows);
+  }
+
+  double runnerUpAbove() {
+    return runnerUp(highs);
+  }
+
+  private static double runnerUp(List<Double> extremes) {
+    return extremes.size() < FEWEST_SAMPLES ? Double.POSITIVE_INFINITY : extremes.get(1);
+  }
+}

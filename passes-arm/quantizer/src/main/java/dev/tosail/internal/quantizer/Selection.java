@@ -1,0 +1,110 @@
+package dev.tosail.internal.quantizer;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
+import dev.tosail.ir.Origin;
+import dev.tosail.ops.Clamp;
+import dev.tosail.spi.Option;
+import dev.tosail.spi.PassContext;
+import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** One item of {@link LayerSettings}: the text of each option that it gives, by name. */
+final class Selection {
+  private final Map<String, String> given;
+  private final List<Predicate<Origin>> tests = new ArrayList<>();
+
+  Selection(Map<String, String> given) {
+    this.given = given;
+    // A path also selects the layers inside it.
+    glob(LayerSettings.PATH, "", "(\\..*)?", Origin::layer);
+    glob(LayerSettings.TYPE, "(.*\\.)?", "", Origin::layerType);
+    glob(LayerSettings.OPERATOR, "(\\w+\\.)?", "(\\.\\w+)?", Origin::operator);
+    boolean selectsLayers = !tests.isEmpty();
+    for (Option<String> side : List.of(LayerSettings.INPUT, LayerSettings.OUTPUT)) {
+      glob(side, "", "", Origin::name);
+      get(side).ifPresent(name -> tests.add(origin -> origin.operator().equals(side.name())));
+    }
+    require(!tests.isEmpty(), "it selects nothing", "Add a path, type, operator, input or output");
+    if (selectsLayers) {
+      tests.add(origin -> !Ports.isPort(origin));
+      require(
+          get(LayerSettings.CODES).isEmpty(), "only ports have codes", "Give a layer a precision");
+    } else {
+      require(
+          Stream.<Option<?>>of(LayerSettings.PRECISION, Quantize.WEIGHTS, Quantize.WEIGHT_TYPE)
+              .noneMatch(option -> given.containsKey(option.name())),
+          "a port has neither a precision nor weights",
+          "Give it codes");
+    }
+    require(
+        range()
+            .map(range -> range.low() <= 0 && range.high() >= 0 && range.low() < range.high())
+            .orElse(true),
+        "a range must hold 0, and more than that",
+        "Give a low of 0 or less, and a high of 0 or more");
+  }
+
+  /** The items that a pipeline has, in order. */
+  static List<Selection> all(PassContext context) {
+    return context.plugins(LayerSettings.class).stream()
+        .map(extension -> extension.call(Selection::given))
+        .filter(given -> !given.isEmpty())
+        .map(Selection::new)
+        .toList();
+  }
+
+  /** An option that is left out must not override the same of an earlier item. */
+  private static Map<String, String> given(LayerSettings plugin, PluginContext own) {
+    Map<String, String> given = new LinkedHashMap<>();
+    plugin
+        .options()
+        .forEach(option -> given.put(option.name(), own.option(Option.text(option.name(), ""))));
+    return Maps.filterValues(given, text -> !text.isEmpty());
+  }
+
+  private void glob(
+      Option<String> selector, String before, String after, Function<Origin, String> part) {
+    get(selector)
+        .map(
+            text ->
+                Splitter.on('*')
+                    .splitToStream(text)
+                    .map(Pattern::quote)
+                    .collect(joining(".*", before, after)))
+        .map(regex -> Pattern.compile(regex).asMatchPredicate())
+        .ifPresent(pattern -> tests.add(origin -> pattern.test(part.apply(origin))));
+  }
+
+  boolean selects(Origin origin) {
+    return tests.stream().allMatch(test -> test.test(origin));
+  }
+
+  <T> Optional<T> get(Option<T> option) {
+    return Optional.ofNullable(given.get(option.name())).flatMap(option::parse);
+  }
+
+  /** The fixed range. An end that is left out is 0. */
+  Optional<Clamp> range() {
+    Optional<Double> low = get(LayerSettings.LOW);
+    Optional<Double> high = get(LayerSettings.HIGH);
+    return low.or(() -> high).map(any -> new Clamp(low.orElse(0.0), high.orElse(0.0)));
+  }
+
+  void require(boolean holds, String cause, String remedy) {
+    if (!holds) {
+      throw new TosailException("layer-settings " + given, cause, remedy);
+    }
+  }
+}

@@ -1,0 +1,115 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.common.collect.Lists;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
+import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Linear;
+import dev.tosail.spi.Option;
+import dev.tosail.spi.PassContext;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** The options for each node: those of the last selection that gives them, or else the pass's. */
+final class Settings {
+  private final PassContext pass;
+  private final List<Selection> selections;
+
+  Settings(PassContext pass) {
+    this.pass = pass;
+    this.selections = Lists.reverse(Selection.all(pass));
+  }
+
+  /** Fails unless each selection has a node with real values. */
+  void requireMatches(Graph graph) {
+    List<Origin> origins =
+        graph.allNodes().stream()
+            .filter(
+                node -> node.inputs().stream().anyMatch(x -> x.types().get(0).dtype().isFloat()))
+            .map(Node::origin)
+            .toList();
+    for (Selection selection : selections) {
+      selection.require(
+          origins.stream().anyMatch(selection::selects),
+          "it matches nothing that is calibrated",
+          "Use the names that tosail evaluate --all-layers lists. A batch norm goes by the name of the layer before it");
+    }
+  }
+
+  /** Fails if there is any selection. */
+  void requireNone() {
+    selections.forEach(
+        selection ->
+            selection.require(
+                false, "the model is quantized already", "Remove it, or export the float model"));
+  }
+
+  Optional<Selection> lastGiving(Origin origin, Predicate<Selection> gives) {
+    return selections.stream()
+        .filter(gives)
+        .filter(selection -> selection.selects(origin))
+        .findFirst();
+  }
+
+  <T> Optional<T> own(Node node, Option<T> option) {
+    return lastGiving(node.origin(), selection -> selection.get(option).isPresent())
+        .flatMap(selection -> selection.get(option));
+  }
+
+  <T> T of(Node node, Option<T> option) {
+    return own(node, option).orElseGet(() -> pass.option(option));
+  }
+
+  boolean isFloat(Node node) {
+    return own(node, LayerSettings.PRECISION)
+        .equals(Optional.of(LayerSettings.LayerPrecision.FLOAT));
+  }
+
+  /** Whether a node has 16 bits whatever its accuracy. */
+  boolean isWide(Node node) {
+    return own(node, LayerSettings.PRECISION)
+        .map(precision -> precision == LayerSettings.LayerPrecision.A16W8)
+        .or(
+            () ->
+                own(node, LayerSettings.CODES).map(codes -> codes == LayerSettings.PortCodes.INT16))
+        .orElse(pass.target().has("a16w8"));
+  }
+
+  /** Whether the compiler may choose a node's width. */
+  boolean mayWiden(Node node) {
+    return own(node, LayerSettings.PRECISION).isEmpty()
+        && !Ports.isPort(node.origin())
+        && !hasFourBits(node);
+  }
+
+  boolean hasFourBits(Node node) {
+    return (node.op() instanceof Convolution || node.op() instanceof Linear)
+        && of(node, Quantize.WEIGHT_TYPE) == Quantize.WeightType.INT4;
+  }
+
+  /** The fixed range of each node whose result leaves the layers that were given it. */
+  Map<Node, Clamp> fixedRanges(Graph graph, Predicate<Node> passesCodes) {
+    Map<Node, Clamp> ranges = new HashMap<>();
+    Set<Node> results = Set.copyOf(graph.results());
+    for (Node node : Lists.reverse(graph.nodes())) {
+      lastGiving(node.origin(), selection -> selection.range().isPresent())
+          .filter(
+              selection ->
+                  results.contains(node)
+                      || graph.readers(node).stream()
+                          .anyMatch(
+                              reader ->
+                                  !selection.selects(reader.origin())
+                                      || (ranges.containsKey(reader) && passesCodes.test(reader))))
+          .flatMap(Selection::range)
+          .ifPresent(range -> ranges.put(node, range));
+    }
+    return ranges;
+  }
+}

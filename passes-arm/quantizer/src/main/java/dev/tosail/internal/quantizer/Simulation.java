@@ -1,0 +1,156 @@
+package dev.tosail.internal.quantizer;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Linear;
+import dev.tosail.ops.MatMul;
+import dev.tosail.ops.Weighted;
+import dev.tosail.ops.WeightedMean;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/** Runs a float graph on a few samples, and lets the caller step in at each node. */
+final class Simulation {
+  private final Graph graph;
+  private final Map<Node, Operator.Evaluator> evaluators;
+  private final ListMultimap<Node, Node> lastReads = ArrayListMultimap.create();
+
+  /** Computes a node that has operands and a single result. */
+  interface Step {
+    Step EXACT = (node, operands, exact) -> exact.apply(operands);
+
+    Tensor run(Node node, List<Tensor> operands, Function<List<Tensor>, Tensor> exact);
+  }
+
+  /**
+   * @param standIn for a layer with weights, the node to run in its place
+   */
+  Simulation(Graph graph, UnaryOperator<Node> standIn) {
+    this.graph = graph;
+    // Any other node is left unprepared, so that a step can change its constant operands.
+    this.evaluators =
+        graph.nodes().parallelStream()
+            .filter(node -> node.op() instanceof Weighted)
+            .collect(toMap(node -> node, node -> standIn.apply(node).prepare()));
+    Set<Node> kept = new HashSet<>(graph.results());
+    for (Node node : Lists.reverse(graph.nodes())) {
+      node.inputs().stream().filter(kept::add).forEach(input -> lastReads.put(node, input));
+    }
+  }
+
+  /** How many products a node computes. */
+  static long products(Node node) {
+    if (node.op() instanceof Convolution || node.op() instanceof Linear) {
+      Shape weights = node.input(1).shape();
+      return (long) node.shape().size() * weights.size(1, weights.rank());
+    }
+    return node.op() instanceof MatMul || node.op() instanceof WeightedMean
+        ? (long) node.shape().size() * node.input(0).shape().dim(-1)
+        : 0;
+  }
+
+  /** How many runs of a graph take as long as some number of products. */
+  static long runsWithin(long products, Graph graph) {
+    long each =
+        graph.nodes().stream()
+            .filter(node -> !node.inputs().isEmpty())
+            .mapToLong(node -> products(node) + 64L * node.types().get(0).shape().size() + 100_000)
+            .sum();
+    return products / Math.max(1, each);
+  }
+
+  /** The outputs for each sample. States carry over from one to the next. */
+  List<List<Tensor>> run(List<List<Tensor>> samples, Step step) {
+    Map<Node, List<Tensor>> values = new HashMap<>();
+    Function<List<Node>, List<Tensor>> read =
+        nodes -> nodes.stream().flatMap(node -> requireNonNull(values.get(node)).stream()).toList();
+    graph
+        .states()
+        .forEach(
+            state ->
+                state.initial().ifPresent(first -> values.put(state.current(), List.of(first))));
+    List<List<Tensor>> outputs = new ArrayList<>();
+    for (List<Tensor> sample : samples) {
+      Streams.forEachPair(
+          graph.inputs().stream(),
+          sample.stream(),
+          (port, x) -> values.put(port.node(), List.of(x)));
+      for (Node node : Iterables.skip(graph.nodes(), graph.sources().size())) {
+        values.put(node, run(node, read.apply(node.inputs()), step));
+        lastReads.get(node).forEach(values::remove);
+      }
+      List<Tensor> results = read.apply(graph.results());
+      int count = graph.outputs().size();
+      outputs.add(results.subList(0, count));
+      Streams.forEachPair(
+          graph.states().stream(),
+          results.stream().skip(count),
+          (state, next) -> values.put(state.current(), List.of(next)));
+    }
+    return outputs;
+  }
+
+  private List<Tensor> run(Node node, List<Tensor> operands, Step step) {
+    Operator.Evaluator exact = evaluators.getOrDefault(node, node::evaluate);
+    return node.types().size() == 1 && !operands.isEmpty()
+        ? List.of(step.run(node, operands, in -> exact.run(in).get(0)))
+        : exact.run(operands);
+  }
+
+  /** Values as codes of a type would hold them. */
+  static Tensor rounded(Tensor values, TensorType type) {
+    float scale = (float) type.scale();
+    float inverse = 1 / scale;
+    float low = (float) (type.dtype().min() - type.zeroPoint());
+    float high = (float) (type.dtype().max() - type.zeroPoint());
+    // Adding this leaves no fraction bits, and is several times as fast as Math.rint.
+    float whole = 0x1.8p23f;
+    float[] x = values.floats();
+    for (int i = 0; i < x.length; i++) {
+      x[i] = (Math.max(low, Math.min(x[i] * inverse, high)) + whole - whole) * scale;
+    }
+    return Tensor.ofFloats(values.type(), x);
+  }
+
+  /** For each output, the power of its error as a share of its own. Indices count as exact. */
+  static double[] noise(List<List<Tensor>> expected, List<List<Tensor>> actual) {
+    double[] shares = new double[expected.get(0).size()];
+    for (int output = 0; output < shares.length; output++) {
+      double signal = Double.MIN_NORMAL;
+      double noise = 0;
+      for (int sample = 0; sample < actual.size(); sample++) {
+        Tensor wanted = expected.get(sample).get(output);
+        float[] x = wanted.type().dtype().isFloat() ? wanted.borrowFloats() : new float[0];
+        float[] y = actual.get(sample).get(output).borrowFloats();
+        for (int i = 0; i < x.length; i++) {
+          double error = (double) x[i] - y[i];
+          if (Double.isFinite(error)) {
+            signal += (double) x[i] * x[i];
+            noise += error * error;
+          }
+        }
+      }
+      shares[output] = noise / Math.max(signal, noise / 1000);
+    }
+    return shares;
+  }
+}

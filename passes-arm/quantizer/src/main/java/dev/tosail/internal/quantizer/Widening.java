@@ -1,0 +1,265 @@
+package dev.tosail.internal.quantizer;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Exponentials;
+import dev.tosail.ops.Normalize;
+import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.Softmax;
+import dev.tosail.spi.Annotation;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Finds the layers that are cheapest to widen to 16 bits for the outputs to reach an accuracy.
+ *
+ * <p>Rounding noise adds up. So one run, in which only some layers' operands are rounded, tells
+ * what those layers cost the outputs. Layers are ranked by that for each cycle that widening them
+ * takes, and a few full simulations find how far down the ranking to go.
+ */
+final class Widening {
+  private static final Logger LOG = LoggerFactory.getLogger(Widening.class);
+
+  /** In products, for the runs that rank, and again for those that check. */
+  private static final long BUDGET = 1L << 33;
+
+  private static final int MOST_TRIALS = 4;
+
+  /**
+   * What unseen data loses by clipping rests on a few extremes, and may well be off by this factor.
+   */
+  private static final double DOUBT = 3;
+
+  /** Widening that cannot halve the noise is not worth its cycles. */
+  private static final double LEAST_GAIN = 2;
+
+  private final Graph graph;
+  private final Widths widths;
+  private final Function<Choice, Sharing> ranges;
+  private final Simulation simulation;
+  private final Probe probe;
+
+  /** What was chosen, and the worst output's share of noise before and after. */
+  record Outcome(Choice choice, double before, double after) {}
+
+  /**
+   * @param simulation of the graph with its weights rounded
+   */
+  Widening(
+      Graph graph,
+      Widths widths,
+      Function<Choice, Sharing> ranges,
+      Simulation simulation,
+      Probe probe) {
+    this.graph = graph;
+    this.widths = widths;
+    this.ranges = ranges;
+    this.simulation = simulation;
+    this.probe = probe;
+  }
+
+  /**
+   * If unseen data would overrun the ranges, they first get the headroom of int16, which is free.
+   *
+   * @param isFree whether a layer may be widened
+   */
+  Outcome search(AccuracyGoal goal, Predicate<Node> isFree) {
+    double tolerated = share(goal.least());
+    double unseen = noise(Choice.USUAL, true);
+    double seen = unseen <= tolerated ? unseen : noise(Choice.USUAL, false);
+    boolean overruns = unseen > DOUBT * Math.max(tolerated, seen);
+    Choice start = new Choice(Set.of(), overruns);
+    double before = overruns ? noise(start, true) : seen;
+    Outcome unchanged = new Outcome(start, before, before);
+    if (before <= tolerated) {
+      return unchanged;
+    }
+    List<Node> candidates = candidates(isFree);
+    double floor = noise(start.widening(candidates), true);
+    if (floor > tolerated && floor * LEAST_GAIN > before) {
+      return unchanged;
+    }
+    // The last bit of noise takes most of the layers.
+    return fewest(
+        unchanged, candidates, floor, floor > share(goal.aim()) ? floor * 1.1 : share(goal.aim()));
+  }
+
+  private Outcome fewest(Outcome start, List<Node> candidates, double floor, double goal) {
+    Map<Node, Double> harm = harm(candidates, ranges.apply(start.choice));
+    List<Node> ranked =
+        candidates.stream()
+            .sorted(
+                Comparator.comparingDouble(node -> -requireNonNull(harm.get(node)) / cost(node)))
+            .toList();
+    double[] left = new double[ranked.size() + 1];
+    for (int i = ranked.size() - 1; i >= 0; i--) {
+      left[i] = left[i + 1] + requireNonNull(harm.get(ranked.get(i)));
+    }
+    int tooFew = 0;
+    int enough = ranked.size();
+    double after = floor;
+    double trust = 1;
+    for (int trial = 0; trial < MOST_TRIALS && enough - tooFew > 1; trial++) {
+      int count = tooFew + 1;
+      // Aiming a little beyond the goal saves creeping up on it.
+      while (count < enough - 1 && trust * left[count] > 0.9 * (goal - floor)) {
+        count++;
+      }
+      double noise = noise(start.choice.widening(ranked.subList(0, count)), true);
+      if (noise <= goal) {
+        enough = count;
+        after = noise;
+      } else {
+        tooFew = count;
+      }
+      if (noise <= goal && noise > 0.8 * goal) {
+        break;
+      }
+      trust = Math.max(noise - floor, 0) / Math.max(left[count], Double.MIN_NORMAL);
+    }
+    return new Outcome(start.choice.widening(ranked.subList(0, enough)), start.before, after);
+  }
+
+  /** An index that flips on a near tie is no loss of accuracy, so layers that give indices stay. */
+  private List<Node> candidates(Predicate<Node> isFree) {
+    Set<Node> results = Set.copyOf(graph.results());
+    return ranges.apply(Choice.USUAL).annotations().keySet().stream()
+        .filter(node -> isFree.test(node) && node.type().dtype().isFloat())
+        .filter(node -> widths.canWiden(node) || results.contains(node))
+        .toList();
+  }
+
+  private double noise(Choice choice, boolean asUnseen) {
+    int count = (int) Math.max(4, Simulation.runsWithin(BUDGET, graph) / 16);
+    List<List<Tensor>> actual =
+        simulation.run(probe.samples(count), new RoundingStep(ranges.apply(choice), asUnseen));
+    double noise = worst(Simulation.noise(probe.outputs(), actual));
+    LOG.debug("{} wide layers leave {} dB", choice.wide().size(), decibels(noise));
+    return noise;
+  }
+
+  /** What each layer's rounding to 8 bits costs the worst output. */
+  private Map<Node, Double> harm(List<Node> candidates, Sharing sharing) {
+    long runs = Simulation.runsWithin(BUDGET, graph);
+    Collection<List<Node>> groups = groups(candidates, runs);
+    List<List<Tensor>> samples = probe.samples((int) Math.max(1, runs / groups.size()));
+    List<List<Tensor>> unrounded = simulation.run(samples, Simulation.Step.EXACT);
+
+    Map<Node, Double> harm = new HashMap<>();
+    for (List<Node> group : groups) {
+      Trial trial = new Trial(group, sharing);
+      double noise = worst(Simulation.noise(unrounded, simulation.run(samples, trial)));
+      LOG.debug("{} like {} leave {} dB", group.size(), group.get(0), decibels(noise));
+      double total = trial.local.values().stream().mapToDouble(x -> x).sum();
+      trial.local.forEach((node, local) -> harm.put(node, noise * local / total));
+    }
+    return harm;
+  }
+
+  /** A deep model repeats a few blocks, and a layer is much like its namesakes in the others. */
+  private static Collection<List<Node>> groups(List<Node> layers, long runs) {
+    Function<Node, Object> kind = node -> node.op().getClass();
+    Function<Node, Object> role =
+        node -> List.of(pattern(node.origin()), node.origin().operator(), kind.apply(node));
+    Collection<List<Node>> groups = List.of();
+    for (Function<Node, Object> key : List.<Function<Node, Object>>of(node -> node, role, kind)) {
+      groups = layers.stream().collect(groupingBy(key, LinkedHashMap::new, toList())).values();
+      if (groups.size() <= Math.max(runs, 32)) {
+        break;
+      }
+    }
+    return groups;
+  }
+
+  /** A layer's path, with a star for each number. */
+  static String pattern(Origin origin) {
+    return origin.layer().isEmpty() ? origin.name() : origin.layer().replaceAll("\\b\\d+\\b", "*");
+  }
+
+  /** Rounds what a group's layers read, and their results if those leave the graph. */
+  private final class Trial implements Simulation.Step {
+    private final Sharing sharing;
+    private final Set<Node> results = Set.copyOf(graph.results());
+
+    /**
+     * The group's noise is shared out in proportion to that which each member's own tensors get.
+     */
+    final Map<Node, Double> local = new LinkedHashMap<>();
+
+    Trial(List<Node> group, Sharing sharing) {
+      this.sharing = sharing;
+      group.forEach(node -> local.put(node, Double.MIN_NORMAL));
+    }
+
+    @Override
+    public Tensor run(Node node, List<Tensor> operands, Function<List<Tensor>, Tensor> exact) {
+      if (!local.containsKey(node)) {
+        return exact.apply(operands);
+      }
+      Annotation annotation = requireNonNull(sharing.annotations().get(node));
+      List<Tensor> rounded = new ArrayList<>(operands);
+      for (int i = 0; i < operands.size() && !widths.passesCodes(node); i++) {
+        if (Sharing.isActivation(annotation.operands().get(i))) {
+          rounded.set(i, round(node, operands.get(i), sharing.typeOfOperand(node, i)));
+        }
+      }
+      Tensor result = exact.apply(rounded);
+      return results.contains(node) && Sharing.isActivation(annotation.result())
+          ? round(node, result, sharing.typeOfResult(node))
+          : result;
+    }
+
+    private Tensor round(Node node, Tensor values, TensorType type) {
+      Tensor rounded = Simulation.rounded(values, type);
+      local.merge(
+          node,
+          Simulation.noise(List.of(List.of(values)), List.of(List.of(rounded)))[0],
+          Double::sum);
+      return rounded;
+    }
+  }
+
+  /**
+   * Roughly the further cycles of an NPU with 256 multipliers, each of which takes two for int16.
+   * Tables, norms and softmax lose their fused forms, and the last two go through int32.
+   */
+  private static double cost(Node node) {
+    Operator op = node.op();
+    double each =
+        op instanceof Normalize || op instanceof Exponentials || op instanceof Softmax
+            ? 8
+            : op instanceof Pointwise ? 1 : 0.25;
+    return 1 + Simulation.products(node) / 256.0 + each * node.input(0).shape().size();
+  }
+
+  private static double worst(double[] noise) {
+    return Arrays.stream(noise).max().orElse(0);
+  }
+
+  static double decibels(double noise) {
+    return -10 * Math.log10(noise);
+  }
+
+  private static double share(double decibels) {
+    return Math.pow(10, -decibels / 10);
+  }
+}

@@ -1,0 +1,93 @@
+package dev.tosail.internal.quantizer;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Lists;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Pointwise;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.QuantizationSpec;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/**
+ * Mixes annotations of 8 and 16 bits. A layer's width is that of its operands, which are therefore
+ * alike, as the NPU needs them to fuse. A result is as wide as its widest reader takes it, and the
+ * other readers get a narrowed copy.
+ */
+final class Widths {
+  private final List<Graph> graphs;
+  private final Settings settings;
+  private final Map<Node, Annotation> usual;
+  private final Supplier<Map<Node, Annotation>> other;
+
+  Widths(List<Graph> graphs, Annotator annotator, Settings settings) {
+    this.graphs = graphs;
+    this.settings = settings;
+    this.usual = annotator.annotate(graphs, settings::isWide);
+    this.other =
+        Suppliers.memoize(
+            () ->
+                annotator.annotate(
+                    graphs, node -> settings.isWide(node) == Ports.isPort(node.origin())));
+  }
+
+  /** The annotations if these layers are wide, besides those that the user has made so. */
+  Map<Node, Annotation> mix(Set<Node> chosen) {
+    Map<Node, Annotation> mixed = new LinkedHashMap<>(usual);
+    for (Graph graph : graphs) {
+      Set<Node> readWide = new HashSet<>();
+      Set<Node> readAsFloats = new HashSet<>(graph.results());
+      for (Node node : Lists.reverse(graph.nodes())) {
+        if (!usual.containsKey(node)) {
+          readAsFloats.addAll(node.inputs());
+          continue;
+        }
+        boolean wide = chosen.contains(node) || settings.isWide(node);
+        boolean passesCodes = passesCodes(node);
+        // A table from one width to the other would be a table and a rescale.
+        boolean keepsWidth = passesCodes || node.op() instanceof Pointwise;
+        boolean wideResult =
+            readWide.contains(node)
+                || (wide && (readAsFloats.contains(node) || (keepsWidth && !passesCodes)));
+        List<QuantizationSpec> operands = of(node, keepsWidth ? wideResult : wide).operands();
+        QuantizationSpec result = of(node, wideResult).result();
+        mixed.put(node, new Annotation(operands, result));
+        for (int i = 0; i < operands.size(); i++) {
+          if (isWide(
+              operands.get(i) instanceof QuantizationSpec.Shared ? result : operands.get(i))) {
+            readWide.add(node.input(i));
+          }
+        }
+      }
+    }
+    return mixed;
+  }
+
+  /** Whether a node takes the width of its result from its readers, and hands it on. */
+  boolean passesCodes(Node node) {
+    return Sharing.passesCodes(requireNonNull(usual.get(node)));
+  }
+
+  /** Whether a node's operands can be any wider than the user has made them. */
+  boolean canWiden(Node node) {
+    return !settings.isWide(node) && !of(node, true).operands().equals(of(node, false).operands());
+  }
+
+  private Annotation of(Node node, boolean wide) {
+    Annotation own = requireNonNull(usual.get(node));
+    return wide == settings.isWide(node) ? own : other.get().getOrDefault(node, own);
+  }
+
+  private static boolean isWide(QuantizationSpec spec) {
+    return (spec instanceof QuantizationSpec.Observed observed && observed.dtype() == DType.INT16)
+        || (spec instanceof QuantizationSpec.Fixed fixed && fixed.dtype() == DType.INT16);
+  }
+}

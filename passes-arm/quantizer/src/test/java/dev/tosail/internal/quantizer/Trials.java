@@ -1,0 +1,81 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
+import dev.tosail.internal.core.IrText;
+import dev.tosail.internal.core.Passes;
+import dev.tosail.ir.Conversion;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.DoubleBinaryOperator;
+import java.util.stream.Stream;
+
+/** Quantizes graphs whose constants are drawn at random, and measures them on unseen samples. */
+final class Trials {
+  private final Random random = new Random(1);
+  final List<Diagnostic> reports = new ArrayList<>();
+
+  Passes on(String features) {
+    return Passes.on(new Target("test", "1.0", Set.of(features.split(" "))))
+        .with(
+            new LayerSettings(),
+            new WeightedQuantizer(),
+            new SelectionQuantizer(),
+            new ArithmeticQuantizer())
+        .reporting(reports::add);
+  }
+
+  /** A constant as IR text, from each element's index and a Gaussian number. */
+  String constant(DoubleBinaryOperator element, int... dims) {
+    return "constant " + IrText.print(tensor(element, new Shape(Ints.asList(dims))));
+  }
+
+  String gaussian(int... dims) {
+    return constant((i, noise) -> noise, dims);
+  }
+
+  private Tensor tensor(DoubleBinaryOperator element, Shape shape) {
+    float[] values = new float[shape.size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = (float) element.applyAsDouble(i, random.nextGaussian());
+    }
+    return Tensor.ofFloats(TensorType.of(DType.FLOAT32, shape), values);
+  }
+
+  List<List<Tensor>> samples(Graph graph, int count, DoubleBinaryOperator element) {
+    return Stream.generate(
+            () -> graph.sources().stream().map(x -> tensor(element, x.shape())).toList())
+        .limit(count)
+        .toList();
+  }
+
+  static Graph quantized(Graph graph, Passes passes, List<List<Tensor>> samples) {
+    Graph explicit = passes.samples(samples).run(new Quantize(), graph);
+    return Passes.run(new FoldQuantization(), explicit, new Target("test", "1.0", Set.of()));
+  }
+
+  static double sqnr(Graph floats, Graph quantized, List<List<Tensor>> samples) {
+    return Widening.decibels(
+        Simulation.noise(
+            Lists.transform(samples, floats::evaluate),
+            Lists.transform(samples, quantized::evaluate))[0]);
+  }
+
+  static Node layer(Graph graph, String path) {
+    return graph.nodes().stream()
+        .filter(node -> node.origin().layer().equals(path) && !node.inputs().isEmpty())
+        .filter(node -> !(node.op() instanceof Conversion))
+        .findFirst()
+        .orElseThrow();
+  }
+}
