@@ -79,7 +79,7 @@ final class ArchiveCompilation {
         });
   }
 
-  /** Stops after the partitioner. Without calibration data, the example input gives the ranges. */
+  /** Stops after the partitioner. Without calibration data, passes observe the example input. */
   Placement check(Path file) {
     return withModel(
         file,

@@ -6,10 +6,13 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Result;
+import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Movement;
@@ -33,6 +36,8 @@ final class Calibration {
 
   /** A part of a concat with fewer steps than this has lost most of its resolution. */
   private static final int FEWEST_STEPS = 8;
+
+  private static final Tensor PLACEHOLDER = Tensor.ofFloats(TensorType.of(DType.FLOAT32, 2), -4, 4);
 
   private final Graph graph;
   private final PassContext context;
@@ -162,6 +167,16 @@ final class Calibration {
     if (!activations.isEmpty()) {
       if (saved.isPresent()) {
         throw saved.get().misfit();
+      }
+      if (context.option(Quantize.PLACEHOLDER_RANGES)) {
+        context.report(
+            new Diagnostic(
+                Diagnostic.Severity.NOTE,
+                Origin.UNKNOWN,
+                "the ranges are placeholders, so the results mean nothing",
+                ""));
+        activations.values().forEach(values -> values.add(PLACEHOLDER));
+        return;
       }
       context.observe(
           graph,
