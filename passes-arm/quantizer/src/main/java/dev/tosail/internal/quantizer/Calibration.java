@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 
 /** Runs the samples, and shows each range the values that it must cover. */
@@ -148,6 +149,11 @@ final class Calibration {
     return requireNonNull(seen.get(source(node)));
   }
 
+  /** Whether the samples are so few that it matters how far each one went. */
+  boolean isScarce() {
+    return context.samples().size() < Seen.PLENTY;
+  }
+
   /** The first node with the same values, in whatever order. */
   private static Node source(Node node) {
     Node source = node;
@@ -162,7 +168,7 @@ final class Calibration {
     for (Node node : nodes) {
       Seen values = new Seen();
       seen.put(node, values);
-      node.constant().ifPresentOrElse(values::add, () -> activations.put(node, values));
+      node.constant().ifPresentOrElse(values.values()::add, () -> activations.put(node, values));
     }
     if (!activations.isEmpty()) {
       if (saved.isPresent()) {
@@ -175,13 +181,16 @@ final class Calibration {
                 Origin.UNKNOWN,
                 "the ranges are placeholders, so the results mean nothing",
                 ""));
-        activations.values().forEach(values -> values.add(PLACEHOLDER));
+        activations.values().forEach(values -> values.values().add(PLACEHOLDER));
         return;
       }
+      BiConsumer<Seen, Tensor> add =
+          isScarce() ? Seen::addApart : (values, value) -> values.values().add(value);
       context.observe(
           graph,
           (node, value) ->
-              Optional.ofNullable(activations.get(node)).ifPresent(values -> values.add(value)));
+              Optional.ofNullable(activations.get(node))
+                  .ifPresent(values -> add.accept(values, value)));
     }
   }
 
