@@ -24,7 +24,6 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Phase;
-import dev.tosail.spi.Target;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,19 +32,20 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One compile, from the archive to the program. */
 final class ArchiveCompilation {
   private final CompileOptions options;
-  private final Target target;
+  private final Pipeline pipeline;
   private final Journal journal;
   private final Compilation steps;
 
   ArchiveCompilation(PluginRegistry registry, Pipeline pipeline, CompileOptions options) {
     this.options = options;
-    this.target = pipeline.target();
+    this.pipeline = pipeline;
     this.journal =
         new Journal(
             new Progress(
@@ -70,16 +70,30 @@ final class ArchiveCompilation {
     return withModel(
         file,
         (imported, test) -> {
-          Compiled compiled = steps.lowerAndCompile(partitioned(imported));
-          Evaluation evaluation =
-              test.map(data -> evaluate(compiled.lowered(), data))
-                  .orElseGet(() -> Evaluation.ofSelfCheck(compiled));
-          return new CompiledProgram(
-              file, options, steps.assemble(compiled), compiled, evaluation, journal);
+          Partitioned partitioned = partitioned(imported);
+          Function<Pipeline, CompiledProgram> compile =
+              variant -> compile(file, steps.with(variant), partitioned, test);
+          return options.sramBudget().isPresent()
+              ? new MemoryBudget(options.sramBudget().getAsLong()).fit(file, pipeline, compile)
+              : compile.apply(pipeline);
         });
   }
 
-  /** Stops after the partitioner. Without calibration data, passes observe the example input. */
+  private CompiledProgram compile(
+      Path file, Compilation variant, Partitioned partitioned, Optional<Samples> test) {
+    Compilation tuned =
+        options.effort() == CompileOptions.Effort.MAX
+            ? variant.withBestTuning(partitioned)
+            : variant;
+    Compiled compiled = tuned.lowerAndCompile(partitioned);
+    Evaluation evaluation =
+        test.map(data -> evaluate(compiled.lowered(), data))
+            .orElseGet(() -> Evaluation.ofSelfCheck(compiled));
+    return new CompiledProgram(
+        file, options, tuned.assemble(compiled), compiled, evaluation, journal);
+  }
+
+  /** Stops after the partitioner. Without calibration data, the example input gives the ranges. */
   Placement check(Path file) {
     return withModel(
         file,
@@ -128,7 +142,11 @@ final class ArchiveCompilation {
 
   /** Opens the calibration and test data first, so that a wrong file costs no compile. */
   private <R> R withModel(Path file, BiFunction<WholeGraph, Optional<Samples>, R> work) {
-    ExportedModel model = steps.read(file, options.shapes());
+    ExportedModel read = steps.read(file, options.shapes());
+    ExportedModel model =
+        options.inputLayout() == CompileOptions.InputLayout.ANY
+            ? steps.withBestInputOrders(read, anySample(read))
+            : read;
     Graph graph = model.graph();
     try (SampleFiles samples = open(options.calibration(), graph);
         SampleFiles test = open(options.test(), graph)) {
@@ -155,15 +173,19 @@ final class ArchiveCompilation {
     if (samples.isEmpty()) {
       return new WholeGraph(
           graph,
-          model.example().orElseGet(() -> Examples.seeded(graph, new Random(0))),
+          anySample(model),
           () -> {
             throw uncalibrated(file, graph);
           });
     }
-    if (!target.has("float")) {
+    if (!pipeline.target().has("float")) {
       CalibrationAdvice.on(samples.get(), model).forEach(journal::report);
     }
     return new WholeGraph(graph, samples.get().get(0), samples::get);
+  }
+
+  private static List<Tensor> anySample(ExportedModel model) {
+    return model.example().orElseGet(() -> Examples.seeded(model.graph(), new Random(0)));
   }
 
   private static List<Tensor> example(Path file, ExportedModel model) {
@@ -185,7 +207,7 @@ final class ArchiveCompilation {
   private TosailException uncalibrated(Path file, Graph graph) {
     return new TosailException(
         file,
-        "a float model needs calibration data for " + target,
+        "a float model needs calibration data for " + pipeline.target(),
         "Save some dozens of real samples with numpy.savez(\"calibration.npz\", "
             + graph.inputs().stream().map(port -> port.name() + "=...").collect(joining(", "))
             + "), stacked on a new first axis, and pass --calibration. For a first look, pass --calibration example");

@@ -1,10 +1,13 @@
 package dev.tosail.compiler;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.collect.ImmutableMap;
 import dev.tosail.ir.Shape;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -18,12 +21,33 @@ public final class CompileOptions {
     QUANTIZED
   }
 
-  /** How inputs of rank 4 lie in memory. */
+  /** How inputs lie in memory. */
   public enum InputLayout {
     /** As the model was exported. */
     MODEL,
-    /** With the channels innermost, as cameras deliver them and the NPU reads them. */
-    CHANNELS_LAST
+    /**
+     * Those of rank 4 have their channels innermost, as cameras deliver them and the NPU reads
+     * them.
+     */
+    CHANNELS_LAST,
+    /** An input of any rank may take another {@code dim_order}, if that spares a transpose. */
+    ANY
+  }
+
+  /** What a program should take least of. */
+  public enum Goal {
+    /** Cycles. */
+    SPEED,
+    /** RAM. */
+    SIZE
+  }
+
+  /** How long the compiler may search. */
+  public enum Effort {
+    /** It goes by its own estimates, and runs the back end once for each delegate. */
+    DEFAULT,
+    /** It tries the doubtful alternatives through the back end. */
+    MAX
   }
 
   /** Which of the runtime's libraries converts between floats and codes. */
@@ -61,6 +85,9 @@ public final class CompileOptions {
   private InputLayout inputLayout = InputLayout.MODEL;
   private TosaDebug tosaDebug = TosaDebug.OFF;
   private Boundary boundary = Boundary.PORTABLE;
+  private Goal goal = Goal.SPEED;
+  private Effort effort = Effort.DEFAULT;
+  private OptionalLong sramBudget = OptionalLong.empty();
   private boolean firmwareFiles;
   private boolean verify;
   private Optional<Dumps> dumps = Optional.empty();
@@ -146,7 +173,23 @@ public final class CompileOptions {
     return copy(options -> options.io = held);
   }
 
-  /** Sets how inputs of rank 4 lie in memory. */
+  /** Sets whether cycles or RAM count for more. */
+  public CompileOptions withGoal(Goal chosen) {
+    return copy(options -> options.goal = chosen);
+  }
+
+  /** Sets how long the compiler may search. */
+  public CompileOptions withEffort(Effort chosen) {
+    return copy(options -> options.effort = chosen);
+  }
+
+  /** Limits {@link CompiledProgram#ramBytes}. The compile fails if no program is within it. */
+  public CompileOptions withSramBudget(long bytes) {
+    checkArgument(bytes > 0, "a budget of %s bytes holds no program", bytes);
+    return copy(options -> options.sramBudget = OptionalLong.of(bytes));
+  }
+
+  /** Sets how inputs lie in memory. */
   public CompileOptions withInputLayout(InputLayout layout) {
     return copy(options -> options.inputLayout = layout);
   }
@@ -199,6 +242,9 @@ public final class CompileOptions {
     copy.inputLayout = inputLayout;
     copy.tosaDebug = tosaDebug;
     copy.boundary = boundary;
+    copy.goal = goal;
+    copy.effort = effort;
+    copy.sramBudget = sramBudget;
     copy.firmwareFiles = firmwareFiles;
     copy.verify = verify;
     copy.dumps = dumps;
@@ -257,6 +303,18 @@ public final class CompileOptions {
 
   TosaDebug tosaDebug() {
     return tosaDebug;
+  }
+
+  Goal goal() {
+    return goal;
+  }
+
+  Effort effort() {
+    return effort;
+  }
+
+  OptionalLong sramBudget() {
+    return sramBudget;
   }
 
   Boundary boundary() {

@@ -2,8 +2,10 @@ package dev.tosail.compiler;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.CompiledRegion;
+import dev.tosail.internal.compiler.InputTransposes;
 import dev.tosail.internal.compiler.Journal;
 import dev.tosail.internal.compiler.ProgramFiles;
 import dev.tosail.internal.compiler.SavedProgram;
@@ -21,7 +23,6 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** A program for the ExecuTorch runtime, which has passed the self-check, and its figures. */
 public final class CompiledProgram {
@@ -59,8 +60,9 @@ public final class CompiledProgram {
     this.evaluation = evaluation;
 
     this.diagnostics =
-        Stream.concat(
+        Streams.concat(
                 journal.diagnostics().stream(),
+                InputTransposes.advice(compiled).stream(),
                 evaluation.outputs().stream().flatMap(output -> output.warning().stream()))
             .toList();
   }

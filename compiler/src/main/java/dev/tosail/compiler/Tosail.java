@@ -12,7 +12,6 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.OperatorLibrary;
-import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
@@ -101,15 +100,13 @@ public final class Tosail {
    */
   public Placement check(Path model, CompileOptions options) {
     CompileOptions quick = options;
-    Target target = pipeline(options).target();
     if (options.calibration().isEmpty()
         && options.quantizerOptions().isEmpty()
-        && !target.has("float")) {
-      // Without data, running the model and the methods that keep accuracy would only take time.
+        && pipeline(options).target().has("mixed")) {
+      // Without data, the methods that keep accuracy would only take time.
       quick =
           options
-              .withPrecision(target.has("mixed") ? Precision.INT8 : options.precision())
-              .withQuantizerOption("placeholder-ranges", "true")
+              .withPrecision(Precision.INT8)
               .withQuantizerOption("equalize", "false")
               .withQuantizerOption("weight-rounding", "nearest");
     }
@@ -184,6 +181,9 @@ public final class Tosail {
             "Leave it out, or choose a target with integers and --precision auto");
       }
       pipeline = pipeline.withOptions("quantize", options.quantizerOptions());
+    }
+    if (options.goal() == CompileOptions.Goal.SIZE) {
+      pipeline = pipeline.withFeature(Pipelines.SIZE);
     }
     return options.boundary() == CompileOptions.Boundary.CORTEX_M
         ? pipeline.withOptions("cpu-fallback", Map.of("boundary", "cortex-m"))

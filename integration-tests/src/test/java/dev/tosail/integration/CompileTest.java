@@ -55,7 +55,8 @@ class CompileTest {
     CompiledProgram program = compile(example, CompileOptions.forTarget(target));
     assertThat(program.delegates()).isEqualTo(1);
     assertThat(program.cpuOperators()).isEmpty();
-    assertThat(program.diagnostics()).isEmpty();
+    assertThat(program.diagnostics())
+        .allMatch(told -> told.reason().startsWith("transposing this input"));
     assertThat(program.cycles().isPresent()).isEqualTo(target.startsWith("ethos"));
     assertThat(program.accuracy().get(0).sqnr().orElseThrow()).isGreaterThan(35);
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.ImmutableList;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Input;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Permutation;
@@ -30,7 +31,7 @@ public final class Relayout {
   private static final List<Rule> TIDYING =
       ImmutableList.<Rule>builder()
           .addAll(Simplifications.MOVEMENTS)
-          .add(Relayout::toReshape, FlattenedTranspose::foldIntoWeights)
+          .add(Relayout::toReshape, FlattenedTranspose::foldIntoWeights, ChainedTransposes::compose)
           .build();
 
   private final Map<Node, Permutation> orders;
@@ -119,11 +120,17 @@ public final class Relayout {
               node.op(), Collections.nCopies(node.inputs().size(), Optional.empty())));
     }
     List<TensorType> in = Node.typesOf(node.inputs());
-    boolean perChannel =
-        Stream.concat(in.stream(), node.types().stream())
-            .flatMap(type -> type.quantization().stream())
-            .anyMatch(q -> q.axis().isPresent());
-    return perChannel ? Optional.empty() : node.op().reorder(in, order);
+    return node.op()
+        .reorder(in, order)
+        .filter(
+            how ->
+                Stream.concat(
+                        node.types().stream(),
+                        IntStream.range(0, in.size())
+                            .filter(i -> how.operandOrders().get(i).isPresent())
+                            .mapToObj(in::get))
+                    .flatMap(type -> type.quantization().stream())
+                    .allMatch(scales -> scales.axis().isEmpty()));
   }
 
   /** A transpose that gives its codes a meaning is more than a reordering. */
@@ -158,7 +165,8 @@ public final class Relayout {
         wanted,
         read ->
             Formulas.transpose(
-                b,
+                // An input's transpose is charged to the input, since another order would spare it.
+                read.source().op() instanceof Input ? b.at(read.source().origin()) : b,
                 requireNonNull(computed.get(read.source())),
                 orderOf(read.source()).inverse().then(read.order())));
   }

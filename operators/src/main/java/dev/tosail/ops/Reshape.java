@@ -59,7 +59,8 @@ public record Reshape(Shape shape) implements Movement, View, TosaOp {
             new Reshape(order.apply(shape)), List.of(Optional.of(new Permutation(axes)))));
   }
 
-  private static Set<Integer> tails(Shape shape) {
+  /** The number of elements from each axis on. */
+  static Set<Integer> tails(Shape shape) {
     return IntStream.range(0, shape.rank())
         .mapToObj(axis -> shape.size(axis, shape.rank()))
         .collect(toImmutableSet());

@@ -57,8 +57,8 @@ final class CompileCommand extends Subcommand {
 
   @Option(
       names = "--input-layout",
-      paramLabel = "model|channels-last",
-      description = "How inputs of rank 4 lie in memory. The default is as exported.")
+      paramLabel = "model|channels-last|any",
+      description = "How inputs lie in memory. The default is as exported.")
   String inputLayout = "model";
 
   @Option(
@@ -74,6 +74,8 @@ final class CompileCommand extends Subcommand {
   String emit = "pte";
 
   @Mixin VerdictOptions verdict = new VerdictOptions();
+
+  @Mixin GoalOptions goals = new GoalOptions();
 
   @Mixin BackendOptions backend = new BackendOptions();
 
@@ -100,7 +102,7 @@ final class CompileCommand extends Subcommand {
   void run(Tosail tosail, PrintWriter out, PrintWriter err) {
     CompileOptions options =
         backend
-            .applyTo(model.applyTo(pipeline.toOptions(this), this))
+            .applyTo(goals.applyTo(model.applyTo(pipeline.toOptions(this), this), this))
             .withVerification(verify)
             .withBoundary(choose("--boundary", boundary, CompileOptions.Boundary.values()))
             .withFirmwareFiles(choose("--emit", emit, Emit.values()) == Emit.C)

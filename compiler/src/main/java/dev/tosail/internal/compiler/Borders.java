@@ -26,6 +26,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Changes a program's interface as the user asks, which no pass may do. */
@@ -39,23 +41,35 @@ final class Borders {
    * reads.
    */
   static ExportedModel channelsLast(ExportedModel model) {
+    List<Graph.Port> ports = model.graph().inputs();
+    return reordered(
+        model,
+        IntStream.range(0, ports.size())
+            .filter(i -> ports.get(i).dimOrder().rank() == CHANNELS_LAST.rank())
+            .boxed()
+            .collect(Collectors.toMap(i -> i, i -> CHANNELS_LAST)));
+  }
+
+  /** Likewise with a dim order for some inputs, by their index. */
+  static ExportedModel reordered(ExportedModel model, Map<Integer, Permutation> dimOrders) {
     Graph graph = model.graph();
     List<Graph.Port> ports = new ArrayList<>(graph.inputs());
     Optional<List<Tensor>> example = model.example().map(ArrayList::new);
     Map<Node, Node> replaced = new HashMap<>();
     for (int i = 0; i < ports.size(); i++) {
       Graph.Port port = ports.get(i);
-      if (port.dimOrder().rank() != 4 || port.dimOrder().equals(CHANNELS_LAST)) {
+      Permutation dimOrder = dimOrders.getOrDefault(i, port.dimOrder());
+      if (dimOrder.equals(port.dimOrder())) {
         continue;
       }
       requireUnwritten(graph, port);
-      Permutation order = port.dimOrder().inverse().then(CHANNELS_LAST);
+      Permutation order = port.dimOrder().inverse().then(dimOrder);
       Builder b = new Builder(port.node().origin());
       Node input =
           b.input(
               ((Input) port.node().op()).id(),
               port.node().type().withShape(order.apply(port.node().shape())));
-      ports.set(i, new Graph.Port(port.name(), input, CHANNELS_LAST));
+      ports.set(i, new Graph.Port(port.name(), input, dimOrder));
       replaced.put(port.node(), Formulas.transpose(b, input, order.inverse()));
       if (example.isPresent()) {
         example.get().set(i, example.get().get(i).transpose(order));

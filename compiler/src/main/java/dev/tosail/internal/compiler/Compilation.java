@@ -3,6 +3,7 @@ package dev.tosail.internal.compiler;
 import com.google.common.collect.Maps;
 import dev.tosail.internal.core.PassRunner;
 import dev.tosail.internal.core.Pipeline;
+import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Transformation;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.internal.pte.PteWriter;
@@ -11,7 +12,9 @@ import dev.tosail.internal.torch.Pt2Reader;
 import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Extension;
@@ -19,9 +22,11 @@ import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Tools;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * The steps of a compile for one target. Each takes what the one before it gave:
@@ -51,15 +56,31 @@ public final class Compilation {
   /** The steps of a pipeline, with the back end that has its target. */
   public Compilation(
       Pipeline pipeline, Backend backend, Settings settings, Tools tools, Journal journal) {
+    this(pipeline, backend.id(), settings, tools, journal);
+  }
+
+  private Compilation(
+      Pipeline pipeline, String backend, Settings settings, Tools tools, Journal journal) {
     this.pipeline = pipeline;
     this.backend =
         pipeline.plugins(Backend.class).stream()
-            .filter(enabled -> enabled.id().equals(backend.id()))
+            .filter(enabled -> enabled.id().equals(backend))
             .findFirst()
             .orElseThrow();
     this.settings = settings;
     this.tools = tools;
     this.journal = journal;
+  }
+
+  /** The same steps with other options, or further features of the target. */
+  public Compilation with(Pipeline other) {
+    return new Compilation(other, backend.id(), settings, tools, journal);
+  }
+
+  /** Steps whose results are only looked at, and so tell the user nothing. */
+  private Compilation trial(Pipeline other) {
+    return new Compilation(
+        other, backend.id(), settings, tools, new Journal(new Journal.Follower() {}));
   }
 
   /** The operator libraries that the pipeline enables. */
@@ -72,6 +93,36 @@ public final class Compilation {
     ExportedModel model = journal.timed("import", () -> Pt2Reader.read(file, libraries(), shapes));
     model.notices().forEach(journal::report);
     return settings.channelsLast() ? Borders.channelsLast(model) : model;
+  }
+
+  /**
+   * Gives each input the order that spares the accelerator a transpose, if there is one. A trial on
+   * one sample finds those.
+   */
+  public ExportedModel withBestInputOrders(ExportedModel model, List<Tensor> sample) {
+    Compilation trial = trial(pipeline);
+    WholeGraph whole = new WholeGraph(model.graph(), sample, () -> Samples.of(List.of(sample)));
+    Lowered lowered = trial.lower(trial.partition(trial.quantize(trial.prepare(whole))));
+    Map<Integer, Permutation> orders = new HashMap<>();
+    for (InputTransposes.Feed feed : InputTransposes.of(lowered)) {
+      Graph laidOut =
+          trial
+              .passes(whole)
+              .run(List.of(Phase.LOWER, Phase.LAYOUT), feed.region().cutout().body())
+              .result();
+      InputTransposes.dimOrder(feed, laidOut)
+          .ifPresent(
+              order -> {
+                orders.put(feed.input(), order);
+                journal.report(
+                    new Diagnostic(
+                        Diagnostic.Severity.NOTE,
+                        feed.port().node().origin(),
+                        "this input now has the dim_order " + order + ", which spares a transpose",
+                        "Lay its axes out in that order, the outermost first"));
+              });
+    }
+    return Borders.reordered(model, orders);
   }
 
   /** Runs the passes on the float graph. */
@@ -117,6 +168,21 @@ public final class Compilation {
   public Compiled lowerAndCompile(Partitioned partitioned) {
     try (RegionCompiler compiler = regionCompiler()) {
       return compileUntilAccepted(lowering(partitioned).lowerAll(compiler::start), compiler);
+    }
+  }
+
+  /** The same steps, with the tuning switches for which the back end estimates least. */
+  public Compilation withBestTuning(Partitioned partitioned) {
+    try (RegionCompiler compiler = trial(pipeline).regionCompiler()) {
+      Function<Pipeline, Alternatives.Cost> measure =
+          other -> {
+            Lowered lowered = trial(other).lowering(partitioned).lowerAll(compiler::start);
+            return lowered.regions().stream()
+                    .anyMatch(region -> compiler.refusal(region).isPresent())
+                ? Alternatives.Cost.REFUSED
+                : Alternatives.Cost.of(compiler.results(lowered.assembly().graph()).values());
+          };
+      return with(journal.timed("search", () -> Alternatives.best(pipeline, measure)));
     }
   }
 

@@ -23,6 +23,9 @@ public final class Pipelines {
   /** The name by which descriptors extend the stock one. */
   public static final String STOCK = "default";
 
+  /** The feature by which plugins and descriptors see that memory counts for more than cycles. */
+  public static final String SIZE = "size";
+
   private Pipelines() {}
 
   /** The pipeline of a descriptor file, or else the stock one. */

@@ -17,8 +17,8 @@ phases:
   lower:
     - lower-to-tosa
   layout:
-    - {id: permute-removal, optional: true}
     - {id: transpose-propagation, optional: true}
+    - {id: permute-removal, optional: true}
   tune:
     - {id: npu-tuning, optional: true, when: [ethos-u]}
   legalize:

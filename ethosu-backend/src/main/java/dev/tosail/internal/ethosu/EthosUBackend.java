@@ -54,7 +54,12 @@ public final class EthosUBackend implements Backend {
   @Override
   public Outcome compile(byte[] tosa, Graph region, PluginContext context, Tools tools) {
     VelaSetup setup = VelaSetup.of(context);
-    Vela vela = Vela.run(tools, setup, tosa);
+    int budget = context.option(VelaSetup.SCRATCH_BUDGET);
+    boolean small = context.target().has("size") && !setup.limitsMemory();
+    Vela vela =
+        budget > 0
+            ? ScratchSearch.run(tools, setup, tosa, budget)
+            : Vela.run(tools, small ? setup.with(VelaSetup.FOR_SIZE) : setup, tosa);
     Optional<String> failure = vela.failure();
     if (failure.isPresent()) {
       return new Refused(failure.get());
@@ -68,9 +73,9 @@ public final class EthosUBackend implements Backend {
     }
     return new Compiled(
         new Delegate(
-            DELEGATE_ID, blob.encode(), Map.of("compile_flags", String.join(" ", setup.flags()))),
+            DELEGATE_ID, blob.encode(), Map.of("compile_flags", String.join(" ", vela.flags()))),
         vela.cycles(),
-        (long) blob.scratchBytes() + vela.cacheBytes(),
+        vela.scratchBytes(),
         vela.cacheBytes(),
         // Vela counts operators within each block, and does not say which block it means.
         region.withBodies().size() == 1 ? vela.costs() : List.of());

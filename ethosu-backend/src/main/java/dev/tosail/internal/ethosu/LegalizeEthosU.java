@@ -57,7 +57,7 @@ public final class LegalizeEthosU implements Pass {
                   new SplitKernels(),
                   new SumAlongLastAxis(),
                   new FlipInnerAxis(),
-                  new SplitTransposes())
+                  new SplitTransposes(npu))
               .build();
       case U85 ->
           List.of(
@@ -65,7 +65,8 @@ public final class LegalizeEthosU implements Pass {
               new ComposeTransposes(),
               new TransposeMatrices(),
               new SplitChannels(),
-              new SplitGathers());
+              new SplitGathers(),
+              new SplitTransposes(npu));
     };
   }
 }

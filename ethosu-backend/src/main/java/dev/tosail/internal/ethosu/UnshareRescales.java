@@ -24,7 +24,7 @@ final class UnshareRescales implements PassContext.Mapper {
       if (node.op() instanceof Rescale rescale
           && rescale.to() == DType.INT32
           && node.input(0).type().dtype().bits() <= Short.SIZE
-          && Set.copyOf(graph.readers(node)).size() > 1) {
+          && graph.readers(node).size() > 1) {
         shared.add(node);
       }
     }

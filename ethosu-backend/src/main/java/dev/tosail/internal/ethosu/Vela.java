@@ -42,7 +42,10 @@ final class Vela {
   private final Tools tools;
   private final Tools.Run run;
 
-  private Vela(Tools tools, Tools.Run run) {
+  private final List<String> flags;
+
+  private Vela(Tools tools, List<String> flags, Tools.Run run) {
+    this.flags = flags;
     this.tools = tools;
     this.run = run;
   }
@@ -57,7 +60,7 @@ final class Vela {
     arguments.addAll(List.of("--enable-debug-db", "--output-dir=.", INPUT));
     Map<String, byte[]> files = new HashMap<>(setup.files());
     files.put(INPUT, tosa);
-    Vela vela = new Vela(tools, tools.run(TOOL, arguments, files));
+    Vela vela = new Vela(tools, setup.flags(), tools.run(TOOL, arguments, files));
     vela.failure().ifPresent(reason -> vela.blameSetup(setup, reason));
     return vela;
   }
@@ -112,6 +115,15 @@ final class Vela {
         integers("scratch_shape").get(0),
         ports("input"),
         ports("output"));
+  }
+
+  List<String> flags() {
+    return flags;
+  }
+
+  /** All memory that a call needs, the cache included. */
+  long scratchBytes() {
+    return (long) integers("scratch_shape").get(0) + cacheBytes();
   }
 
   /** The fast memory that a call needs besides its scratch, in a memory mode that has such. */

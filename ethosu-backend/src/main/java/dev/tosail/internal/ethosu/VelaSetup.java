@@ -10,6 +10,7 @@ import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * All that decides Vela's result besides the graph.
@@ -27,8 +28,12 @@ record VelaSetup(List<String> flags, Map<String, byte[]> files) {
   private static final Option<Boolean> DIRECT_DRIVE = Option.flag("direct-drive", false);
   private static final Option<String> FLAGS = Option.text("flags", "");
 
+  static final Option<Integer> SCRATCH_BUDGET = Option.integer("scratch-budget", 0);
   static final List<Option<?>> OPTIONS =
-      List.of(SYSTEM_CONFIG, MEMORY_MODE, CONFIG, DIRECT_DRIVE, FLAGS);
+      List.of(SYSTEM_CONFIG, MEMORY_MODE, CONFIG, DIRECT_DRIVE, FLAGS, SCRATCH_BUDGET);
+
+  static final String FOR_SIZE = "--optimise=Size";
+  static final String ARENA = "--arena-cache-size";
 
   /** The flags that Tosail sets, each with what to do instead. */
   private static final Map<String, String> RESERVED =
@@ -68,6 +73,21 @@ record VelaSetup(List<String> flags, Map<String, byte[]> files) {
     return new VelaSetup(flags, files);
   }
 
+  VelaSetup with(String flag) {
+    return new VelaSetup(Stream.concat(flags.stream(), Stream.of(flag)).toList(), files);
+  }
+
+  /** Whether the user's own flags say how much memory to take. */
+  boolean limitsMemory() {
+    return flags.stream()
+        .map(VelaSetup::nameOf)
+        .anyMatch(name -> FOR_SIZE.startsWith(name) || ARENA.startsWith(name));
+  }
+
+  private static String nameOf(String flag) {
+    return flag.replaceFirst("=.*", "");
+  }
+
   private static String orElse(String given, String otherwise) {
     return given.isEmpty() ? otherwise : given;
   }
@@ -92,7 +112,7 @@ record VelaSetup(List<String> flags, Map<String, byte[]> files) {
 
   /** Vela also takes the start of a flag's name. */
   private static void refuseIfReserved(String flag) {
-    String name = flag.replaceFirst("=.*", "");
+    String name = nameOf(flag);
     RESERVED.forEach(
         (reserved, remedy) -> {
           if (reserved.startsWith(name)) {

@@ -192,7 +192,8 @@ class LegalizeEthosUTest {
     Node shuffle = transpose(input(INT8, 1, 2, 58, 28, 28), 0, 2, 1, 3, 4);
 
     assertThat(transposed(legalize(graph(shuffle), U55))).containsExactly(Shape.of(2, 58, 784));
-    assertUnchanged(shuffle, U85);
+    assertThat(transposed(legalize(graph(shuffle), U85))).containsExactly(Shape.of(2, 58, 784));
+    assertUnchanged(transpose(input(INT8, 1, 2, 5, 8, 8), 0, 2, 1, 3, 4), U85);
   }
 
   @Test
@@ -203,11 +204,19 @@ class LegalizeEthosUTest {
   }
 
   @Test
-  void aBatchIsTransposedAxisByAxis() {
+  void theU85KeepsALongLastAxisInPlace() {
+    Node patches = transpose(input(INT8, 7, 2, 7, 2, 64), 1, 3, 0, 2, 4);
+
+    assertThat(transposed(legalize(graph(patches), U85)))
+        .containsExactly(Shape.of(98, 2, 64), Shape.of(14, 2, 448));
+  }
+
+  @Test
+  void aBatchIsTransposedInTwoSwaps() {
     Node batched = transpose(input(INT8, 2, 3, 4, 5), 0, 2, 1, 3);
 
     assertThat(transposed(legalize(graph(batched), U55)))
-        .containsExactly(Shape.of(6, 4, 5), Shape.of(4, 2, 15));
+        .containsExactly(Shape.of(2, 3, 20), Shape.of(8, 5, 3));
     assertUnchanged(transpose(input(INT8, 1, 3, 4, 5), 0, 2, 1, 3), U55);
   }
 
@@ -251,7 +260,10 @@ class LegalizeEthosUTest {
 
     assertThat(operators(legalize(graph, U55))).filteredOn(Rescale.class::isInstance).hasSize(4);
     assertThat(operators(legalize(graph, U85))).filteredOn(Rescale.class::isInstance).hasSize(4);
-    assertUnchanged(B.add(new Mul(0), other, other), U55);
+    assertThat(operators(legalize(graph(B.add(new Mul(0), other, other)), U55)))
+        .filteredOn(Rescale.class::isInstance)
+        .hasSize(2);
+    assertUnchanged(B.add(new Mul(0), shared, other), U55);
   }
 
   @Test

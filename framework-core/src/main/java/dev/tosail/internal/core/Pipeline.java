@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import dev.tosail.internal.core.Descriptor.Entry;
 import dev.tosail.internal.core.Schedule.Step;
 import dev.tosail.spi.Backend;
@@ -86,6 +87,21 @@ public final class Pipeline {
     Map<String, Setting> settings =
         Maps.transformValues(options, text -> new Setting(text, target.name()));
     return new Pipeline(descriptor.configuring(id, settings), registry, target);
+  }
+
+  /** Whether its target's back end takes an option. */
+  public boolean backendHas(String option) {
+    return registry.backendFor(target.name()).options().stream()
+        .anyMatch(declared -> declared.name().equals(option));
+  }
+
+  /** The same descriptor, for the target with a further feature. */
+  public Pipeline withFeature(String feature) {
+    return new Pipeline(
+        descriptor,
+        registry,
+        new Target(
+            target.name(), target.tosaVersion(), Sets.union(target.features(), Set.of(feature))));
   }
 
   private void checkBackendIsEnabled() {

@@ -1,15 +1,22 @@
 package dev.tosail.integration.laws;
 
+import dev.tosail.internal.torch.aten.LinearResize;
+import dev.tosail.internal.torch.aten.NearestResize;
+import dev.tosail.internal.torch.aten.Pick;
 import dev.tosail.internal.torch.aten.TransposedConvolution;
 import dev.tosail.internal.torch.aten.VolumeConvolution;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Op;
 import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
+import dev.tosail.ops.Resize;
 import dev.tosail.ops.Window;
 import dev.tosail.testkit.laws.Draft;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** Draws the convolutions that the front end builds from plain ones. */
@@ -17,6 +24,41 @@ final class SpatialSteps {
   private SpatialSteps() {}
 
   /** A transposed or 3D convolution, half of the time with a scale for each channel behind it. */
+  /** A resize of any kind, or else a pick along the middle axis. */
+  static Node resize(Draft d) {
+    if (d.oneIn(4)) {
+      Node x = d.operand(3);
+      Tensor last = Tensor.filled(TensorType.of(DType.INT32, 2), x.shape().dim(1) - 1);
+      return d.add(new Pick(), x, d.builder().constant(last));
+    }
+    Node x = d.operand(4);
+    List<LinearResize.Axis> axes =
+        x.shape().dims().subList(2, 4).stream()
+            .map(
+                size -> {
+                  int count = d.between(1, 2 * size);
+                  double step = (double) size / count;
+                  return new LinearResize.Axis(size, count, (step - 1) / 2, step);
+                })
+            .toList();
+    return d.add(
+        d.oneOf(
+            List.<Op>of(
+                grid(d, x.shape()),
+                new LinearResize(axes),
+                new NearestResize(
+                    axes.stream()
+                        .map(axis -> new NearestResize.Axis(axis.count(), 0, axis.step()))
+                        .toList()))),
+        x);
+  }
+
+  /** Two results for each pixel, which may lie beyond the border. */
+  static Resize grid(Draft d, Shape image) {
+    IntFunction<Resize.Axis> axis = i -> new Resize.Axis(2 * image.dim(i), 4, 2, d.between(-3, 1));
+    return new Resize(d.oneIn(2), axis.apply(1), axis.apply(2));
+  }
+
   static Node convolution(Draft d) {
     boolean transposed = d.oneIn(2);
     int axes = transposed ? d.between(1, 2) : 3;

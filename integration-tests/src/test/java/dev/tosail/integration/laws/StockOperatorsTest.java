@@ -42,6 +42,7 @@ import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.Logic;
+import dev.tosail.ops.tosa.ResizeCodes;
 import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.Phase;
@@ -313,6 +314,33 @@ class StockOperatorsTest {
   }
 
   @Group
+  class InResizesAndPicks implements OperatorLaws {
+    @Override
+    public Node build(Draft d) {
+      return SpatialSteps.resize(d);
+    }
+
+    @Override
+    public String target() {
+      return "ethos-u85-256";
+    }
+
+    @Override
+    public int tries() {
+      return OperatorLaws.super.tries() / 2;
+    }
+  }
+
+  @Group
+  class InResizesOfCodes extends OnCodes {
+    @Override
+    public Node build(Draft d) {
+      Node x = d.input(TensorType.of(DType.INT8, d.size(), d.size(), d.size(), d.size()));
+      return d.add(new ResizeCodes(SpatialSteps.grid(d, x.shape())), x);
+    }
+  }
+
+  @Group
   class InTransformers implements OperatorLaws {
     @Override
     public Node build(Draft d) {
@@ -384,6 +412,8 @@ class StockOperatorsTest {
     Search.of(new OnlyOnTheCpu()).check("sorts and samples", "be drawn", note);
     Search.of(new InLogic()).check("logic", "be drawn", note);
     Search.of(new InTransformers()).check("transformers", "be drawn", note);
+    Search.of(new InResizesAndPicks()).check("resizes", "be drawn", note);
+    Search.of(new InResizesOfCodes()).check("resizes of codes", "be drawn", note);
     Search.of(new InProductsOfCodes()).check("products", "be drawn", note);
     Search.of(kernels)
         .check("kernels", "be drawn", specimen -> note.accept(kernels.fallenBack(specimen)));

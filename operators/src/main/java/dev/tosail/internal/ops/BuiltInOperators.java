@@ -28,6 +28,7 @@ import dev.tosail.ops.PutSum;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reinterpret;
 import dev.tosail.ops.Reshape;
+import dev.tosail.ops.Resize;
 import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.Slice;
@@ -59,6 +60,7 @@ import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.ResizeCodes;
 import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.ops.tosa.Table;
 import dev.tosail.spi.OperatorLibrary;
@@ -101,6 +103,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         Reduce.class,
         Reinterpret.class,
         Reshape.class,
+        Resize.class,
         Reverse.class,
         Select.class,
         Slice.class,
@@ -132,6 +135,7 @@ public final class BuiltInOperators implements OperatorLibrary {
         MaxPool2d.class,
         Mul.class,
         Rescale.class,
+        ResizeCodes.class,
         ScatterRows.class,
         Table.class);
   }

@@ -12,6 +12,7 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Window;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Convolves NHWC codes with weights {@code [O, KH, KW, C]}, whose zero point is 0, and adds a bias
@@ -51,6 +52,15 @@ public record Conv2d(Window window, int inputZeroPoint) implements WindowOp {
             inputZeroPoint,
             in.get(1).borrowBytes()),
         in.get(2));
+  }
+
+  /** A kernel of one pixel takes the pixels in any order. */
+  @Override
+  public Optional<Reordered> reorder(List<TensorType> in, Permutation order) {
+    return window.equals(Window.of(1, 1)) && order.positionOf(3) == 3
+        ? Optional.of(
+            new Reordered(this, List.of(Optional.of(order), Optional.empty(), Optional.empty())))
+        : Optional.empty();
   }
 
   @Override

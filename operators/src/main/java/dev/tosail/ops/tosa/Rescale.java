@@ -54,6 +54,11 @@ public record Rescale(
     return new Rescale(to, multipliers, shifts, inputZeroPoint, outputZeroPoint);
   }
 
+  /** The rescale that keeps each code, as far as it fits. */
+  public static Rescale exact(DType from, DType to) {
+    return by(List.of(1.0), from, 0, to, 0);
+  }
+
   /** Whether the factor varies along the last axis. */
   public boolean isPerChannel() {
     return multipliers.size() > 1;

@@ -3,8 +3,11 @@ package dev.tosail.internal.partition;
 import static java.util.Objects.requireNonNull;
 
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Input;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,8 +32,10 @@ public record Cutout(Graph body, List<Node> operands, List<Node> results) {
     for (Node member : members) {
       for (Node input : member.inputs()) {
         if (!inner.containsKey(input) && input.constant().isEmpty()) {
-          inner.put(
-              input, new Builder(input.origin()).input("input" + operands.size(), input.type()));
+          boolean converted =
+              input.op() == Conversion.QUANTIZE && input.input(0).op() instanceof Input;
+          Origin origin = (converted ? input.input(0) : input).origin();
+          inner.put(input, new Builder(origin).input("input" + operands.size(), input.type()));
           operands.add(input);
         }
       }

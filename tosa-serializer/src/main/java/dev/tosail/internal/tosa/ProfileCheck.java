@@ -51,6 +51,7 @@ public final class ProfileCheck implements OperatorSupportCheck {
           "CONV2D",
           "DEPTHWISE_CONV2D",
           "MAX_POOL2D",
+          "RESIZE",
           "TABLE");
 
   /** The operators on plain integers that the float profile has too. */

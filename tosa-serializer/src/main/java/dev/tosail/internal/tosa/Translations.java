@@ -14,6 +14,7 @@ import dev.tosail.ops.Concat;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reshape;
+import dev.tosail.ops.Resize;
 import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.Slice;
@@ -36,6 +37,7 @@ import dev.tosail.ops.tosa.Logic;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.ResizeCodes;
 import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.ops.tosa.Table;
 import dev.tosail.ops.tosa.TosaOp;
@@ -142,7 +144,31 @@ final class Translations {
             "MAX_POOL2D",
             MaxPool2d.class,
             (op, node) -> window(op.window()),
-            s -> new MaxPool2d(poolWindow(s))));
+            s -> new MaxPool2d(poolWindow(s))),
+        new Translation<>("RESIZE", ResizeCodes.class, Translations::resize, Translations::resize));
+  }
+
+  private static Arguments resize(ResizeCodes op, Node node) {
+    Resize.Axis y = op.grid().height();
+    Resize.Axis x = op.grid().width();
+    Shape image = node.input(0).shape();
+    return new Arguments()
+        .put("mode", op.grid().linear() ? "BILINEAR" : "NEAREST")
+        .put("scale", List.of(y.unit(), y.step(), x.unit(), x.step()))
+        .put("offset", List.of(y.offset(), x.offset()))
+        .put("border", List.of(y.border(image.dim(1)), x.border(image.dim(2))));
+  }
+
+  private static ResizeCodes resize(Stored s) {
+    IntFunction<Resize.Axis> axis =
+        i ->
+            new Resize.Axis(
+                s.result.shape().dim(i + 1),
+                s.integers("scale").get(2 * i),
+                s.integers("scale").get(2 * i + 1),
+                s.integers("offset").get(i));
+    return new ResizeCodes(
+        new Resize(s.arguments.word("mode").equals("BILINEAR"), axis.apply(0), axis.apply(1)));
   }
 
   private static Stream<Translation<?>> arithmetic() {

@@ -5,7 +5,6 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.tosa.IntegerBinary;
-import dev.tosail.spi.Target;
 import java.util.List;
 
 /**
@@ -15,14 +14,14 @@ import java.util.List;
 final class Arithmetic {
   private Arithmetic() {}
 
-  static Node lower(Node node, Binary op, Builder b, Target target) {
+  static Node lower(Node node, Binary op, Builder b) {
     return switch (op) {
       case ADD -> sum(node, IntegerBinary.ADD, b);
       case SUBTRACT -> sum(node, IntegerBinary.SUB, b);
       case MULTIPLY -> product(node, b);
       case MAXIMUM -> extreme(node, IntegerBinary.MAXIMUM, b);
       case MINIMUM -> extreme(node, IntegerBinary.MINIMUM, b);
-      case DIVIDE -> Quotients.lower(node, b, target);
+      case DIVIDE -> Quotients.lower(node, b);
     };
   }
 

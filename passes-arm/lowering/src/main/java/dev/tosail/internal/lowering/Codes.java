@@ -1,11 +1,14 @@
 package dev.tosail.internal.lowering;
 
+import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Mul;
@@ -43,6 +46,11 @@ final class Codes {
         Rescale.by(List.of(factor), x.type().dtype(), x.type().zeroPoint(), DType.INT32, 0), x);
   }
 
+  /** Codes as they are stored, times a factor, as int32. */
+  Node raw(Node x, double factor) {
+    return b.add(Rescale.by(List.of(factor), x.type().dtype(), 0, DType.INT32, 0), x);
+  }
+
   /** Codes less their zero point, times a factor, held like a type. */
   Node rescale(Node x, double factor, TensorType like) {
     return rescale(x, List.of(factor), like);
@@ -75,6 +83,17 @@ final class Codes {
       result = b.add(new IntegerReduce(kind, axis), result);
     }
     return result;
+  }
+
+  /** The sums over an axis and all that follow it, as a vector. */
+  Node rowSums(Node x, int firstAxis) {
+    return Formulas.reshape(b, reduce(Reduce.Kind.SUM, x, firstAxis), x.shape().size(0, firstAxis));
+  }
+
+  /** The shape in which a vector with an element for each row broadcasts over the rows. */
+  static Shape perRow(Shape rows, int firstAxis) {
+    return rows.replace(
+        firstAxis, rows.rank(), Ints.toArray(Shape.ones(rows.rank() - firstAxis).dims()));
   }
 
   /** The same values, held like another type. */

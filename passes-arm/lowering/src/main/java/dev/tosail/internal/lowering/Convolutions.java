@@ -42,11 +42,14 @@ final class Convolutions {
         });
   }
 
-  /** The rows go along the width, which both NPUs run twice as fast as the height. */
+  /** The rows keep their axes, so that the layout phase can carry an order through them. */
   Node linear(Node node) {
-    Shape input = node.input(0).shape();
+    Node x = node.input(0);
+    int rank = x.shape().rank();
     Node rows =
-        Formulas.reshape(b, node.input(0), 1, 1, input.size(0, input.rank() - 1), input.dim(-1));
+        rank <= 4
+            ? Formulas.withRank(b, x, 4)
+            : Formulas.reshape(b, x, x.shape().replace(0, rank - 3, x.shape().size(0, rank - 3)));
     return Formulas.reshape(b, grouped(node, rows, Window.of(1, 1), 1), node.shape());
   }
 

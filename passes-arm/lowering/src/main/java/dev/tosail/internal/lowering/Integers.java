@@ -134,7 +134,9 @@ final class Integers {
                 ? DType.INT32
                 : kind == DType.BOOL ? DType.INT8 : kind);
     for (int axis : reduce.axes()) {
-      result = b.add(new IntegerReduce(reduce.kind(), axis), result);
+      if (x.shape().dim(axis) != 1) {
+        result = b.add(new IntegerReduce(reduce.kind(), axis), result);
+      }
     }
     return cast(result, kind);
   }

@@ -9,7 +9,6 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.ops.tosa.Clz;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.Mul;
-import dev.tosail.spi.Target;
 import java.math.RoundingMode;
 
 /**
@@ -37,29 +36,18 @@ final class Inverses {
 
   private final Builder b;
   private final Codes codes;
-  private final Target target;
 
-  Inverses(Builder b, Target target) {
+  Inverses(Builder b) {
     this.b = b;
     this.codes = new Codes(b);
-    this.target = target;
   }
 
-  /** For sums of at least {@code least}. Its own reciprocal has 21 to 23 bits. */
-  Reciprocal reciprocal(Node sums, int least, DType result) {
+  /** For sums of at least {@code least}. Each is good to 14 bits, and the largest has 21 to 22. */
+  Reciprocal reciprocal(Node sums, int least) {
     int bits = IntMath.log2(least, RoundingMode.FLOOR);
-    // A division is the fewest operations, but its divisor keeps only 9 bits.
-    if (!target.has("u55") && result == DType.INT8) {
-      int dropped = Math.max(0, bits - 8);
-      int dividend = 1 << Math.min(30, 22 + bits);
-      Node divisor =
-          dropped == 0 ? sums : with(IntegerBinary.ARITHMETIC_RIGHT_SHIFT, sums, dropped);
-      return new Reciprocal(
-          b.add(IntegerBinary.INTDIV, Formulas.scalar(b, sums, dividend), divisor),
-          Math.scalb((double) dividend, dropped));
-    }
     Node zeros = b.add(new Clz(), sums);
-    Node inverse = ofMantissa(sums, zeros);
+    // With its fraction bits, the lookup would take the U55 three tables.
+    Node inverse = codes.widen(codes.roundLookUp(ofMantissa(sums, zeros)), 1 << 7);
     Node excess = b.add(IntegerBinary.SUB, Formulas.scalar(b, zeros, 31 - bits), zeros);
     return new Reciprocal(
         b.add(IntegerBinary.ARITHMETIC_RIGHT_SHIFT, inverse, excess),

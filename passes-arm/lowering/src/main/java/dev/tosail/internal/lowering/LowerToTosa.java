@@ -24,6 +24,7 @@ import dev.tosail.ops.Normalize;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Put;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Resize;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.Simplifications;
 import dev.tosail.ops.Softmax;
@@ -146,6 +147,9 @@ public final class LowerToTosa implements Pass {
     if (op instanceof AveragePool pool) {
       return Optional.of(Pools.average(node, pool.window(), b, target));
     }
+    if (op instanceof Resize grid) {
+      return Optional.of(Pools.resize(node, grid, b));
+    }
     if (op instanceof Reduce reduce) {
       return Optional.of(Pools.reduce(node, reduce, b));
     }
@@ -153,7 +157,7 @@ public final class LowerToTosa implements Pass {
       return Optional.of(Products.matMul(node, product, b));
     }
     if (op instanceof WeightedMean) {
-      return Optional.of(Products.weightedMean(node, b, target));
+      return Optional.of(Products.weightedMean(node, b));
     }
     if (op instanceof Normalize norm) {
       return Optional.of(new Norms(b, target).lower(node, norm));
@@ -162,7 +166,7 @@ public final class LowerToTosa implements Pass {
       return Optional.of(SoftmaxTerms.lower(node, terms.axis(), b));
     }
     if (op instanceof Softmax softmax) {
-      return Optional.of(new WideSoftmax(b, target).lower(node, softmax.axis()));
+      return Optional.of(new WideSoftmax(b).lower(node, softmax.axis()));
     }
     if (op instanceof Clamp clamp) {
       return Optional.of(Activations.clamp(node, clamp, b));
@@ -171,7 +175,7 @@ public final class LowerToTosa implements Pass {
       return Optional.of(Activations.table(node, function, b));
     }
     return op instanceof Binary binary
-        ? Optional.of(Arithmetic.lower(node, binary, b, target))
+        ? Optional.of(Arithmetic.lower(node, binary, b))
         : Optional.empty();
   }
 }

@@ -14,7 +14,6 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Normalize;
-import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.Mul;
@@ -61,7 +60,11 @@ final class Norms {
     }
     float[] gains = node.input(1).constant().orElseThrow().dequantize().borrowFloats();
     float[] biases = node.input(2).constant().orElseThrow().dequantize().borrowFloats();
-    double reach = Math.min(Math.sqrt(length), saturation(node.type(), gains, biases));
+    double reach =
+        Doubles.min(
+            Math.sqrt(length),
+            saturation(node.type(), gains, biases),
+            resolvable(node.type(), gains));
     TensorType wide = Codes.int16(reach / ONE);
     boolean plain =
         Formulas.isFilledWith(node.input(1), 1) && Formulas.isFilledWith(node.input(2), 0);
@@ -71,22 +74,22 @@ final class Norms {
     Node deviations = spread.codes();
     double epsilon = norm.epsilon() / Math.pow(deviations.type().scale(), 2);
     double largestEpsilon = spread.gains().isPresent() ? spread.largestSquare() : epsilon;
-    double shrink =
-        Math.min(
-            0.5,
-            (0x1p31 - 2.0 * length) / (length * 1.01 * (spread.largestSquare() + largestEpsilon)));
-    Node squares = codes.product(deviations, deviations, shrink, TensorType.of(DType.INT32));
-    Node sums = codes.reduce(Reduce.Kind.SUM, squares, rows.rank() - 1);
-    // Side by side on the last axis, the NPU takes many rows at once.
-    Node flat = Formulas.reshape(b, sums, sums.shape().size());
+    int axis = rows.rank() - 1;
+    Squares squares =
+        (x.type().dtype() == DType.INT8 && norm.centred()
+                ? Squares.aboutMeans(x, axis, epsilon, b)
+                : Optional.<Squares>empty())
+            .orElseGet(() -> Squares.of(spread, axis, largestEpsilon, b));
+    double shrink = squares.shrink();
+    Shape perRow = Codes.perRow(x.shape(), axis);
     Inverses.InverseRoot root =
-        new Inverses(b, target)
-            .inverseRoot(withEpsilon(flat, epsilon * length * shrink, spread.gains()));
+        new Inverses(b)
+            .inverseRoot(withEpsilon(squares.sums(), epsilon * length * shrink, spread.gains()));
     // This is between half the result and all of it, so it saturates only if the result does.
     Node rough =
         codes.product(
             deviations,
-            Formulas.reshape(b, root.coarse(), sums.shape()),
+            Formulas.reshape(b, root.coarse(), perRow),
             Math.sqrt(length * shrink) * ONE / 2 / Inverses.ROOT_NUMERATOR / wide.scale(),
             wide);
     TensorType type = plain ? node.type() : wide;
@@ -95,7 +98,7 @@ final class Norms {
             b,
             codes.product(
                 rough,
-                Formulas.reshape(b, root.fine(), sums.shape()),
+                Formulas.reshape(b, root.fine(), perRow),
                 wide.scale() * 2 / ONE / type.scale(),
                 type),
             node.shape());
@@ -126,10 +129,22 @@ final class Norms {
         .orElseThrow();
   }
 
+  /**
+   * The normalized magnitude up to which int16 is four times as fine as an int8 result. A gain near
+   * 0 must not cost the other channels their precision.
+   */
+  private static double resolvable(TensorType result, float[] gains) {
+    double largest =
+        IntStream.range(0, gains.length).mapToDouble(c -> Math.abs(gains[c])).max().orElse(1);
+    double span = result.scale() * (double) (result.dtype().max() - result.dtype().min());
+    return ONE / 4.0 / 255 * span / largest;
+  }
+
   /** A row's gain magnifies its epsilon like its squares. No result is below 1. */
   private Node withEpsilon(Node sums, double epsilon, Optional<Node> gains) {
     if (gains.isEmpty() || epsilon == 0) {
-      return Formulas.binary(b, IntegerBinary.ADD, sums, Math.max(1, Math.rint(epsilon)));
+      return Formulas.binary(
+          b, IntegerBinary.ADD, sums, Math.max(Squares.ROUNDING, Math.rint(epsilon)));
     }
     double factor = Math.sqrt(epsilon) / Deviations.UNIT_GAIN;
     int shift = Ints.constrainToRange(29 - Math.getExponent(factor), 1, 62);

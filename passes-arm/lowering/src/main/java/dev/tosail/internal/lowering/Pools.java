@@ -8,11 +8,14 @@ import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Resize;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.AvgPool2d;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.MaxPool2d;
 import dev.tosail.ops.tosa.Mul;
+import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.ResizeCodes;
 import dev.tosail.ops.tosa.TosaFormulas;
 import dev.tosail.spi.Target;
 import java.math.RoundingMode;
@@ -35,6 +38,18 @@ final class Pools {
         window,
         b,
         (x, exact) -> new Codes(b).requantize(maxima(x, exact, b), node.type()));
+  }
+
+  /** The weights add up to 1, so the codes of a blend stand for what its operand's do. */
+  static Node resize(Node node, Resize grid, Builder b) {
+    Node x = node.input(0);
+    Node resized = b.add(new ResizeCodes(grid), x);
+    if (grid.linear()) {
+      Rescale mean =
+          Rescale.by(List.of(1.0 / grid.total()), resized.type().dtype(), 0, x.type().dtype(), 0);
+      resized = b.addLike(x.type(), mean, resized);
+    }
+    return new Codes(b).requantize(resized, node.type());
   }
 
   /** The maximum of each window over NHWC. */

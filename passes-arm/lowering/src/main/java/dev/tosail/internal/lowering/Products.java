@@ -13,7 +13,6 @@ import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Mul;
-import dev.tosail.spi.Target;
 import java.math.RoundingMode;
 
 /** Lowers products of two computed matrices. */
@@ -32,7 +31,7 @@ final class Products {
   }
 
   /** Divides the exact sums of products by the exact sums of the weights. */
-  static Node weightedMean(Node node, Builder b, Target target) {
+  static Node weightedMean(Node node, Builder b) {
     Codes codes = new Codes(b);
     Node weights = Formulas.batched(b, node.input(0));
     Node sums = sums(node, b);
@@ -45,11 +44,8 @@ final class Products {
     Node totals = b.add(new IntegerReduce(Reduce.Kind.SUM, 2), codes.widen(weights, 1));
     Node flat = Formulas.reshape(b, totals, totals.shape().size());
     Inverses.Reciprocal share =
-        new Inverses(b, target)
-            .reciprocal(
-                Formulas.binary(b, IntegerBinary.MAXIMUM, flat, heaviest),
-                heaviest,
-                node.type().dtype());
+        new Inverses(b)
+            .reciprocal(Formulas.binary(b, IntegerBinary.MAXIMUM, flat, heaviest), heaviest);
     double one = share.numerator() * shrink;
     int shift =
         Math.max(

@@ -85,18 +85,15 @@ final class SoftmaxTerms {
 
   /** Sinks codes to the lowest where the mask is 0, which needs no booleans. */
   private static Node masked(Node x, Node node, Builder b) {
+    Codes codes = new Codes(b);
     DType dtype = x.type().dtype();
     double beyondCodes = dtype == DType.INT8 ? 1 : 512;
     return mask(node)
         .map(
             mask ->
                 b.add(
-                    Rescale.by(List.of(1.0), DType.INT32, 0, dtype, 0),
-                    b.add(IntegerBinary.MINIMUM, raw(x, 1, b), raw(mask, beyondCodes, b))))
+                    Rescale.exact(DType.INT32, dtype),
+                    b.add(IntegerBinary.MINIMUM, codes.raw(x, 1), codes.raw(mask, beyondCodes))))
         .orElse(x);
-  }
-
-  private static Node raw(Node x, double factor, Builder b) {
-    return b.add(Rescale.by(List.of(factor), x.type().dtype(), 0, DType.INT32, 0), x);
   }
 }

@@ -3,13 +3,13 @@ package dev.tosail.internal.lowering;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Mul;
-import dev.tosail.spi.Target;
 
 /**
  * Lowers a softmax with 15 bits inside, so that small terms count and the result is rounded once:
@@ -34,12 +34,10 @@ final class WideSoftmax {
 
   private final Builder b;
   private final Codes codes;
-  private final Target target;
 
-  WideSoftmax(Builder b, Target target) {
+  WideSoftmax(Builder b) {
     this.b = b;
     this.codes = new Codes(b);
-    this.target = target;
   }
 
   Node lower(Node node, int axis) {
@@ -51,7 +49,10 @@ final class WideSoftmax {
           "Apply the softmax outside the model");
     }
     Node terms = SoftmaxTerms.wide(node, axis, b);
-    Node sums = b.add(new IntegerReduce(Reduce.Kind.SUM, axis), terms);
+    Shape perRow = x.shape().with(axis, 1);
+    // Side by side on the last axis, the NPU takes many rows at once.
+    Node sums =
+        Formulas.reshape(b, b.add(new IntegerReduce(Reduce.Kind.SUM, axis), terms), perRow.size());
     boolean masked = node.inputs().size() > 1;
     if (masked) {
       sums = Formulas.binary(b, IntegerBinary.MAXIMUM, sums, ONE);
@@ -61,7 +62,7 @@ final class WideSoftmax {
     Fraction share = reciprocal(sums, length, node.type(), fine);
     int shift = fine ? FINE_SHIFT : 0;
     return codes.rescale(
-        b.add(new Mul(shift), terms, share.codes()),
+        b.add(new Mul(shift), terms, Formulas.reshape(b, share.codes(), perRow)),
         (1 << shift) / (ONE * share.one() * step),
         node.type());
   }
@@ -80,7 +81,7 @@ final class WideSoftmax {
               codes.roundLookUp(codes.lookUp(index, code -> ONE / Math.max(code * unit, 1))), 1),
           ONE);
     }
-    Inverses.Reciprocal share = new Inverses(b, target).reciprocal(sums, ONE, result.dtype());
+    Inverses.Reciprocal share = new Inverses(b).reciprocal(sums, ONE);
     double one = share.numerator() / ONE;
     return fine
         ? new Fraction(share.codes(), one)

@@ -115,10 +115,7 @@ class ElementwiseLoweringTest {
 
     int[] expected = quotient.evaluate(all).get(0).borrowInts();
     int[] actual =
-        Graph.of(inputs, List.of(Quotients.lower(quotient, b, U85)))
-            .evaluate(all)
-            .get(0)
-            .borrowInts();
+        Graph.of(inputs, List.of(Quotients.lower(quotient, b))).evaluate(all).get(0).borrowInts();
 
     assertThat(
             IntStream.range(0, expected.length).filter(i -> Math.abs(expected[i] - actual[i]) > 1))

@@ -177,7 +177,7 @@ class LowerToTosaTest {
 
   @Test
   void linearIsAPointwiseConvolution() {
-    assertThat(lowered(X + layer("linear", 3, 7))).isEqualTo("reshape conv2d rescale reshape");
+    assertThat(lowered(X + layer("linear", 3, 7))).isEqualTo("conv2d rescale");
   }
 
   @Test
@@ -242,13 +242,13 @@ class LowerToTosaTest {
 
   @ParameterizedTest
   @CsvSource({
-    "int int16 u85, 10, 0.05, 0.004, integer_reduce rescale table",
-    "int int16 u85, 100, 0.05, 0.004, intdiv",
-    "int int16 u85, 1000, 0.002, 0.00001, arithmetic_right_shift intdiv",
+    "int int16 u85, 10, 0.05, 0.004, integer_reduce reshape rescale table",
+    "int int16 u85, 100, 0.05, 0.004, clz",
+    "int int16 u85, 1000, 0.002, 0.00001, arithmetic_right_shift reshape mul",
     "int, 10, 0.05, 0.004, gather_rows",
-    "int, 1000, 0.002, 0.00001, intdiv",
-    "int int16 u55, 12, 0.05, 0.004, integer_reduce rescale table",
-    "int int16 u55, 2, 0.5, 0.004, integer_reduce rescale table",
+    "int, 1000, 0.002, 0.00001, clz",
+    "int int16 u55, 12, 0.05, 0.004, integer_reduce reshape rescale table",
+    "int int16 u55, 2, 0.5, 0.004, integer_reduce reshape rescale table",
     "int int16 u55, 100, 0.05, 0.004, clz",
     "int int16 u55, 1000, 0.002, 0.00001, clz"
   })

@@ -59,7 +59,7 @@ class TransformerLoweringTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"int, tosa.intdiv", U85 + ", tosa.intdiv", U55 + ", tosa.clz"})
+  @CsvSource({"int, tosa.gather_rows", U85 + ", tosa.table", U55 + ", tosa.table"})
   void aWeightedMeanDividesOnce(String features, String telltale) {
     String mean =
         """
@@ -67,7 +67,8 @@ class TransformerLoweringTest {
         %y = weighted_mean(%w, %v) : int8[2, 3, 5, 4]{scale=0.01, zero_point=90}
         """;
     assertThat(lowered(mean.replace("UNIT", UNIT), features))
-        .containsOnlyOnce("tosa.integer_mat_mul", telltale);
+        .containsOnlyOnce("tosa.integer_mat_mul", "tosa.clz")
+        .contains(telltale);
   }
 
   @ParameterizedTest

@@ -44,7 +44,7 @@ final class FoldedPadding {
     if (!(padded.op() instanceof Pad pad)
         || pad.pads(0)
         || pad.pads(3)
-        || Collections.max(window.stride()) > 3
+        || Collections.max(window.stride()) > Engine.WIDEST_STRIDE
         || padded.input(1).constant().filter(value -> value.longs()[0] == zeroPoint).isEmpty()) {
       return Optional.empty();
     }

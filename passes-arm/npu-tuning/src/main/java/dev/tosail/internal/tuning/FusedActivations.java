@@ -27,7 +27,7 @@ final class FusedActivations {
 
   private FusedActivations() {}
 
-  private static boolean isActivation(Node node) {
+  static boolean isActivation(Node node) {
     return node.op() instanceof ClampCodes
         || (node.op() instanceof Table
             && node.type().dtype() == DType.INT8

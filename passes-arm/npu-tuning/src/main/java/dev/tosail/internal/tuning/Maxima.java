@@ -1,33 +1,34 @@
 package dev.tosail.internal.tuning;
 
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
-import dev.tosail.ir.Permutation;
-import dev.tosail.ir.Shape;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reduce;
-import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Window;
+import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.MaxPool2d;
-import dev.tosail.spi.Rule;
+import dev.tosail.ops.tosa.Rescale;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
 /** The pooling unit reads each element of a window anew, and works on channels side by side. */
 final class Maxima {
-  static final List<Rule> RULES = List.of(Maxima::separate, Maxima::acrossChannels);
 
   /** Below this, the second pool costs what it saves. */
   private static final int SMALLEST_SEPARATED = 4;
 
-  private static final int CHANNELS_AT_ONCE = 16;
+  /** With a shorter last axis, or fewer elements, one more operation costs what it saves. */
+  private static final int SHORTEST_HALVED = 3;
+
+  private static final int FEWEST_HALVED = 128;
 
   private Maxima() {}
 
   /** Where windows overlap, a pool of the columns and one of the rows read less. */
-  private static Optional<Node> separate(Node node, Builder b) {
+  static Optional<Node> separate(Node node, Builder b) {
     if (!(node.op() instanceof MaxPool2d pool)
         || Collections.min(pool.window().kernel()) < SMALLEST_SEPARATED
         || Collections.max(pool.window().stride()) > 1
@@ -52,25 +53,39 @@ final class Maxima {
             columns));
   }
 
-  /** A reduction of the last axis uses one channel. Transposed, the rows are the channels. */
-  private static Optional<Node> acrossChannels(Node node, Builder b) {
+  /**
+   * A reduction of the last axis takes one element at a time, and the elementwise unit many. So the
+   * halves of each row are compared first. They overlap if its length is odd.
+   */
+  static Optional<Node> halve(Node node, Builder b) {
     if (!(node.op() instanceof IntegerReduce reduce) || reduce.kind() == Reduce.Kind.SUM) {
       return Optional.empty();
     }
-    Shape shape = node.input(0).shape();
-    int last = shape.rank() - 1;
-    if (reduce.axis() != last
-        || last == 0
-        || node.type().dtype().bits() > Short.SIZE
-        || Math.min(shape.dim(last), shape.dim(last - 1)) < CHANNELS_AT_ONCE) {
+    Node x = node.input(0);
+    int length = x.shape().dim(-1);
+    if (reduce.axis() != x.shape().rank() - 1
+        || x.type().dtype().bits() > Short.SIZE
+        || length < SHORTEST_HALVED
+        || x.shape().size() < FEWEST_HALVED) {
       return Optional.empty();
     }
-    Node turned =
-        Formulas.transpose(b, node.input(0), Permutation.moving(shape.rank(), last, last - 1));
-    return Optional.of(
-        b.addLike(
-            node.type(),
-            new Reshape(node.shape()),
-            b.add(new IntegerReduce(reduce.kind(), last - 1), turned)));
+    int half = (length + 1) / 2;
+    Node nearer =
+        extreme(
+            reduce.kind() == Reduce.Kind.MAX ? IntegerBinary.MAXIMUM : IntegerBinary.MINIMUM,
+            Formulas.slice(b, x, reduce.axis(), 0, half),
+            Formulas.slice(b, x, reduce.axis(), length - half, half),
+            b);
+    return Optional.of(node.withInputs(List.of(nearer)));
+  }
+
+  /** The larger or smaller of two codes, in the form that is one operation of the NPU. */
+  static Node extreme(IntegerBinary op, Node x, Node y, Builder b) {
+    Node wide =
+        b.add(
+            op,
+            b.add(Rescale.exact(x.type().dtype(), DType.INT32), x),
+            b.add(Rescale.exact(y.type().dtype(), DType.INT32), y));
+    return b.addLike(x.type(), Rescale.exact(DType.INT32, x.type().dtype()), wide);
   }
 }

@@ -22,6 +22,7 @@ final class NarrowReshapes {
   private static Optional<Node> afterNarrowing(Node node, Builder b) {
     if (!(node.op() instanceof Rescale rescale && node.input(0).op() instanceof Reshape reshape)
         || (rescale.isPerChannel() && !keepsChannels(node.input(0)))
+        || !b.hasOneUse(node.input(0))
         || growth(node) >= 0) {
       return Optional.empty();
     }

@@ -11,7 +11,6 @@ import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.TosaFormulas;
 import dev.tosail.spi.Rule;
-import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
@@ -27,20 +26,12 @@ import java.util.TreeSet;
  * Axes that reach to the last one are merged into a single reduction instead.
  */
 final class SumsByConvolution implements Rule {
-  private static final int TALLEST_U55_KERNEL = 64;
-
-  /** The sum of a longer column can overflow int16. */
-  private static final int LONGEST_COLUMN = 128;
-
   private static final int LARGEST_KERNEL = 4096;
 
-  /** Above this area, two thin kernels are faster than one: threefold at 7x7. */
-  private static final int LARGEST_SINGLE_STEP = 16;
+  private final Engine engine;
 
-  private final int tallestKernel;
-
-  SumsByConvolution(Target target) {
-    tallestKernel = target.has("u55") ? TALLEST_U55_KERNEL : LONGEST_COLUMN;
+  SumsByConvolution(Engine engine) {
+    this.engine = engine;
   }
 
   @Override
@@ -59,7 +50,7 @@ final class SumsByConvolution implements Rule {
         || !(wide.op() instanceof Rescale first)
         || first.isPerChannel()
         || first.factor(0) != 1
-        || wide.input(0).type().dtype() != DType.INT8) {
+        || wide.input(0).type().dtype().bits() > Short.SIZE) {
       return Optional.empty();
     }
     Node x = wide.input(0);
@@ -71,14 +62,24 @@ final class SumsByConvolution implements Rule {
     int rows = shape.size(0, axes.first());
     int channels = shape.size(axes.last() + 1, shape.rank());
     Optional<Node> sums;
-    if (channels > 1) {
-      int height = rows == 1 && axes.size() > 1 ? shape.dim(axes.first()) : 1;
+    int zeroPoint = first.inputZeroPoint();
+    boolean shared = !b.hasOneUse(x) || !b.hasOneUse(wide);
+    if (x.type().dtype() != DType.INT8 && channels > 1 && (rows > 1 || shared)) {
+      // Sums of 48 bits pay only over a whole plane that is read in place.
+      return Optional.empty();
+    }
+    if (channels > 1 && rows == 1) {
+      sums = new ColumnSums(engine, b).of(x, shape.dim(axes.first()), channels, zeroPoint, shared);
+    } else if (channels > 1) {
       sums =
-          windowSums(
-              Formulas.reshape(b, x, 1, rows * height, count / height, channels),
-              height,
-              first.inputZeroPoint(),
-              b);
+          count > LARGEST_KERNEL
+              ? Optional.empty()
+              : Optional.of(
+                  TosaFormulas.windowSums(
+                      b,
+                      Formulas.reshape(b, x, 1, rows, count, channels),
+                      Window.of(1, count),
+                      zeroPoint));
     } else {
       sums =
           axes.size() == 1 || count > 1 << 16
@@ -102,21 +103,5 @@ final class SumsByConvolution implements Rule {
                         last.outputZeroPoint()),
                     sum),
                 node.shape()));
-  }
-
-  private Optional<Node> windowSums(Node x, int height, int zeroPoint, Builder b) {
-    int width = x.shape().dim(2);
-    if (height > tallestKernel || width > LARGEST_KERNEL) {
-      return Optional.empty();
-    }
-    if (height == 1 || height * width <= LARGEST_SINGLE_STEP) {
-      return Optional.of(TosaFormulas.windowSums(b, x, Window.of(height, width), zeroPoint));
-    }
-    // A column's sum fits int16 exactly.
-    Node columns =
-        b.add(
-            Rescale.by(List.of(1.0), DType.INT32, 0, DType.INT16, 0),
-            TosaFormulas.windowSums(b, x, Window.of(height, 1), zeroPoint));
-    return Optional.of(TosaFormulas.windowSums(b, columns, Window.of(1, width), 0));
   }
 }

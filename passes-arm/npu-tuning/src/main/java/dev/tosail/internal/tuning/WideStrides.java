@@ -23,7 +23,7 @@ import java.util.function.UnaryOperator;
  * </pre>
  */
 final class WideStrides {
-  private static final int WIDEST_NATIVE = 3;
+
   private static final int TALLEST_KERNEL = 64;
   private static final Permutation TO_NHWC = Permutation.of(0, 2, 3, 1);
   private static final Permutation SWAP = Permutation.of(0, 2, 1, 3);
@@ -34,7 +34,7 @@ final class WideStrides {
     if (!(node.op() instanceof Conv2d conv)
         || conv.window().isPadded()
         || Collections.max(conv.window().dilation()) > 1
-        || Collections.max(conv.window().stride()) <= WIDEST_NATIVE
+        || Collections.max(conv.window().stride()) <= Engine.WIDEST_STRIDE
         || node.input(1).constant().isEmpty()) {
       return Optional.empty();
     }
@@ -48,7 +48,9 @@ final class WideStrides {
       return Optional.of(patches(node, conv, b));
     }
     int stride = window.stride().get(1);
-    if (stride <= WIDEST_NATIVE || window.kernel().get(1) % stride != 0 || x.dim(2) % stride != 0) {
+    if (stride <= Engine.WIDEST_STRIDE
+        || window.kernel().get(1) % stride != 0
+        || x.dim(2) % stride != 0) {
       return Optional.empty();
     }
     UnaryOperator<Node> folded =

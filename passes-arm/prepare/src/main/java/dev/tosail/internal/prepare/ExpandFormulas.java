@@ -58,12 +58,8 @@ public final class ExpandFormulas implements Pass {
   }
 
   private static Optional<Node> expand(Node node, Builder b, Target target) {
-    if (!(node.op() instanceof Composite formula)) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        target.has("float")
-            ? formula.expand(node.inputs(), b)
-            : formula.expandForQuantizing(node.inputs(), b));
+    return node.op() instanceof Composite formula
+        ? Optional.of(formula.expandFor(target, node.inputs(), b))
+        : Optional.empty();
   }
 }

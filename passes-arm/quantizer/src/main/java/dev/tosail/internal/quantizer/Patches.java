@@ -1,7 +1,6 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.math.IntMath;
-import com.google.common.primitives.Floats;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
@@ -53,8 +52,7 @@ final class Patches {
   /** Takes patches at random places of an input. */
   void add(Tensor input) {
     float[] values = input.borrowFloats();
-    int taps = window.area();
-    int channels = groups * length / taps;
+    int channels = groups * length / window.area();
     Shape plane =
         new Shape(
             input
@@ -65,12 +63,11 @@ final class Patches {
     int all = values.length / channels / plane.size() * places.size();
     for (int place : random.ints(0, all).distinct().limit(Math.min(perSample, all)).toArray()) {
       float[] row = new float[groups * length];
-      int pixels = plane.size();
-      int image = place / places.size() * channels * pixels;
-      for (int tap = 0; tap < taps; tap++) {
-        int pixel = pixel(plane, places, place % places.size(), tap);
+      int image = place / places.size() * channels * plane.size();
+      for (int tap = 0; tap < window.area(); tap++) {
+        int pixel = pixel(window, plane, places, place % places.size(), tap);
         for (int channel = 0; channel < channels && pixel >= 0; channel++) {
-          row[channel * taps + tap] = values[image + channel * pixels + pixel];
+          row[channel * window.area() + tap] = values[image + channel * plane.size() + pixel];
         }
       }
       rows.add(row);
@@ -78,7 +75,7 @@ final class Patches {
   }
 
   /** Where in its plane a tap of the window reads from a place, or -1 in the padding. */
-  private int pixel(Shape plane, Shape places, int place, int tap) {
+  static int pixel(Window window, Shape plane, Shape places, int place, int tap) {
     int pixel = 0;
     int stride = 1;
     int placesLeft = place;
@@ -102,18 +99,19 @@ final class Patches {
   /** The covariances {@code [groups, length, length]}, with what may be chance taken out. */
   Tensor covariances() {
     int count = rows.size();
-    float[] means = new float[groups * length];
-    rows.forEach(row -> Compensation.addMultiple(means, 1f / count, row));
-    rows.forEach(row -> Compensation.addMultiple(row, -1, means));
-    Tensor x =
-        Tensor.ofFloats(
-            TensorType.of(DType.FLOAT32, count, groups, length),
-            Floats.concat(rows.toArray(float[][]::new)));
+    float[] centred = new float[groups * length * count];
+    for (int i = 0; i < groups * length; i++) {
+      double mean = 0;
+      for (float[] row : rows) {
+        mean += row[i] / (double) count;
+      }
+      for (int row = 0; row < count; row++) {
+        centred[i * count + row] = (float) (rows.get(row)[i] - mean);
+      }
+    }
+    Tensor x = Tensor.ofFloats(TensorType.of(DType.FLOAT32, groups, length, count), centred);
     Tensor products =
-        new MatMul(1.0 / count)
-            .eval(
-                List.of(
-                    x.transpose(Permutation.of(1, 2, 0)), x.transpose(Permutation.of(1, 0, 2))));
+        new MatMul(1.0 / count).eval(List.of(x, x.transpose(Permutation.of(0, 2, 1))));
     float[] covariances = products.floats();
     for (int group = 0; group < groups; group++) {
       shrink(covariances, group * length * length, count);

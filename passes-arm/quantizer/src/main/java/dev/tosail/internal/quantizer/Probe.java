@@ -35,11 +35,8 @@ record Probe(
   private static final int FEWEST_SAMPLES = 4;
   private static final int MOST_SAMPLES = 128;
 
-  /** In products, for running the samples. */
-  private static final long BUDGET = 1L << 29;
-
-  /** In products, for finding covariances and rounding by them. */
-  private static final double COMPENSATION_BUDGET = 0x1p32;
+  /** In products. */
+  private static final long BUDGET = 1L << 30;
 
   /** A tensor, and the axis of its channels. */
   record Axis(Node node, int axis) {
@@ -87,7 +84,7 @@ record Probe(
 
   private static List<Node> cheapest(List<Node> layers) {
     List<Node> chosen = new ArrayList<>();
-    double left = COMPENSATION_BUDGET;
+    double left = 4.0 * BUDGET;
     for (Node layer : layers.stream().sorted(Comparator.comparingDouble(Patches::work)).toList()) {
       left -= Patches.work(layer);
       if (left >= 0) {

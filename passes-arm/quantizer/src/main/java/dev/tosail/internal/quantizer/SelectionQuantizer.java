@@ -10,6 +10,7 @@ import dev.tosail.ops.Compare;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Reduce;
+import dev.tosail.ops.Resize;
 import dev.tosail.ops.Select;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.QuantizationContext;
@@ -21,7 +22,8 @@ import java.util.Optional;
 
 /**
  * Operators whose results are picked from their operands. They share one range, and so round
- * nothing. A padded average pool joins them, since TOSA computes it at its operand's scale.
+ * nothing. A padded average pool and a resize join them, since TOSA computes those at their
+ * operand's scale.
  */
 @AutoService(Quantizer.class)
 public final class SelectionQuantizer implements Quantizer {
@@ -57,6 +59,7 @@ public final class SelectionQuantizer implements Quantizer {
         op instanceof Movement
             || op instanceof Clamp
             || op instanceof MaxPool
+            || op instanceof Resize
             || op == Binary.MAXIMUM
             || op == Binary.MINIMUM
             || (op instanceof AveragePool pool && pool.window().isPadded())

@@ -9,6 +9,7 @@ import com.google.common.collect.Sets;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ops.Relayout;
+import dev.tosail.ops.Slice;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,12 +25,13 @@ import java.util.stream.Stream;
  */
 final class OrderChoice {
   private static final int MOST_SHARED_ORDERS = 8;
+  private static final long COST_OF_COPY = 4;
 
   private final Candidates candidates;
   private final CostNetwork network = new CostNetwork();
   private final Map<Node, CostNetwork.Variable> variables = new LinkedHashMap<>();
 
-  /** Outweighs the cost of 1 for each node that changes. */
+  /** Outweighs the costs that settle ties: 1 for each node that changes, and those of slices. */
   private final long costOfByte;
 
   /** One reading of a value: the order that it wants for each choice of a variable. */
@@ -37,13 +39,16 @@ final class OrderChoice {
 
   OrderChoice(Candidates candidates) {
     this.candidates = candidates;
-    this.costOfByte = candidates.nodes().size() + 1L;
+    this.costOfByte =
+        candidates.nodes().stream().mapToLong(node -> 1 + COST_OF_COPY * node.inputs().size()).sum()
+            + 1;
     for (Node node : candidates.nodes()) {
       CostNetwork.Variable variable = network.variable(candidates.of(node).size());
       network.add(variable, variable, (choice, same) -> choice == 0 ? 0 : 1);
       variables.put(node, variable);
     }
     values().forEach(this::addCosts);
+    values().filter(node -> node.op() instanceof Slice).forEach(this::addCopies);
   }
 
   Map<Node, Permutation> best() {
@@ -98,6 +103,24 @@ final class OrderChoice {
           demand.reader,
           (offer, theirs) ->
               offers.get(offer).contains(demand.orders.get(theirs)) ? 0 : CostNetwork.IMPOSSIBLE);
+    }
+  }
+
+  /** A slice is read in place, but not through a reshape, such as a transpose of axes of size 1. */
+  private void addCopies(Node slice) {
+    for (Candidates.Edge edge : candidates.readersOf(slice)) {
+      List<Candidates.Candidate> readings = candidates.of(edge.reader());
+      network.add(
+          variableOf(slice),
+          variableOf(edge.reader()),
+          (mine, theirs) ->
+              candidates
+                      .of(slice)
+                      .get(mine)
+                      .order()
+                      .equals(readings.get(theirs).reads().get(edge.index()).order())
+                  ? 0
+                  : COST_OF_COPY);
     }
   }
 

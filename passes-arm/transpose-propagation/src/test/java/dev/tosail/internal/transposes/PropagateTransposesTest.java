@@ -39,6 +39,7 @@ class PropagateTransposesTest {
           %y = reverse{axis=1}(%a)                                          | transpose reverse
           %r = reshape{shape=[2, 5, 12]}(%a) %y = transpose{order=[0, 2, 1]}(%r) | reshape
           %r = reshape{shape=[2, 4, 15]}(%a) %y = transpose{order=[0, 2, 1]}(%r) | transpose reshape transpose
+          %r = reshape{shape=[10, 3, 2, 2]}(%a) %y = transpose{order=[2, 0, 1, 3]}(%r) | reshape transpose reshape
           """)
   void movesDownWhereThatPays(String body, String expected) {
     assertThat(operators(INPUT + body)).isEqualTo(expected);

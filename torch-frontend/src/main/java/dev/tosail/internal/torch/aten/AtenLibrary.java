@@ -21,6 +21,9 @@ public final class AtenLibrary implements OperatorLibrary {
     return List.of(
         TransposedConvolution.class,
         VolumeConvolution.class,
+        LinearResize.class,
+        NearestResize.class,
+        Pick.class,
         RunningSum.class,
         WholeDivision.class);
   }

@@ -6,12 +6,16 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Composite;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Resize;
 import dev.tosail.ops.Weighted;
 import dev.tosail.ops.Window;
+import dev.tosail.spi.Target;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
@@ -19,19 +23,17 @@ import java.util.stream.IntStream;
  * doubling, each phase is a depthwise convolution. Otherwise each axis is multiplied by a banded
  * matrix, which needs transposes.
  */
-final class LinearResize {
+public record LinearResize(List<Axis> axes) implements Composite {
   /** Each phase is an operation of its own. */
   private static final int MOST_PHASES = 16;
 
   /** A distance, in pixels, that only rounding explains. */
   private static final double NEGLIGIBLE = 1e-6;
 
-  private LinearResize() {}
-
   /**
    * Result {@code i} of {@code count} lies at {@code start + i * step} among {@code size} inputs.
    */
-  record Axis(int size, int count, double start, double step) {
+  public record Axis(int size, int count, double start, double step) {
     /** The input at or before a result. It may lie outside, where the border repeats. */
     int below(int i) {
       return (int) Math.floor(start + i * step + NEGLIGIBLE);
@@ -68,7 +70,19 @@ final class LinearResize {
     }
   }
 
-  static Node of(Builder b, Node x, List<Axis> axes) {
+  @Override
+  public Node expandFor(Target target, List<Node> in, Builder b) {
+    List<Optional<Resize.Axis>> grids =
+        axes.stream()
+            .map(axis -> Grids.axis(axis.size, axis.count, axis.start, axis.step))
+            .toList();
+    return Grids.resize(target, b, in.get(0), /* linear= */ true, grids)
+        .orElseGet(() -> expand(in, b));
+  }
+
+  @Override
+  public Node expand(List<Node> in, Builder b) {
+    Node x = in.get(0);
     List<Integer> periods = axes.stream().map(Axis::period).toList();
     if (axes.size() < 3
         && axes.stream().anyMatch(Axis::blends)

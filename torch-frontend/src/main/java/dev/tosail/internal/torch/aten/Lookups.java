@@ -136,11 +136,19 @@ final class Lookups {
 
   /**
    * Picks by row-major positions within some axes. The picks form one axis, which goes to a place
-   * among the remaining ones.
+   * among the remaining ones: the front, or that of the axes if they are neighbours.
    */
   static Node lookUp(Node x, List<Integer> axes, Term rows, int place) {
     Builder b = rows.b();
     int rank = x.shape().rank();
+    int count = rows.node().shape().size();
+    Node indices = Formulas.reshape(b, rows.node(), count);
+    if (x.shape().size(0, place) > 1) {
+      int end = place + axes.size();
+      Shape three =
+          Shape.of(x.shape().size(0, place), x.shape().size(place, end), x.shape().size(end, rank));
+      return b.add(new Pick(), Formulas.reshape(b, x, three), indices);
+    }
     Permutation order =
         new Permutation(
             Stream.concat(axes.stream(), IntStream.range(0, rank).boxed()).distinct().toList());
@@ -148,11 +156,7 @@ final class Lookups {
     Shape shape = moved.shape();
     Node table =
         Formulas.reshape(b, moved, shape.size(0, axes.size()), shape.size(axes.size(), rank));
-    int count = rows.node().shape().size();
-    Node found = b.add(new Gather(), table, Formulas.reshape(b, rows.node(), count));
-    int before = shape.size(axes.size(), axes.size() + place);
-    Node split = Formulas.reshape(b, found, count, before, shape.size(axes.size() + place, rank));
-    return before == 1 ? found : Formulas.transpose(b, split, Permutation.of(1, 0, 2));
+    return b.add(new Gather(), table, indices);
   }
 
   static Node atLeastVector(Builder b, Node x) {

@@ -4,16 +4,57 @@ import com.google.common.math.IntMath;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
+import dev.tosail.ops.Composite;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Resize;
 import dev.tosail.ops.Tile;
+import dev.tosail.spi.Target;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
-/** A resize that only copies pixels, and so rounds nothing. */
-final class NearestResize {
-  private NearestResize() {}
+/** A resize of a channels-first tensor that only copies pixels, and so rounds nothing. */
+public record NearestResize(List<Axis> axes) implements Composite {
+  /**
+   * Result {@code i} of {@code count} is the input at {@code (i + centre) * step}, rounded down.
+   */
+  public record Axis(int count, double centre, double step) {
+    /**
+     * In float, as in PyTorch: a product that is rounded up to a whole number picks another pixel.
+     */
+    int[] sources(int size) {
+      return IntStream.range(0, count)
+          .map(i -> Math.min((int) ((i + (float) centre) * (float) step), size - 1))
+          .toArray();
+    }
+
+    Optional<Resize.Axis> grid(int size) {
+      int[] sources = sources(size);
+      return Grids.axis(size, count, centre * step - 0.5, step)
+          .filter(
+              grid -> IntStream.range(0, count).allMatch(i -> grid.nearest(i, size) == sources[i]));
+    }
+  }
+
+  @Override
+  public Node expand(List<Node> in, Builder b) {
+    return of(b, in.get(0), each(in.get(0), Axis::sources));
+  }
+
+  @Override
+  public Node expandFor(Target target, List<Node> in, Builder b) {
+    return Grids.resize(target, b, in.get(0), /* linear= */ false, each(in.get(0), Axis::grid))
+        .orElseGet(() -> expand(in, b));
+  }
+
+  private <T> List<T> each(Node x, BiFunction<Axis, Integer, T> withSize) {
+    return IntStream.range(0, axes.size())
+        .mapToObj(i -> withSize.apply(axes.get(i), x.shape().dim(i + 2)))
+        .toList();
+  }
 
   /**
    * @param sources for each spatial axis, the index that each result is copied from

@@ -10,6 +10,7 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Linear;
 import dev.tosail.spi.Call;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +20,12 @@ import java.util.Optional;
  * length of 1, so neither {@code batch_first} nor its absence needs a transpose.
  */
 final class Recurrences {
+  /**
+   * The input is projected for this many steps at once. More would fetch its weights less often,
+   * but the gates of a whole sequence would be most of the layer's memory.
+   */
+  private static final int BLOCK = 2;
+
   private Recurrences() {}
 
   static void addTo(Catalog aten) {
@@ -113,14 +120,23 @@ final class Recurrences {
     /** The state at each position of a sequence. */
     List<List<Node>> run(Node x, List<Node> initial) {
       RecurrentCell cell = new RecurrentCell(b, kind, projection(0), projection(1));
-      List<Node> projected = cell.project(x);
       int length = x.shape().dim(time);
+
+      Map<Integer, List<Node>> projected = new HashMap<>();
       List<List<Node>> states = new ArrayList<>();
       List<Node> state = initial;
       for (int i = 0; i < length; i++) {
         int position = backwards ? length - 1 - i : i;
         List<Node> now =
-            projected.stream().map(all -> Formulas.slice(b, all, time, position, 1)).toList();
+            projected
+                .computeIfAbsent(
+                    position - position % BLOCK,
+                    first ->
+                        cell.project(
+                            Formulas.slice(b, x, time, first, Math.min(BLOCK, length - first))))
+                .stream()
+                .map(steps -> Formulas.slice(b, steps, time, position % BLOCK, 1))
+                .toList();
         state = narrowed(cell.step(now, state));
         states.add(state);
       }

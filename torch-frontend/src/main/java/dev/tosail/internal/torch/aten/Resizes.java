@@ -11,10 +11,7 @@ import java.util.OptionalDouble;
 import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
 
-/**
- * Resizes, as copies and convolutions. TOSA's {@code RESIZE} rounds otherwise than PyTorch, and the
- * U55 has it for few ratios.
- */
+/** Where PyTorch's resizes take their samples. */
 final class Resizes {
   /**
    * The largest sum of height and width for which PyTorch takes its channels-last kernel anyway.
@@ -59,23 +56,17 @@ final class Resizes {
 
   private static Node nearest(Call call, boolean exact) {
     Node x = call.tensor(operand(call));
-    List<int[]> sources = new ArrayList<>();
+    List<NearestResize.Axis> axes = new ArrayList<>();
     for (int axis = 2; axis < x.shape().rank(); axis++) {
       int size = x.shape().dim(axis);
       int count = Calls.resultShape(call).dim(axis);
-      // In float, as in PyTorch: a product that is rounded up to a whole number picks another
-      // pixel.
-      float given = (float) step(call, axis);
+      double given = step(call, axis);
       boolean bySize =
           !exact && (count == size || count == 2 * size) && takesChannelsLastKernel(call);
-      float step = bySize ? (float) size / count : given;
-      float centre = exact ? 0.5f : 0;
-      sources.add(
-          IntStream.range(0, count)
-              .map(i -> Math.min((int) ((i + centre) * step), size - 1))
-              .toArray());
+      axes.add(
+          new NearestResize.Axis(count, exact ? 0.5 : 0, bySize ? (double) size / count : given));
     }
-    return NearestResize.of(call.builder(), x, sources);
+    return call.builder().add(new NearestResize(axes), x);
   }
 
   /** That kernel alone ignores the factor where the size stays or doubles. */
@@ -142,6 +133,6 @@ final class Resizes {
       double step = count == size ? 1 : corners ? (size - 1.0) / Math.max(count - 1, 1) : given;
       axes.add(new LinearResize.Axis(size, count, corners ? 0 : (step - 1) / 2, step));
     }
-    return LinearResize.of(call.builder(), x, axes);
+    return call.builder().add(new LinearResize(axes), x);
   }
 }

@@ -4,13 +4,18 @@ import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
+import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Composite;
+import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Linear;
+import dev.tosail.ops.Window;
+import dev.tosail.spi.Target;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -18,16 +23,22 @@ import java.util.stream.IntStream;
 /** The sum of each element and those before it on an axis. */
 public record RunningSum(int axis) implements Composite {
   private static final int LONGEST_TRIANGLE = 512;
+  private static final int LONGEST_KERNEL = 16;
+  private static final int LARGEST_KERNELS = 4096;
 
   /** A product with a triangle of ones rounds once, but its zeros turn an infinity into NaN. */
   @Override
-  public Node expandForQuantizing(List<Node> in, Builder b) {
+  public Node expandFor(Target target, List<Node> in, Builder b) {
     Node x = in.get(0);
     DType kind = x.type().dtype();
     int rank = x.shape().rank();
     int length = x.shape().dim(axis);
-    if (!kind.isFloat() || length > LONGEST_TRIANGLE) {
+    if (target.has("float") || !kind.isFloat() || length > LONGEST_TRIANGLE) {
       return expand(in, b);
+    }
+    int inner = x.shape().size(axis + 1, rank);
+    if (inner > 1 && length <= LONGEST_KERNEL && inner * length <= LARGEST_KERNELS) {
+      return byKernel(x, length, inner, b);
     }
     Permutation last = Permutation.moving(rank, axis, rank - 1);
     int[] ones =
@@ -39,6 +50,22 @@ public record RunningSum(int axis) implements Composite {
             b.constant(Tensor.ofInts(TensorType.of(kind, length, length), ones)),
             b.constant(Tensor.filled(TensorType.of(kind, length), 0)));
     return Formulas.transpose(b, sums, last.inverse());
+  }
+
+  /** A depthwise convolution of ones sums along an outer axis, and so needs no transpose. */
+  private Node byKernel(Node x, int length, int channels, Builder b) {
+    Window window = Window.of(1, length).withPadding(List.of(0, length - 1), List.of(0, 0));
+    float[] ones = new float[channels * length];
+    Arrays.fill(ones, 1);
+    Node rows = Formulas.reshape(b, x, 1, x.shape().size(0, axis), length, channels);
+    Shape weights = Shape.of(channels, 1, 1, length);
+    Node sums =
+        Pixels.through(
+            b,
+            rows,
+            planes ->
+                LinearResize.unbiased(b, new Convolution(window, channels), planes, weights, ones));
+    return Formulas.reshape(b, sums, x.shape());
   }
 
   /** Each round doubles the number of terms in every sum. */

@@ -6,6 +6,7 @@ import dev.tosail.ops.Binary;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Composite;
 import dev.tosail.ops.Unary;
+import dev.tosail.spi.Target;
 import java.util.List;
 
 /** What a division of two floats of one rank into a whole quotient and a rest gives. */
@@ -17,7 +18,10 @@ public enum WholeDivision implements Composite {
   FMOD;
 
   @Override
-  public Node expandForQuantizing(List<Node> in, Builder b) {
+  public Node expandFor(Target target, List<Node> in, Builder b) {
+    if (target.has("float")) {
+      return expand(in, b);
+    }
     Term x = new Term(b, in.get(0)).widened();
     Term y = new Term(b, in.get(1)).widened();
     Term quotient = quotient(x, y);

@@ -1,0 +1,75 @@
+package dev.tosail.compiler;
+
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Longs;
+import dev.tosail.internal.compiler.Pipelines;
+import dev.tosail.internal.core.Pipeline;
+import dev.tosail.spi.TosailException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Finds the fastest program whose RAM is within a number of bytes. */
+final class MemoryBudget {
+  /** The option through which a back end may be told what is left for its scratch. */
+  private static final String SCRATCH_BUDGET = "scratch-budget";
+
+  private final long bytes;
+
+  MemoryBudget(long bytes) {
+    this.bytes = bytes;
+  }
+
+  /**
+   * The forms that are tuned for speed can keep a back end from computing layers in stripes, so it
+   * also gets those for size.
+   *
+   * @throws TosailException if no program fits
+   */
+  CompiledProgram fit(Path model, Pipeline pipeline, Function<Pipeline, CompiledProgram> compile) {
+    CompiledProgram first = compile.apply(pipeline);
+    List<CompiledProgram> programs = Lists.newArrayList(first);
+    if (first.ramBytes() > bytes && pipeline.backendHas(SCRATCH_BUDGET)) {
+      long left = Longs.constrainToRange(bytes - first.plannedBytes(), 1, Integer.MAX_VALUE);
+      Pipeline limited = pipeline.withBackendOptions(Map.of(SCRATCH_BUDGET, String.valueOf(left)));
+      if (!pipeline.target().has(Pipelines.SIZE)) {
+        programs.add(compile.apply(limited));
+      }
+      programs.add(compile.apply(limited.withFeature(Pipelines.SIZE)));
+    }
+    return programs.stream()
+        .filter(program -> program.ramBytes() <= bytes)
+        .min(Comparator.comparingLong(program -> program.cycles().orElse(0)))
+        .orElseThrow(
+            () ->
+                exceeded(
+                    model,
+                    Collections.min(
+                        programs, Comparator.comparingLong(CompiledProgram::ramBytes))));
+  }
+
+  private TosailException exceeded(Path model, CompiledProgram smallest) {
+    String peak =
+        smallest.layerCosts().stream()
+            .max(Comparator.comparingLong(LayerCost::sramBytes))
+            .map(layer -> ", which peaks at " + layer.origin())
+            .orElse("");
+    return new TosailException(
+        model,
+        String.format(
+            Locale.ROOT,
+            "it needs %,d bytes of RAM, and the budget is %,d: %,d for the tensors outside delegates, and %,d of scratch%s",
+            smallest.ramBytes(),
+            bytes,
+            smallest.plannedBytes(),
+            smallest.scratchBytes(),
+            peak),
+        smallest.plannedBytes() > smallest.scratchBytes()
+            ? "Raise --sram-budget, or shrink the inputs and outputs, as --io quantized does to floats"
+            : "Raise --sram-budget, or give that layer fewer pixels or channels");
+  }
+}

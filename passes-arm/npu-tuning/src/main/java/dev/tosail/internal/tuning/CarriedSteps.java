@@ -1,0 +1,84 @@
+package dev.tosail.internal.tuning;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Input;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.Mul;
+import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.Table;
+import dev.tosail.spi.PassContext;
+import java.util.List;
+
+/**
+ * The NPU applies a table or a rescale only as it writes a result. Where no operation is there to
+ * carry it, Vela copies through the pooling unit. The elementwise unit is faster, and the U85
+ * chains its operations without storing what is between them:
+ *
+ * <pre>
+ * table(x)     becomes   table(maximum(x, lowest code))
+ * rescale(x)   becomes   rescale(x * 1)
+ * </pre>
+ */
+final class CarriedSteps implements PassContext.Mapper {
+  private final Graph graph;
+  private final Engine engine;
+
+  CarriedSteps(Graph graph, Engine engine) {
+    this.graph = graph;
+    this.engine = engine;
+  }
+
+  @Override
+  public Node map(Node original, Node rebuilt, Builder b) {
+    if (original.op() instanceof Table && needsCarrier(original)) {
+      Node x = rebuilt.input(0);
+      Node lowest = Formulas.scalar(b, x, (double) x.type().dtype().min());
+      return rebuilt.withInputs(
+          List.of(Maxima.extreme(IntegerBinary.MAXIMUM, x, lowest, b), rebuilt.input(1)));
+    }
+    if (!(original.op() instanceof Rescale rescale)
+        || rescale.isPerChannel()
+        || rescale.to() == DType.INT32
+        || original.input(0).constant().isPresent()) {
+      return rebuilt;
+    }
+    Node x = rebuilt.input(0);
+    DType from = x.type().dtype();
+    if (from.bits() <= Short.SIZE) {
+      Node centred =
+          b.add(Rescale.by(List.of(1.0), from, rescale.inputZeroPoint(), DType.INT32, 0), x);
+      Node one = b.add(Rescale.exact(from, DType.INT32), Formulas.scalar(b, x, 1));
+      return b.addLike(
+          rebuilt.type(),
+          new Rescale(
+              rescale.to(), rescale.multipliers(), rescale.shifts(), 0, rescale.outputZeroPoint()),
+          b.add(new Mul(0), centred, one));
+    }
+    // The U55 rescales int32 by a product anyway.
+    return engine == Engine.U85 && from == DType.INT32 && isLone(original.input(0))
+        ? rebuilt.withInputs(List.of(Formulas.binary(b, IntegerBinary.ADD, x, 0)))
+        : rebuilt;
+  }
+
+  private boolean needsCarrier(Node table) {
+    Node operand = table.input(0);
+    // Several tables would share one maximum, which could then take in none of them.
+    return isKept(operand)
+        && graph.readers(operand).stream().filter(reader -> reader.op() instanceof Table).count()
+            == 1;
+  }
+
+  private boolean isLone(Node wide) {
+    return isKept(wide) || (wide.op() instanceof Mul product && product.shift() > 0);
+  }
+
+  private boolean isKept(Node operand) {
+    return operand.op() instanceof Input
+        || graph.readers(operand).size() > 1
+        || graph.results().contains(operand);
+  }
+}

@@ -1,0 +1,43 @@
+package dev.tosail.internal.tuning;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Window;
+import dev.tosail.ops.tosa.Conv2d;
+import dev.tosail.ops.tosa.Rescale;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
+
+/** Moves codes with the convolution engine, which is the NPU's fastest way to rearrange them. */
+final class Picks {
+  private Picks() {}
+
+  /**
+   * Makes a channel of each code under a window.
+   *
+   * @param zeroPoint the code that padding stands for
+   * @param source for each channel of the result, the place of its code within the window
+   */
+  static Node convolve(Node x, Window window, int zeroPoint, IntUnaryOperator source, Builder b) {
+    int count = window.area() * x.shape().dim(3);
+    byte[] ones = new byte[count * count];
+    for (int channel = 0; channel < count; channel++) {
+      ones[channel * count + source.applyAsInt(channel)] = 1;
+    }
+    Shape weights = new Shape(window.kernel()).replace(0, 0, count).replace(3, 3, x.shape().dim(3));
+    DType kind = x.type().dtype();
+    DType sum = kind == DType.INT8 ? DType.INT32 : DType.INT48;
+    return b.addLike(
+        x.type(),
+        Rescale.by(List.of(1.0), sum, 0, kind, zeroPoint),
+        b.add(
+            new Conv2d(window, zeroPoint),
+            x,
+            b.constant(Tensor.ofBytes(TensorType.of(DType.INT8, weights), ones)),
+            b.constant(Tensor.filled(TensorType.of(sum, count), 0))));
+  }
+}

@@ -1,0 +1,159 @@
+package dev.tosail.internal.tuning;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.Snippet;
+import dev.tosail.ir.Input;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.tosa.Conv2d;
+import java.util.Objects;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ConvolutionFormsTest {
+  private static String layer(
+      String image, int outputs, String kernel, String stride, String padding) {
+    int inputs = Integer.parseInt(image.replaceAll(".* ", ""));
+    return "input %x : int8["
+        + image
+        + "] "
+        + Tuned.layer("%y", inputs, outputs, kernel, stride, padding);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          U55 | 1, 32, 32, 3  | 32 | 3, 3 | 2, 2 | 1, 1, 0, 0 | [32, 3, 2, 6]
+          U55 | 1, 32, 32, 3  | 32 | 3, 3 | 2, 2 | 0, 0, 1, 1 | [32, 3, 2, 6]
+          U85 | 2, 24, 24, 3  | 16 | 7, 7 | 2, 2 | 3, 3, 2, 2 | [16, 7, 4, 6]
+          U55 | 1, 30, 30, 2  | 16 | 5, 6 | 1, 3 | 2, 4, 2, 2 | [16, 5, 3, 6]
+          U55 | 1, 20, 20, 1  | 16 | 5, 5 | 1, 1 | 2, 2, 2, 2 | [32, 5, 3, 2]
+          U85 | 1, 24, 24, 24 | 32 | 1, 1 | 1, 1 | 0, 0, 0, 0 | [64, 1, 1, 48]
+          U55 | 1, 24, 24, 24 | 32 | 1, 1 | 1, 1 | 0, 0, 0, 0 | [32, 1, 1, 24]
+          U85 | 1, 24, 25, 24 | 32 | 1, 1 | 1, 1 | 0, 0, 0, 0 | [32, 1, 1, 24]
+          U55 | 1, 32, 32, 3  | 8  | 3, 3 | 2, 2 | 1, 1, 0, 0 | [8, 3, 3, 3]
+          U55 | 1, 8, 8, 3    | 32 | 3, 3 | 2, 2 | 1, 1, 0, 0 | [32, 3, 3, 3]
+          """)
+  void foldsPixelsWhereMultipliersIdle(
+      Engine engine,
+      String image,
+      int outputs,
+      String kernel,
+      String stride,
+      String padding,
+      String weights) {
+    Snippet tuned =
+        Tuned.by(layer(image, outputs, kernel, stride, padding), new FoldedPixels(engine));
+
+    assertThat(Tuned.shapes(tuned, Conv2d.class, 1)).isEqualTo(weights);
+  }
+
+  @Test
+  void aFoldMustPayForTheCopyOfASharedInput() {
+    String shared = layer("1, 24, 24, 24", 32, "1, 1", "1, 1", "0, 0, 0, 0") + " output %x";
+
+    assertThat(Tuned.shapes(Tuned.by(shared, new FoldedPixels(Engine.U85)), Conv2d.class, 1))
+        .isEqualTo("[32, 1, 1, 24]");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1, 19, 10, 1 | 64 | 10, 4 | 2, 2 | 4, 1, 5, 1 | [8, 2, 4, 1] [64, 5, 1, 8]
+          1, 20, 10, 1 | 64 | 9, 4  | 2, 2 | 3, 1, 2, 1 | [8, 2, 4, 1] [64, 5, 1, 8]
+          1, 12, 12, 1 | 48 | 8, 8  | 1, 1 | 3, 3, 0, 4 | [8, 1, 8, 1] [48, 8, 1, 8]
+          1, 19, 10, 1 | 32 | 10, 4 | 2, 2 | 4, 1, 5, 1 | [32, 10, 4, 1]
+          1, 12, 12, 1 | 64 | 3, 3  | 1, 1 | 1, 1, 1, 1 | [64, 3, 3, 1]
+          """)
+  void gathersTheTapsOfALargeKernel(
+      String image, int outputs, String kernel, String stride, String padding, String weights) {
+    Snippet tuned =
+        Tuned.by(layer(image, outputs, kernel, stride, padding), new GatheredTaps(Engine.U55));
+
+    assertThat(Tuned.shapes(tuned, Conv2d.class, 1)).isEqualTo(weights);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "U85, 8, 1, conv2d",
+    "U85, 3, 2, conv2d",
+    "U85, 9, 1, depthwise_conv2d",
+    "U55, 8, 1, depthwise_conv2d"
+  })
+  void aThinDepthwiseLayerBecomesDenseOnU85(
+      Engine engine, int channels, int multiplier, String operator) {
+    String text =
+        "input %%x : int8[1, 8, 9, %d] %%w = %s %%b = %s %%y = tosa.depthwise_conv2d{window=%s, input_zero_point=5}(%%x, %%w, %%b)"
+            .formatted(
+                channels,
+                Tuned.constant("int8", "3, 2, " + channels + ", " + multiplier),
+                Tuned.constant("int32", "" + channels * multiplier),
+                Tuned.window("3, 2", "1, 1", "1, 0, 1, 1"));
+
+    assertThat(Tuned.operators(Tuned.by(text, new DenseDepthwise(engine)))).isEqualTo(operator);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1, 9, 1, 2 | 3, 1 | 2, 1 | 2, 0, 0, 0 | [1, 1, 9, 2]
+          1, 9, 1, 2 | 3, 3 | 1, 1 | 0, 1, 0, 1 | [1, 9, 1, 2]
+          3, 1, 9, 2 | 1, 3 | 1, 1 | 0, 1, 0, 1 | [1, 3, 9, 2]
+          3, 4, 9, 2 | 3, 3 | 1, 1 | 0, 1, 0, 1 | [3, 4, 9, 2]
+          1, 3, 9, 2 | 1, 1 | 1, 1 | 0, 0, 0, 0 | [1, 1, 27, 2]
+          1, 4, 9, 2 | 1, 1 | 1, 1 | 0, 0, 0, 0 | [1, 4, 9, 2]
+          """)
+  void laysPixelsAlongRows(
+      String image, String kernel, String stride, String padding, String read) {
+    Snippet tuned = Tuned.by(layer(image, 3, kernel, stride, padding), LevelRows::rewrite);
+
+    assertThat(Tuned.shapes(tuned, Conv2d.class, 0)).isEqualTo(read);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          0, 0, 0 | 5, 1, 4 |           | [4, 1, 1, 2] [4, 1, 1, 2]
+          0, 0, 0 | 5, 1, 4 | output %r | [8, 1, 1, 2]
+          0, 0, 0 | 5, 2, 2 |           | [8, 1, 1, 2]
+          1, 0, 0 | 4, 1, 4 |           | [8, 1, 1, 2]
+          """)
+  void splitsALayerWhoseChannelsAreReadApart(
+      String start, String shape, String more, String weights) {
+    String text =
+        "input %x : int8[1, 1, 5, 2] "
+            + Tuned.layer("%c", 2, 8, "1, 1", "1, 1", "0, 0, 0, 0")
+            + """
+            %%r = reshape{shape=[5, 2, 4]}(%%c) %%q = slice{start=[%s], shape=[%s]}(%%r) output %%q %s
+            %%k = slice{start=[0, 1, 0], shape=[5, 1, 4]}(%%r) %%y = reshape{shape=[5, 2, 2]}(%%k)
+            """
+                .formatted(start, shape, Objects.requireNonNullElse(more, ""));
+
+    assertThat(Tuned.shapes(Tuned.mapped(text, SplitLayers::new), Conv2d.class, 1))
+        .isEqualTo(weights);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"%long, %x", "%x, %long"})
+  void theLongerPathIsTheSecondOperandOfASum(String first, String second) {
+    String text =
+        "input %x : int8[1, 2, 2, 2] "
+            + Tuned.layer("%long", 2, 2, "1, 1", "1, 1", "0, 0, 0, 0")
+            + "%%p = WIDEN(%s) %%q = WIDEN(%s) %%y = tosa.add(%%p, %%q)"
+                .formatted(first, second)
+                .replace("WIDEN", Tuned.rescale("int32", 30, 0));
+
+    Node sum = Tuned.mapped(text, graph -> new ShortcutsLast()).result();
+
+    assertThat(sum.input(0).input(0).op()).isInstanceOf(Input.class);
+  }
+}
