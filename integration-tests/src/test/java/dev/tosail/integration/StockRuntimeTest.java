@@ -11,13 +11,11 @@ import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
-import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Pass;
-import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Target;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -27,7 +25,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.ServiceLoader;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
@@ -60,7 +57,7 @@ class StockRuntimeTest {
     for (Map.Entry<String, Graph> entry : CpuGraphs.all().entrySet()) {
       Graph graph = entry.getValue();
       List<List<Tensor>> calls = Stream.generate(() -> samples(graph)).limit(CALLS).toList();
-      Program program = PteWriter.write(onCpu(graph), Map.of(), Map.of());
+      Program program = PteWriter.write(Passes.run(fallback, graph, TARGET), Map.of(), Map.of());
       StockRuntime.Run run = runtime.add(program.bytes(), graph.inputs(), calls);
       tests.add(
           DynamicTest.dynamicTest(
@@ -84,30 +81,6 @@ class StockRuntimeTest {
     assertThat(run.constant("input0_scale")).isEqualTo("1.0");
     assertThat(run.constant("input0_zp")).isEqualTo("-128");
     assertThat(run.constant("output0_zp")).isEqualTo("0");
-  }
-
-  /** Bodies come first, as they do in a compile. */
-  private Graph onCpu(Graph graph) {
-    UnaryOperator<Nested> finished =
-        op -> op.withBodies(op.bodies().stream().map(this::onCpu).toList());
-    Pass bodies =
-        new Pass() {
-          @Override
-          public String id() {
-            return "bodies";
-          }
-
-          @Override
-          public Graph run(Graph whole, PassContext context) {
-            return context.rebuild(
-                whole,
-                (original, node, b) ->
-                    node.op() instanceof Nested op
-                        ? b.add(finished.apply(op), node.inputs())
-                        : node);
-          }
-        };
-    return Passes.run(fallback, Passes.run(bodies, graph, TARGET), TARGET);
   }
 
   private List<Tensor> samples(Graph graph) {

@@ -7,6 +7,7 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Contract;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Extension;
 import dev.tosail.spi.Option;
@@ -47,7 +48,12 @@ final class PassRun implements PassContext {
   }
 
   /** Runs the pass, and blames it if it fails. */
-  Graph run(Graph graph) {
+  Graph run(Graph graph, Contract contract) {
+    // To change values is also to change what passes between a graph and its bodies.
+    return contract.changesValues() ? run(graph) : runWithBodies(graph);
+  }
+
+  private Graph run(Graph graph) {
     Pass code = (Pass) pass.provider().plugin();
     return pass.provider()
         .blaming(
@@ -57,7 +63,7 @@ final class PassRun implements PassContext {
   }
 
   /** Runs the pass on each body as a graph of its own, and then on the graph around them. */
-  Graph runWithBodies(Graph graph) {
+  private Graph runWithBodies(Graph graph) {
     if (graph.nodes().stream().noneMatch(node -> node.op() instanceof Nested)) {
       return run(graph);
     }

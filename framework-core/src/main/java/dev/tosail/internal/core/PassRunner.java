@@ -68,9 +68,7 @@ public final class PassRunner {
         PassRun run = new PassRun(step.pass(), pipeline.enabledPlugins(), settings);
         Graph before = stretch.after();
         long start = System.nanoTime();
-        // To change values is also to change what passes between a graph and its bodies.
-        Graph result =
-            step.contract().changesValues() ? run.run(before) : run.runWithBodies(before);
+        Graph result = run.run(before, step.contract());
         Duration took = Duration.ofNanos(System.nanoTime() - start);
         LOG.debug("{} leaves {} nodes", step.pass().id(), result.nodes().size());
         settings.listener().afterPass(phase, step.pass().id(), result, took);

@@ -113,7 +113,7 @@ public final class Passes {
             configure(pass),
             plugins.stream().map(this::configure).toList(),
             new PassRunner.Settings(() -> samples, true, listener));
-    Graph result = run.run(graph);
+    Graph result = run.run(graph, Provider.of(pass).blaming(pass::contract));
     run.check(graph, result, List.of());
     return Stretch.at(graph)
         .followedBy(Provider.of(pass), Lineage.between(graph, result, run.sweeps()));

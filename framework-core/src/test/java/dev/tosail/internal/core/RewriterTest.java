@@ -117,7 +117,7 @@ class RewriterTest {
   @Test
   void entersNoBodies() {
     for (Graph graph : List.of(branching(chain(NEG, NEG)), chain(new Region(chain(NEG, NEG))))) {
-      assertThat(rewrite(graph, CANCEL_NEGATIONS)).isSameAs(graph);
+      assertThat(Rewriter.rewrite(graph, List.of(CANCEL_NEGATIONS), sweep -> {})).isSameAs(graph);
     }
   }
 

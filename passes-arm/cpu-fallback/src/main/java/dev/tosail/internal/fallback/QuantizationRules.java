@@ -3,8 +3,10 @@ package dev.tosail.internal.fallback;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Op;
+import dev.tosail.ir.Region;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
@@ -15,7 +17,6 @@ import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reinterpret;
-import dev.tosail.ops.TopK;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.spi.Rule;
 import java.util.List;
@@ -54,8 +55,11 @@ final class QuantizationRules {
 
   /** Spells out what a quantized node means: dequantize, compute, quantize. */
   private static Optional<Node> computeOnFloats(Node node, Builder b) {
-    if (node.op() instanceof TopK && node.input(0).type().isQuantized()) {
-      return Optional.of(node.withInputs(List.of(b.dequantize(node.input(0)))));
+    if (node.types().size() > 1 && !(node.op() instanceof Nested || node.op() instanceof Region)) {
+      List<Node> floats = node.inputs().stream().map(b::dequantize).toList();
+      return node.op().onCodes() || floats.equals(node.inputs())
+          ? Optional.empty()
+          : Optional.of(node.withInputs(floats));
     }
     if (!(node.op() instanceof Op op) || op.onCodes() || onlyCompares(node)) {
       return Optional.empty();

@@ -162,7 +162,8 @@ final class Norms {
   private Node affine(Node z, int axis, float[] gains, float[] biases, TensorType like) {
     Shape shape = z.shape();
     int channels = gains.length;
-    if (!target.has("int16")) {
+    // The U85 computes a depthwise convolution on several pixels at once, and one alone no faster.
+    if (!target.has("int16") || (target.has("u85") && shape.size() == channels)) {
       Shape along = Shape.ones(shape.rank()).with(axis, channels);
       return inInt32(z, along, gains, biases, like);
     }

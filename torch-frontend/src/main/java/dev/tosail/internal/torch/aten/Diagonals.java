@@ -54,7 +54,8 @@ final class Diagonals {
     return offset >= 0 ? offset : -offset * width;
   }
 
-  private static Term read(Term matrices, int offset) {
+  /** One diagonal of each matrix, as the last axis. */
+  static Term read(Term matrices, int offset) {
     Builder b = matrices.b();
     Shape shape = matrices.shape();
     int axis = shape.rank() - 2;

@@ -3,16 +3,12 @@ package dev.tosail.internal.torch.aten;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import dev.tosail.ir.Builder;
-import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
-import dev.tosail.ir.Tensor;
-import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reduce;
-import dev.tosail.ops.Select;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -104,29 +100,20 @@ final class Einsum {
         axes.stream().map(x.labels::get).toList());
   }
 
-  /** A repeated label picks a diagonal, which is the sum of a product with the identity. */
+  /** A repeated label picks a diagonal, which becomes the last axis. */
   private static Factor diagonals(Builder b, Factor x) {
     Node node = x.node;
-    List<Integer> labels = new ArrayList<>(x.labels);
-    for (int axis = labels.size() - 1; axis > 0; axis--) {
-      int first = labels.indexOf(labels.get(axis));
-      if (first < axis) {
-        int size = node.shape().dim(axis);
-        Shape square = Shape.ones(labels.size()).with(first, size).with(axis, size);
-        int[] identity =
-            IntStream.range(0, size * size).map(i -> i % (size + 1) == 0 ? 1 : 0).toArray();
-        Node picked =
-            b.add(
-                new Select(),
-                b.constant(Tensor.ofInts(TensorType.of(DType.BOOL, square), identity)),
-                node,
-                Formulas.scalar(b, node, 0));
-        node =
-            Formulas.reshape(
-                b,
-                b.add(new Reduce(Reduce.Kind.SUM, List.of(axis)), picked),
-                node.shape().replace(axis, axis + 1));
-        labels.remove(axis);
+    List<Integer> labels = x.labels;
+    for (int label : x.labels) {
+      int first = labels.indexOf(label);
+      int last = labels.lastIndexOf(label);
+      if (first < last) {
+        int rank = labels.size();
+        Permutation order =
+            Permutation.moving(rank, last, rank - 1)
+                .then(Permutation.moving(rank, first, rank - 1));
+        node = Diagonals.read(new Term(b, Formulas.transpose(b, node, order)), 0).node();
+        labels = order.apply(labels).subList(0, rank - 1);
       }
     }
     return new Factor(node, labels);

@@ -3,14 +3,16 @@ package dev.tosail.internal.torch.aten;
 import com.google.common.math.IntMath;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Resize;
 import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Resizes for the U85, which has a unit for them. The U55's takes few ratios, and no blends. */
+/** Resizes in one operation. The U85 has a unit for them, and the U55 can double each pixel. */
 final class Grids {
   private static final int FINEST_UNIT = 1024;
 
@@ -37,6 +39,26 @@ final class Grids {
                     count, unit, (int) Math.round(step * unit), (int) Math.round(start * unit)))
         .filter(axis -> axis.suitsTosa(size))
         .findFirst();
+  }
+
+  /** Repeats each pixel of one image 2, 4 or 8 times, in the form in which Vela knows that. */
+  static Optional<Node> repeat(Target target, Builder b, Node x, int times) {
+    Shape shape = x.shape();
+    if (!target.has("ethos-u")
+        || !x.type().dtype().isFloat()
+        || !Set.of(2, 4, 8).contains(times)
+        || shape.rank() != 4
+        || shape.dim(0) != 1
+        || Math.min(shape.dim(2), shape.dim(3)) < 2) {
+      return Optional.empty();
+    }
+    Resize.Axis height = new Resize.Axis(times * shape.dim(2), 2 * times, 2, 1 - times);
+    Resize.Axis width = new Resize.Axis(times * shape.dim(3), 2 * times, 2, 1 - times);
+    return height.suitsTosa(shape.dim(2)) && width.suitsTosa(shape.dim(3))
+        ? Optional.of(
+            Pixels.channelsFirst(
+                b, b.add(new Resize(false, height, width), Pixels.channelsLast(b, x))))
+        : Optional.empty();
   }
 
   private static boolean isWhole(double number) {

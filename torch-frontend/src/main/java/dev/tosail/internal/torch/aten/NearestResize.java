@@ -46,8 +46,20 @@ public record NearestResize(List<Axis> axes) implements Composite {
 
   @Override
   public Node expandFor(Target target, List<Node> in, Builder b) {
-    return Grids.resize(target, b, in.get(0), /* linear= */ false, each(in.get(0), Axis::grid))
+    Node x = in.get(0);
+    int times = axes.get(0).count / Math.max(x.shape().dim(2), 1);
+    boolean even =
+        each(x, (axis, size) -> repeats(axis.sources(size), size, times)).stream()
+            .allMatch(is -> is);
+    return Grids.resize(target, b, x, /* linear= */ false, each(x, Axis::grid))
+        .or(() -> even ? Grids.repeat(target, b, x, times) : Optional.empty())
         .orElseGet(() -> expand(in, b));
+  }
+
+  /** Whether each of some elements is taken the same number of times. */
+  private static boolean repeats(int[] sources, int size, int times) {
+    return times * size == sources.length
+        && IntStream.range(0, sources.length).allMatch(i -> sources[i] == i / times);
   }
 
   private <T> List<T> each(Node x, BiFunction<Axis, Integer, T> withSize) {
@@ -67,9 +79,7 @@ public record NearestResize(List<Axis> axes) implements Composite {
     for (int axis = 1; axis <= sources.size(); axis++) {
       int[] source = sources.get(axis - 1);
       int times = source.length / result.dim(axis);
-      boolean even =
-          times * result.dim(axis) == source.length
-              && IntStream.range(0, source.length).allMatch(i -> source[i] == i / times);
+      boolean even = repeats(source, result.dim(axis), times);
       repeats.add(even ? times : 1);
       pixels = even ? pixels : pick(b, pixels, axis, source);
       result = result.with(axis, source.length);

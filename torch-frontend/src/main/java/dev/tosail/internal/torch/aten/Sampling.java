@@ -22,7 +22,7 @@ final class Sampling {
 
   /** As PyTorch numbers them. */
   private static final List<GridSample.Outside> PADDING_MODES =
-      List.of(GridSample.Outside.values());
+      List.of(GridSample.Outside.ZEROS, GridSample.Outside.BORDER, GridSample.Outside.REFLECTION);
 
   private Sampling() {}
 
