@@ -84,12 +84,12 @@ class ApiTest(unittest.TestCase):
         self.assertEqual(dict(start.call_args.args[1])["srcdoc"], program.report_path.read_text())
 
     def test_a_fallback_is_told_or_warned_of_or_raised(self) -> None:
-        model, data = EXAMPLES / "argmax/model.pt2", EXAMPLES / "argmax/calibration.npz"
+        model = EXAMPLES / "argmax/model.pt2"
         placement = tosail.check(model, target="ethos-u55-128")
         self.assertEqual(placement.cpu_layers, 1)
         self.assertIn("looks up by index", placement.diagnostics[0].reason)
         with self.assertWarnsRegex(tosail.TosailWarning, "^on the CPU: embedding"):
-            tosail.compile(model, calibration=data, target=f"{TOSA}+u55", output=self.folder)
+            tosail.compile(model, calibration="example", target=f"{TOSA}+u55", output=self.folder)
         with self.assertRaisesRegex(tosail.FallbackError, "embedding"):
             tosail.check(model, target="ethos-u55-128", require_npu=True)
 

@@ -24,6 +24,10 @@ def stand_in_for_the_user(folder: Path) -> None:
 
     weights = torchvision.models.MobileNet_V2_Weights.DEFAULT
     model = torchvision.models.mobilenet_v2()
+    for module in model.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            # Random layers amplify noise as trained ones do not, unless their ReLUs seldom bend.
+            torch.nn.init.constant_(module.bias, 3)
     torch.optim.swa_utils.update_bn([weights.transforms()(photos)], model)
     cache = folder / "hub" / "checkpoints"
     cache.mkdir(parents=True)

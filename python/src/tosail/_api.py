@@ -12,7 +12,7 @@ from ._errors import TosailWarning
 from ._files import Model, PathLike, Samples, save_model, save_samples
 from ._results import Placement, Program, placement_from, program_from
 
-Option: TypeAlias = PathLike | bool | int | list[str] | None
+Option: TypeAlias = PathLike | bool | float | list[str] | None
 
 
 def compile(

@@ -42,10 +42,10 @@ def save_model(model: Model, example_inputs: object, file: Path) -> tuple[Path, 
     return file, sum(isinstance(value, torch.Tensor) for value in values)
 
 
-def save_samples(samples: Samples, inputs: int | None, folder: Path) -> Path:
+def save_samples(samples: Samples, inputs: int | None, folder: Path) -> PathLike:
     """Writes a file for each item, so that no more than one is in memory."""
     if isinstance(samples, str | os.PathLike):
-        return Path(samples).absolute()
+        return samples
     folder.mkdir()
     for index, item in enumerate([samples] if isinstance(samples, Mapping) else samples):
         named: dict[str, Any]

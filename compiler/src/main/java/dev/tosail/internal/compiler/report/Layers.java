@@ -63,7 +63,7 @@ public final class Layers {
         place(node, Layer.Place.ACCELERATOR);
       }
     }
-    // The steps of different layers interleave, so the nodes' order is none for the layers.
+    // The steps of different layers interleave, so the nodes' order does not carry over.
     ordered =
         ImmutableList.copyOf(
             Traverser.<Draft>forGraph(draft -> draft.reads).depthFirstPostOrder(drafts.values()));
