@@ -55,7 +55,7 @@ public final class OutputAccuracy {
                 Diagnostic.Severity.WARNING,
                 Origin.named(name),
                 "this output is far from the float model's: " + this,
-                "Calibrate on more, and more typical, samples, and let tosail evaluate show which layers lose most"))
+                "Calibrate on more, and more typical, samples, or allow 16 bits. tosail evaluate shows which layers lose most"))
         : Optional.empty();
   }
 

@@ -12,6 +12,7 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.OperatorLibrary;
+import dev.tosail.spi.Phase;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
@@ -173,6 +174,10 @@ public final class Tosail {
     Pipeline pipeline =
         Pipelines.resolve(registry, options.target(), options.precision(), options.pipeline())
             .withBackendOptions(options.backendOptions());
+    if (options.effort() == CompileOptions.Effort.MAX
+        && pipeline.passIds(Phase.QUANTIZE).contains("quantize")) {
+      pipeline = pipeline.withOptions("quantize", Map.of("thorough", "true"));
+    }
     if (!options.quantizerOptions().isEmpty()) {
       if (pipeline.target().has("float")) {
         throw new TosailException(

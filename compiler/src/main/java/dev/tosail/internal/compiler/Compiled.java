@@ -21,7 +21,7 @@ public record Compiled(
     Map<Node, CompiledRegion> calls,
     List<Output> outputs) {
   /** An output's real values in the float model and in the program. */
-  public record Output(String name, Tensor expected, Tensor actual) {}
+  public record Output(Tensor expected, Tensor actual) {}
 
   /** The program: calls of regions and of the CPU's kernels. */
   public Graph graph() {

@@ -59,7 +59,6 @@ final class SelfCheck {
         .mapToObj(
             i ->
                 new Compiled.Output(
-                    whole.imported().outputs().get(i).name(),
                     expected.get(i),
                     requireNonNull(values.get(program.outputs().get(i).node())).dequantize()))
         .toList();

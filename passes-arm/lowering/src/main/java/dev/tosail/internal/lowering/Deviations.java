@@ -9,7 +9,6 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.tosa.Clz;
 import dev.tosail.ops.tosa.IntegerBinary;
-import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
 import java.util.List;
 import java.util.Optional;
@@ -66,20 +65,29 @@ record Deviations(Node codes, double largestSquare, Optional<Node> gains) {
                 IntegerBinary.MAXIMUM,
                 top,
                 b.add(IntegerBinary.SUB, Formulas.scalar(b, top, 0), bottom));
-    double least = Doubles.constrainToRange(Math.ceil(floor / x.type().scale()), 1, 0x1p30);
+    double least = Doubles.constrainToRange(Math.ceil(floor / x.type().scale()), 2, 0xffff);
     Node zeros = b.add(new Clz(), Formulas.binary(b, IntegerBinary.MAXIMUM, reach, least));
     Node gains =
         b.add(
             IntegerBinary.LOGICAL_LEFT_SHIFT,
             Formulas.scalar(b, zeros, 1),
             Formulas.binary(b, IntegerBinary.SUB, zeros, 1));
-    Node fine = codes.widen(x, FINE);
+    // Each step on all elements is one that the NPU fuses, where int32 would take four times as
+    // long.
+    TensorType type = Codes.int16(x.type().scale());
+    Node middle = codes.rescale(b.add(IntegerBinary.ADD, top, bottom), 0.5, type);
+    Node factors = codes.rescale(gains, 4 / UNIT_GAIN, TensorType.of(DType.INT16));
+    Node spread = codes.product(centred ? difference(x, middle, type, b) : x, factors, 0.25, type);
     if (centred) {
-      fine = b.add(IntegerBinary.SUB, fine, means(x, firstAxis, TensorType.of(DType.INT32), b));
+      Node means = means(spread, firstAxis, TensorType.of(DType.INT32), b);
+      spread = difference(spread, codes.rescale(means, 1 / FINE, type), type, b);
     }
-    Node spread = b.add(new Mul(FRACTION_BITS + GAIN_BITS), fine, gains);
-    return new Deviations(
-        codes.rescale(spread, 1, Codes.int16(x.type().scale())), 0x1p28, Optional.of(gains));
+    return new Deviations(spread, 0x1p28, Optional.of(gains));
+  }
+
+  private static Node difference(Node x, Node y, TensorType like, Builder b) {
+    Codes codes = new Codes(b);
+    return codes.rescale(b.add(IntegerBinary.SUB, codes.widen(x, 1), codes.widen(y, 1)), 1, like);
   }
 
   private static Node means(Node x, int firstAxis, TensorType like, Builder b) {

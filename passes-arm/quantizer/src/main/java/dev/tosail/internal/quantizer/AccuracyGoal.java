@@ -23,7 +23,7 @@ import java.util.Set;
  * @param aim what it then tries to reach on calibration samples, which flatter a little
  */
 record AccuracyGoal(double least, double aim) {
-  private static final AccuracyGoal USUAL = new AccuracyGoal(20, 23);
+  private static final AccuracyGoal USUAL = new AccuracyGoal(20, 22.5);
   private static final double MARGIN = 1;
   private static final int MOST_NAMED = 8;
 

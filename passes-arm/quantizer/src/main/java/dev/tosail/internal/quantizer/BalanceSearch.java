@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.math.Quantiles;
 import com.google.common.primitives.Doubles;
+import com.google.common.primitives.ImmutableDoubleArray;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
@@ -20,7 +21,7 @@ import java.util.stream.IntStream;
  */
 final class BalanceSearch {
   /** How many rows of a reader's weights are looked at. */
-  private static final int MOST_ROWS = 64;
+  private static final int MOST_ROWS = 32;
 
   /** The noise is only predicted, so a small gain is not worth the risk. */
   private static final double LEAST_GAIN = 1.5;
@@ -31,7 +32,7 @@ final class BalanceSearch {
   private final double steps;
 
   /** For some rows of weights, the largest magnitude and the power of each channel's taps. */
-  private record Row(int firstChannel, List<Double> largest, List<Double> power) {}
+  private record Row(int firstChannel, ImmutableDoubleArray largest, ImmutableDoubleArray power) {}
 
   private record Reader(List<Row> rows, int taps, Channels input) {}
 
@@ -73,7 +74,10 @@ final class BalanceSearch {
         power[i / taps] += weight * weight;
       }
       rows.add(
-          new Row(row / outputs * largest.length, Doubles.asList(largest), Doubles.asList(power)));
+          new Row(
+              row / outputs * largest.length,
+              ImmutableDoubleArray.copyOf(largest),
+              ImmutableDoubleArray.copyOf(power)));
     }
     return new Reader(rows, taps, input);
   }
@@ -123,7 +127,7 @@ final class BalanceSearch {
       for (Row row : reader.rows) {
         double largest = 0;
         double inputs = 0;
-        for (int i = 0; i < row.power.size(); i++) {
+        for (int i = 0; i < row.power.length(); i++) {
           double scale = balance.scale(row.firstChannel + i);
           signal += row.power.get(i) * variances[row.firstChannel + i];
           noise += row.power.get(i) * scale * scale * squaredSteps;

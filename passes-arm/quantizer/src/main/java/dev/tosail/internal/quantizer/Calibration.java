@@ -6,10 +6,13 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Result;
+import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Concat;
 import dev.tosail.ops.Movement;
@@ -24,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 
 /** Runs the samples, and shows each range the values that it must cover. */
@@ -33,6 +37,8 @@ final class Calibration {
 
   /** A part of a concat with fewer steps than this has lost most of its resolution. */
   private static final int FEWEST_STEPS = 8;
+
+  private static final Tensor PLACEHOLDER = Tensor.ofFloats(TensorType.of(DType.FLOAT32, 2), -4, 4);
 
   private final Graph graph;
   private final PassContext context;
@@ -143,6 +149,11 @@ final class Calibration {
     return requireNonNull(seen.get(source(node)));
   }
 
+  /** Whether the samples are so few that it matters how far each one went. */
+  boolean isScarce() {
+    return context.samples().size() < Seen.PLENTY;
+  }
+
   /** The first node with the same values, in whatever order. */
   private static Node source(Node node) {
     Node source = node;
@@ -157,16 +168,29 @@ final class Calibration {
     for (Node node : nodes) {
       Seen values = new Seen();
       seen.put(node, values);
-      node.constant().ifPresentOrElse(values::add, () -> activations.put(node, values));
+      node.constant().ifPresentOrElse(values.values()::add, () -> activations.put(node, values));
     }
     if (!activations.isEmpty()) {
       if (saved.isPresent()) {
         throw saved.get().misfit();
       }
+      if (context.option(Quantize.PLACEHOLDER_RANGES)) {
+        context.report(
+            new Diagnostic(
+                Diagnostic.Severity.NOTE,
+                Origin.UNKNOWN,
+                "the ranges are placeholders, so the results mean nothing",
+                ""));
+        activations.values().forEach(values -> values.values().add(PLACEHOLDER));
+        return;
+      }
+      BiConsumer<Seen, Tensor> add =
+          isScarce() ? Seen::addApart : (values, value) -> values.values().add(value);
       context.observe(
           graph,
           (node, value) ->
-              Optional.ofNullable(activations.get(node)).ifPresent(values -> values.add(value)));
+              Optional.ofNullable(activations.get(node))
+                  .ifPresent(values -> add.accept(values, value)));
     }
   }
 

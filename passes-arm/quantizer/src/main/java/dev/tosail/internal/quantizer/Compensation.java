@@ -75,7 +75,7 @@ final class Compensation {
     return rows;
   }
 
-  private static void addMultiple(float[] sums, float factor, float[] terms) {
+  static void addMultiple(float[] sums, float factor, float[] terms) {
     for (int i = 0; i < sums.length; i++) {
       sums[i] += factor * terms[i];
     }

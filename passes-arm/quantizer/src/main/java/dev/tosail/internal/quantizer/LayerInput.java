@@ -34,7 +34,7 @@ record LayerInput(List<Double> means, Optional<Tensor> covariances) {
   static LayerInput of(Node layer, double[] array) {
     Shape weights = layer.input(1).shape();
     int groups = Patches.groups(layer);
-    int length = weights.size(1, weights.rank());
+    int length = Patches.length(layer);
     List<Double> numbers = Doubles.asList(array);
     List<Double> rest = numbers.subList(groups * weights.dim(1), numbers.size());
     return new LayerInput(

@@ -1,6 +1,7 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.math.IntMath;
+import com.google.common.primitives.Floats;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
@@ -25,15 +26,20 @@ final class Patches {
   private final Random random = new Random(0);
 
   Patches(Node layer, int samples) {
-    Shape weights = layer.input(1).shape();
     window = layer.op() instanceof Convolution conv ? conv.window() : Window.of();
     groups = groups(layer);
-    length = weights.size(1, weights.rank());
+    length = length(layer);
     perSample = IntMath.divide(wanted(length), samples, RoundingMode.CEILING);
   }
 
   static int groups(Node layer) {
     return layer.op() instanceof Convolution conv ? conv.groups() : 1;
+  }
+
+  /** How many weights each of a layer's results is made with. */
+  static int length(Node layer) {
+    Shape weights = layer.input(1).shape();
+    return weights.size(1, weights.rank());
   }
 
   private static int wanted(int length) {
@@ -42,17 +48,18 @@ final class Patches {
 
   /** The time to find a layer's covariances and round by them, as a number of fast products. */
   static double work(Node layer) {
-    Shape weights = layer.input(1).shape();
-    int length = weights.size(1, weights.rank());
-    return (double) length
-        * (groups(layer) * (wanted(length) * (length + 200.0) + 2.0 * length * length)
-            + 4.0 * length * weights.dim(0));
+    int length = length(layer);
+    double covariances = wanted(length) * (length + 200.0);
+    double factoring = 2.0 * length * length;
+    double rounding = 4.0 * length * layer.input(1).shape().dim(0);
+    return length * (groups(layer) * (covariances + factoring) + rounding);
   }
 
   /** Takes patches at random places of an input. */
   void add(Tensor input) {
     float[] values = input.borrowFloats();
-    int channels = groups * length / window.area();
+    int taps = window.area();
+    int channels = groups * length / taps;
     Shape plane =
         new Shape(
             input
@@ -63,11 +70,12 @@ final class Patches {
     int all = values.length / channels / plane.size() * places.size();
     for (int place : random.ints(0, all).distinct().limit(Math.min(perSample, all)).toArray()) {
       float[] row = new float[groups * length];
-      int image = place / places.size() * channels * plane.size();
-      for (int tap = 0; tap < window.area(); tap++) {
-        int pixel = pixel(window, plane, places, place % places.size(), tap);
+      int pixels = plane.size();
+      int image = place / places.size() * channels * pixels;
+      for (int tap = 0; tap < taps; tap++) {
+        int pixel = pixel(plane, places, place % places.size(), tap);
         for (int channel = 0; channel < channels && pixel >= 0; channel++) {
-          row[channel * window.area() + tap] = values[image + channel * plane.size() + pixel];
+          row[channel * taps + tap] = values[image + channel * pixels + pixel];
         }
       }
       rows.add(row);
@@ -75,7 +83,7 @@ final class Patches {
   }
 
   /** Where in its plane a tap of the window reads from a place, or -1 in the padding. */
-  static int pixel(Window window, Shape plane, Shape places, int place, int tap) {
+  private int pixel(Shape plane, Shape places, int place, int tap) {
     int pixel = 0;
     int stride = 1;
     int placesLeft = place;
@@ -99,19 +107,18 @@ final class Patches {
   /** The covariances {@code [groups, length, length]}, with what may be chance taken out. */
   Tensor covariances() {
     int count = rows.size();
-    float[] centred = new float[groups * length * count];
-    for (int i = 0; i < groups * length; i++) {
-      double mean = 0;
-      for (float[] row : rows) {
-        mean += row[i] / (double) count;
-      }
-      for (int row = 0; row < count; row++) {
-        centred[i * count + row] = (float) (rows.get(row)[i] - mean);
-      }
-    }
-    Tensor x = Tensor.ofFloats(TensorType.of(DType.FLOAT32, groups, length, count), centred);
+    float[] means = new float[groups * length];
+    rows.forEach(row -> Compensation.addMultiple(means, 1f / count, row));
+    rows.forEach(row -> Compensation.addMultiple(row, -1, means));
+    Tensor x =
+        Tensor.ofFloats(
+            TensorType.of(DType.FLOAT32, count, groups, length),
+            Floats.concat(rows.toArray(float[][]::new)));
     Tensor products =
-        new MatMul(1.0 / count).eval(List.of(x, x.transpose(Permutation.of(0, 2, 1))));
+        new MatMul(1.0 / count)
+            .eval(
+                List.of(
+                    x.transpose(Permutation.of(1, 2, 0)), x.transpose(Permutation.of(1, 0, 2))));
     float[] covariances = products.floats();
     for (int group = 0; group < groups; group++) {
       shrink(covariances, group * length * length, count);

@@ -75,7 +75,8 @@ final class Planner {
     Map<Node, Annotation> usual = ranges(Choice.USUAL).annotations();
     Simulation simulation = new Simulation(graph, node -> weights.standIn(node, usual.get(node)));
     Widening widening = new Widening(graph, widths, this::ranges, simulation, conditioning.probe());
-    Widening.Outcome outcome = widening.search(goal.get(), settings::mayWiden);
+    Widening.Outcome outcome =
+        widening.search(goal.get(), calibration.isScarce(), settings::mayWiden);
     goal.get().report(outcome, graph, context);
     return outcome.choice();
   }

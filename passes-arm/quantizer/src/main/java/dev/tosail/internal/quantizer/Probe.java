@@ -35,8 +35,14 @@ record Probe(
   private static final int FEWEST_SAMPLES = 4;
   private static final int MOST_SAMPLES = 128;
 
-  /** In products. */
-  private static final long BUDGET = 1L << 30;
+  /** In products, for running the samples. */
+  private static final long BUDGET = 1L << 29;
+
+  /** In products, for finding covariances and rounding by them. */
+  private static final double COMPENSATION_BUDGET = 0x1p32;
+
+  /** The covariances of a row of weights take the square of its length in memory. */
+  private static final int LONGEST_ROW = 5000;
 
   /** A tensor, and the axis of its channels. */
   record Axis(Node node, int axis) {
@@ -61,7 +67,9 @@ record Probe(
     Map<Axis, Channels> channels =
         Maps.toMap(axes, axis -> new Channels(axis.node.shape().dim(axis.axis)));
     Map<Node, Patches> patches =
-        Maps.toMap(isThorough ? layers : cheapest(layers), layer -> new Patches(layer, count));
+        Maps.toMap(
+            cheapest(layers, isThorough ? Double.POSITIVE_INFINITY : COMPENSATION_BUDGET),
+            layer -> new Patches(layer, count));
     // Each tensor is taken in by its first reader.
     ListMultimap<Node, Axis> firstReads =
         Multimaps.index(axes, axis -> graph.readers(axis.node).get(0));
@@ -82,12 +90,12 @@ record Probe(
         ImmutableMap.copyOf(Maps.transformValues(patches, Patches::covariances)));
   }
 
-  private static List<Node> cheapest(List<Node> layers) {
+  private static List<Node> cheapest(List<Node> layers, double budget) {
     List<Node> chosen = new ArrayList<>();
-    double left = 4.0 * BUDGET;
+    double left = budget;
     for (Node layer : layers.stream().sorted(Comparator.comparingDouble(Patches::work)).toList()) {
       left -= Patches.work(layer);
-      if (left >= 0) {
+      if (left >= 0 && Patches.length(layer) <= LONGEST_ROW) {
         chosen.add(layer);
       }
     }

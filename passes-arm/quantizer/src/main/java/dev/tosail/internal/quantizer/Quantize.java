@@ -73,6 +73,7 @@ public final class Quantize implements Pass {
   static final Option<Boolean> SYMMETRIC = Option.flag("symmetric", false);
   static final Option<Boolean> SYMMETRIC_IO = Option.flag("symmetric-io", false);
   static final Option<Double> SMALLEST_SCALE = Option.number("smallest-scale", 0);
+  static final Option<Boolean> PLACEHOLDER_RANGES = Option.flag("placeholder-ranges", false);
   static final Option<Boolean> FOLD_WEIGHTS = Option.flag("fold-weights", true);
 
   @Override
@@ -86,6 +87,7 @@ public final class Quantize implements Pass {
         WEIGHTS,
         WEIGHT_TYPE,
         RANGES,
+        PLACEHOLDER_RANGES,
         SYMMETRIC,
         SYMMETRIC_IO,
         SMALLEST_SCALE,

@@ -67,7 +67,8 @@ final class RoundingStep implements Simulation.Step {
   }
 
   private Tensor round(Tensor values, Clamp heldOut, TensorType type) {
-    return Simulation.rounded(asUnseen ? heldOut.eval(List.of(values)) : values, type);
+    return Simulation.rounded(
+        asUnseen && Double.isFinite(heldOut.high()) ? heldOut.eval(List.of(values)) : values, type);
   }
 
   private boolean isRounded(Node operand, TensorType type) {

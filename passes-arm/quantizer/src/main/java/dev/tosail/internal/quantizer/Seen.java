@@ -14,6 +14,9 @@ final class Seen {
   /** With fewer samples, the runner-up says little about the next one. */
   private static final int FEWEST_SAMPLES = 6;
 
+  /** With this many samples, the next one seldom goes much further than all before it. */
+  static final int PLENTY = 32;
+
   private final Distribution values = new Distribution();
 
   /** The largest magnitudes that single samples reached below 0, the largest first. */
@@ -21,7 +24,8 @@ final class Seen {
 
   private final List<Double> highs = new ArrayList<>();
 
-  void add(Tensor sample) {
+  /** Adds a sample, and notes how far it went. */
+  void addApart(Tensor sample) {
     Distribution own = new Distribution();
     own.add(sample);
     add(own, List.of(-own.low()), List.of(own.high()));

@@ -11,7 +11,6 @@ import com.google.common.collect.Streams;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
-import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Convolution;
@@ -60,15 +59,16 @@ final class Simulation {
   /** How many products a node computes. */
   static long products(Node node) {
     if (node.op() instanceof Convolution || node.op() instanceof Linear) {
-      Shape weights = node.input(1).shape();
-      return (long) node.shape().size() * weights.size(1, weights.rank());
+      return (long) node.shape().size() * Patches.length(node);
     }
     return node.op() instanceof MatMul || node.op() instanceof WeightedMean
         ? (long) node.shape().size() * node.input(0).shape().dim(-1)
         : 0;
   }
 
-  /** How many runs of a graph take as long as some number of products. */
+  /**
+   * How many runs of a graph take as long as some products. Each element and node takes time too.
+   */
   static long runsWithin(long products, Graph graph) {
     long each =
         graph.nodes().stream()

@@ -39,15 +39,18 @@ import org.slf4j.LoggerFactory;
 final class Widening {
   private static final Logger LOG = LoggerFactory.getLogger(Widening.class);
 
-  /** In products, for the runs that rank, and again for those that check. */
+  /** In products, for all the runs that rank. Each check gets a small part as much. */
   private static final long BUDGET = 1L << 33;
 
   private static final int MOST_TRIALS = 4;
 
+  /** A few samples tell the noise no better than within this factor. */
+  private static final double NEAR = 1.2;
+
   /**
    * What unseen data loses by clipping rests on a few extremes, and may well be off by this factor.
    */
-  private static final double DOUBT = 3;
+  private static final double DOUBT = 4;
 
   /** Widening that cannot halve the noise is not worth its cycles. */
   private static final double LEAST_GAIN = 2;
@@ -82,10 +85,10 @@ final class Widening {
    *
    * @param isFree whether a layer may be widened
    */
-  Outcome search(AccuracyGoal goal, Predicate<Node> isFree) {
+  Outcome search(AccuracyGoal goal, boolean isScarce, Predicate<Node> isFree) {
     double tolerated = share(goal.least());
     double unseen = noise(Choice.USUAL, true);
-    double seen = unseen <= tolerated ? unseen : noise(Choice.USUAL, false);
+    double seen = unseen <= tolerated || !isScarce ? unseen : noise(Choice.USUAL, false);
     boolean overruns = unseen > DOUBT * Math.max(tolerated, seen);
     Choice start = new Choice(Set.of(), overruns);
     double before = overruns ? noise(start, true) : seen;
@@ -98,9 +101,7 @@ final class Widening {
     if (floor > tolerated && floor * LEAST_GAIN > before) {
       return unchanged;
     }
-    // The last bit of noise takes most of the layers.
-    return fewest(
-        unchanged, candidates, floor, floor > share(goal.aim()) ? floor * 1.1 : share(goal.aim()));
+    return fewest(unchanged, candidates, floor, Math.max(floor, share(goal.aim())));
   }
 
   private Outcome fewest(Outcome start, List<Node> candidates, double floor, double goal) {
@@ -118,21 +119,23 @@ final class Widening {
     int enough = ranked.size();
     double after = floor;
     double trust = 1;
+    double share = 0.9;
     for (int trial = 0; trial < MOST_TRIALS && enough - tooFew > 1; trial++) {
       int count = tooFew + 1;
-      // Aiming a little beyond the goal saves creeping up on it.
-      while (count < enough - 1 && trust * left[count] > 0.9 * (goal - floor)) {
+      while (count < enough - 1 && trust * left[count] > share * (goal - floor)) {
         count++;
       }
       double noise = noise(start.choice.widening(ranked.subList(0, count)), true);
-      if (noise <= goal) {
+      if (noise > goal * NEAR) {
+        tooFew = count;
+        // Aiming ever further beyond the goal saves creeping up on it.
+        share *= 0.7;
+      } else {
         enough = count;
         after = noise;
-      } else {
-        tooFew = count;
-      }
-      if (noise <= goal && noise > 0.8 * goal) {
-        break;
+        if (noise > goal / NEAR) {
+          break;
+        }
       }
       trust = Math.max(noise - floor, 0) / Math.max(left[count], Double.MIN_NORMAL);
     }
@@ -149,7 +152,7 @@ final class Widening {
   }
 
   private double noise(Choice choice, boolean asUnseen) {
-    int count = (int) Math.max(4, Simulation.runsWithin(BUDGET, graph) / 16);
+    int count = (int) Math.max(4, Simulation.runsWithin(BUDGET / 32, graph));
     List<List<Tensor>> actual =
         simulation.run(probe.samples(count), new RoundingStep(ranges.apply(choice), asUnseen));
     double noise = worst(Simulation.noise(probe.outputs(), actual));

@@ -147,6 +147,21 @@ class ConditioningTest {
   }
 
   @Test
+  void aLongRowOfWeightsIsCompensatedOnlyWhenTimeDoesNotMatter() {
+    String text =
+        "input %%x : float32[32, 1024] %%w = %s %%b = %s %%y = linear(%%x, %%w, %%b) output %%y"
+            .formatted(trials.gaussian(16, 1024), trials.gaussian(16));
+    double[] last = {0};
+    DoubleBinaryOperator inRuns =
+        (i, noise) -> {
+          last[0] = i % 64 == 0 ? noise : last[0];
+          return last[0];
+        };
+    Passes thorough = trials.on("int int16 a16w8").option("quantize", "thorough", true);
+    assertThat(gain(text, thorough, "thorough", "false", inRuns)).isGreaterThan(3);
+  }
+
+  @Test
   void weightsThatTwoLayersReadAreStillStoredOnce() {
     Graph graph =
         Snippet.of(

@@ -104,7 +104,7 @@ class WideningTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1.9, true", "1.1, false"})
+  @CsvSource({"2.5, true", "1.1, false"})
   void givesRangesRoomIfOneSampleGoesFarBeyondTheOthers(float outlier, boolean roomy) {
     Graph graph =
         Snippet.of("input %x : float32[1] %y = add(%x, %x) from {layer=\"sum\"} output %y").graph();
