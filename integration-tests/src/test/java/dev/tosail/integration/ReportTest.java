@@ -84,6 +84,27 @@ class ReportTest {
   }
 
   @Test
+  void measuresTheLayersAroundLoops(@TempDir Path folder) {
+    Path model =
+        Script.REPOSITORY.resolve("torch-frontend/src/test/resources/archives/control.pt2");
+    Json compiled =
+        Json.parse(
+            Command.run(
+                    "compile",
+                    model,
+                    "--target",
+                    "tosa-1.0+int",
+                    "--calibration",
+                    "example",
+                    "--output",
+                    folder,
+                    "--json")
+                .out());
+    assertThat(compiled.list("layers"))
+        .anyMatch(layer -> layer.text("operator").contains("while_loop"));
+  }
+
+  @Test
   void tellsWhatEachPassChanged() {
     assertThat(report.find("steps", "id", "fuse-affine").text("operators"))
         .isEqualTo("{add=-3, multiply=-3}");

@@ -20,7 +20,7 @@ import java.util.function.UnaryOperator;
  *
  * @param before the graph that the first such pass was given
  * @param after the last graph, with a further output for each counterpart that it had dropped
- * @param nodes for each node of {@code before}, what stands for it in {@code after}
+ * @param nodes for each node of {@code before} with one result, what stands for it in {@code after}
  */
 public record Counterparts(Graph before, Graph after, Map<Node, Node> nodes) {
   /** Empty if no pass of the transformation changes values. */
@@ -35,7 +35,9 @@ public record Counterparts(Graph before, Graph after, Map<Node, Node> nodes) {
     }
     Graph before = sweeps.get(0).from();
     Map<Node, Node> nodes = new LinkedHashMap<>();
-    before.nodes().forEach(node -> nodes.put(node, node));
+    before.nodes().stream()
+        .filter(Counterparts::hasOneResult)
+        .forEach(node -> nodes.put(node, node));
     for (Sweep sweep : sweeps) {
       // A node that a sweep does not know is dead. It lives on here, on its operands' replacements.
       Map<Node, Node> replaced = new HashMap<>(sweep.replacements());
@@ -51,11 +53,15 @@ public record Counterparts(Graph before, Graph after, Map<Node, Node> nodes) {
         new Counterparts(before, withOutputs(transformation.result(), nodes.values()), nodes));
   }
 
+  private static boolean hasOneResult(Node node) {
+    return node.types().size() == 1;
+  }
+
   private static Graph withOutputs(Graph graph, Collection<Node> further) {
     Set<Node> live = Set.copyOf(graph.nodes());
     List<Graph.Port> outputs = new ArrayList<>(graph.outputs());
     further.stream()
-        .filter(node -> !live.contains(node) && node.types().size() == 1)
+        .filter(node -> !live.contains(node))
         .forEach(node -> outputs.add(new Graph.Port("", node)));
     return new Graph(graph.inputs(), outputs, graph.states());
   }

@@ -1,6 +1,7 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.math.Stats;
+import com.google.common.primitives.Doubles;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ops.Distribution;
@@ -100,7 +101,12 @@ final class RangeSearch {
       Distribution values, double steps, boolean scarce, DoubleUnaryOperator effect) {
     this.steps = steps;
     this.effect = effect;
-    centres = IntStream.range(0, values.bins()).mapToDouble(values::centre).toArray();
+    // The middle of an outer bin may lie where no value did, and the function may jump in between.
+    centres =
+        IntStream.range(0, values.bins())
+            .mapToDouble(
+                bin -> Doubles.constrainToRange(values.centre(bin), values.low(), values.high()))
+            .toArray();
     double[] effects = Arrays.stream(centres).map(effect).toArray();
     moments = new double[3][centres.length + 1];
     slopes = new double[centres.length + 1];
@@ -131,7 +137,8 @@ final class RangeSearch {
     int half = (int) Math.ceil(centres.length / steps / 2);
     int from = Math.max(0, bin - half);
     int to = Math.min(centres.length - 1, bin + half);
-    return Math.pow((effects[to] - effects[from]) / (centres[to] - centres[from]), 2);
+    double run = centres[to] - centres[from];
+    return run == 0 ? 0 : Math.pow((effects[to] - effects[from]) / run, 2);
   }
 
   /** How far the outermost values lie, on average, beyond the next one. */

@@ -197,4 +197,24 @@ class ConditioningTest {
             .type();
     assertThat((Byte.MIN_VALUE - sum.zeroPoint()) * sum.scale() > -5).isEqualTo(clipped);
   }
+
+  /** The reader is the angle of s / (1 - s), which turns over just beyond 1. */
+  @Test
+  void aJumpBeyondAllValuesLeavesTheirRangeAlone() {
+    Graph graph =
+        Snippet.of(
+                """
+                input %i : float32[999]
+                %s = multiply(%i, %i) from {layer="share"}
+                %y = pointwise_chain{numbers=[1.0], steps=[{op=subtract, operands=[1, 0]}, {op=divide, operands=[0, 2]}, {op=atan, operands=[3]}]}(%s)
+                output %y
+                """)
+            .graph();
+    Graph quantized =
+        Trials.quantized(
+            graph,
+            trials.on("int"),
+            trials.samples(graph, 2, (i, noise) -> Math.min(1, Math.abs(noise))));
+    assertThat(255 * Trials.layer(quantized, "share").type().scale()).isGreaterThan(0.9);
+  }
 }
