@@ -93,7 +93,7 @@ final class ArchiveCompilation {
         file, options, tuned.assemble(compiled), compiled, evaluation, journal);
   }
 
-  /** Stops after the partitioner. Without calibration data, the example input gives the ranges. */
+  /** Stops after the partitioner. Without calibration data, passes observe the example input. */
   Placement check(Path file) {
     return withModel(
         file,

@@ -13,6 +13,7 @@ import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.Phase;
+import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
@@ -101,13 +102,15 @@ public final class Tosail {
    */
   public Placement check(Path model, CompileOptions options) {
     CompileOptions quick = options;
+    Target target = pipeline(options).target();
     if (options.calibration().isEmpty()
         && options.quantizerOptions().isEmpty()
-        && pipeline(options).target().has("mixed")) {
-      // Without data, the methods that keep accuracy would only take time.
+        && !target.has("float")) {
+      // Without data, running the model and the methods that keep accuracy would only take time.
       quick =
           options
-              .withPrecision(Precision.INT8)
+              .withPrecision(target.has("mixed") ? Precision.INT8 : options.precision())
+              .withQuantizerOption("placeholder-ranges", "true")
               .withQuantizerOption("equalize", "false")
               .withQuantizerOption("weight-rounding", "nearest");
     }

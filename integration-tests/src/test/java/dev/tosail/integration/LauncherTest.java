@@ -110,6 +110,14 @@ class LauncherTest {
   @Test
   void claimsNoTerminalForAFile() throws Exception {
     assertThat(tosail("property", "tosail.terminal").run().out()).isEqualTo("null");
+    assertThat(tosail("property", "tosail.colour").with("TERM", "xterm").run().out())
+        .isEqualTo("null");
+  }
+
+  @Test
+  void takesFileNamesInAnyScriptWithoutALocale() throws Exception {
+    assertThat(tosail("property", "sun.jnu.encoding").with("LANG", "xx_XX.UTF-8").run().out())
+        .isEqualTo("UTF-8");
   }
 
   @Test

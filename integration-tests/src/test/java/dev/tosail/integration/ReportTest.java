@@ -3,11 +3,15 @@ package dev.tosail.integration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.ObjectArrays;
+import dev.tosail.compiler.CompileListener;
+import dev.tosail.compiler.CompileOptions;
+import dev.tosail.compiler.Tosail;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -128,6 +132,26 @@ class ReportTest {
     assertThat(outcome.out())
         .contains(
             "runs wholly on ethos-u55-128 (" + report.text("accelerated_layers") + " layers)");
+  }
+
+  @Test
+  void aCheckRunsTheModelOnlyIfItHasData() {
+    AtomicInteger runs = new AtomicInteger();
+    CompileOptions options =
+        CompileOptions.forTarget(U55)
+            .withListener(
+                new CompileListener() {
+                  @Override
+                  public void calibrating(int done, int total) {
+                    runs.accumulateAndGet(done, Math::max);
+                  }
+                });
+    Path model = Command.example("probe", "model.pt2");
+    Tosail.create().check(model, options);
+    assertThat(runs).hasValue(0);
+    Tosail.create()
+        .check(model, options.withCalibration(Command.example("probe", "calibration.npz")));
+    assertThat(runs).hasValue(64);
   }
 
   @Test
