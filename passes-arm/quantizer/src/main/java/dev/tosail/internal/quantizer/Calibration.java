@@ -11,7 +11,6 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
-import dev.tosail.ir.Result;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Concat;
@@ -32,8 +31,8 @@ import java.util.function.Supplier;
 
 /** Runs the samples, and shows each range the values that it must cover. */
 final class Calibration {
-  /** How many elements of its operand a summary has for each of its own, at least. */
-  private static final int SUMMARY = 16;
+  /** A part of a concat with fewer elements may span a small range by chance. */
+  private static final int FEWEST_ELEMENTS = 16;
 
   /** A part of a concat with fewer steps than this has lost most of its resolution. */
   private static final int FEWEST_STEPS = 8;
@@ -95,7 +94,7 @@ final class Calibration {
       observe(Set.copyOf(Sets.difference(needed, seen.keySet())));
       warnOfNonFinite(sharing.covering().keySet());
     }
-    sharing.covering().forEach((node, range) -> range.cover(seen(node), isSummary(node)));
+    sharing.covering().forEach((node, range) -> range.cover(seen(node)));
   }
 
   /** What all computed floats took, which serves any target and any widths. */
@@ -121,7 +120,7 @@ final class Calibration {
             .filter(
                 part ->
                     part.constant().isEmpty()
-                        && part.shape().size() >= SUMMARY
+                        && part.shape().size() >= FEWEST_ELEMENTS
                         && seen.containsKey(source(part)))
             .map(part -> seen(part).values())
             .filter(
@@ -184,8 +183,7 @@ final class Calibration {
         activations.values().forEach(values -> values.values().add(PLACEHOLDER));
         return;
       }
-      BiConsumer<Seen, Tensor> add =
-          isScarce() ? Seen::addApart : (values, value) -> values.values().add(value);
+      BiConsumer<Seen, Tensor> add = isScarce() ? Seen::addApart : Seen::addSample;
       context.observe(
           graph,
           (node, value) ->
@@ -210,12 +208,5 @@ final class Calibration {
                         "it gave infinity or NaN during calibration, which integers cannot hold",
                         "Check the calibration data, or keep this layer's operands in the range"
                             + " where it is defined")));
-  }
-
-  /** Samples that show the extremes of a large tensor say little about those of its few sums. */
-  private static boolean isSummary(Node node) {
-    return !node.inputs().isEmpty()
-        && !(node.op() instanceof Result)
-        && node.input(0).shape().size() / SUMMARY >= node.shape().size();
   }
 }

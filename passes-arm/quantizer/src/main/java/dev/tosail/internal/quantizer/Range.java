@@ -19,7 +19,6 @@ final class Range {
   private final Seen seen = new Seen();
   private final Set<Optional<Pointwise>> readers = new HashSet<>();
   private boolean symmetric;
-  private boolean scarce;
   private boolean mayClip = true;
   private Range parent = this;
   private @Nullable Quantization chosen;
@@ -91,8 +90,7 @@ final class Range {
   }
 
   /** Call this once all ranges are joined. */
-  void cover(Seen values, boolean scarce) {
-    root().scarce |= scarce;
+  void cover(Seen values) {
     root().seen.add(values);
   }
 
@@ -131,7 +129,7 @@ final class Range {
             spec,
             isRoomy(limits)
                 ? RangeSearch.Room.AMPLE
-                : scarce ? RangeSearch.Room.TAILS : RangeSearch.Room.NONE,
+                : seen.showsTails() ? RangeSearch.Room.TAILS : RangeSearch.Room.NONE,
             onlyReader);
     return Quantization.of(
         (float) Math.max(best.scale(), limits.smallestScale()), best.zeroPoint());

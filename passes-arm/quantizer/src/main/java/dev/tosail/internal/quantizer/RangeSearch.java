@@ -1,16 +1,12 @@
 package dev.tosail.internal.quantizer;
 
-import com.google.common.math.Stats;
 import com.google.common.primitives.Doubles;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ops.Distribution;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.spi.QuantizationSpec;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
@@ -23,19 +19,13 @@ import java.util.stream.IntStream;
  * <p>Where only a function reads the values, the error is that of its result. So no codes are spent
  * where it is flat, as a GELU is far below 0, and nothing is clipped where it is steep.
  *
- * <p>Where values are scarce, one more is expected beyond each extreme, by as much as the last few
- * lie apart. So a mean or a classifier's scores get room for what calibration has missed.
+ * <p>A tensor with few values, such as a classifier's scores, gets room for what calibration has
+ * missed: see {@link Tail}.
  */
 final class RangeSearch {
   private static final double SHRINK = 0.99;
   private static final int CANDIDATES = 400;
   private static final int ROUNDS = 3;
-
-  /** How many of the outermost values tell how long a tail is. */
-  private static final int TAIL = 5;
-
-  /** How many of a tail's lengths the range may reach beyond an extreme. */
-  private static final int FURTHEST = 8;
 
   /** Ample room reaches this many times as far as any value did. */
   static final double HEADROOM = 2;
@@ -52,7 +42,7 @@ final class RangeSearch {
   /** What a range leaves for values that calibration has not seen. */
   enum Room {
     NONE,
-    /** As much as the outermost values suggest, since they are too few to show the extremes. */
+    /** As much as the outermost values suggest. */
     TAILS,
     AMPLE
   }
@@ -70,35 +60,11 @@ final class RangeSearch {
    */
   private final double[][] moments;
 
-  /**
-   * An extreme, and the mean of the exponential distance by which an unseen value lies beyond it.
-   * The weight is the effect's squared slope there.
-   */
-  private record Tail(double extreme, double length, double weight) {
-    /**
-     * The expected square of what an end of the range, as a magnitude, cuts off from that value.
-     */
-    double error(double end) {
-      double room = end - extreme;
-      if (length == 0) {
-        return 0;
-      }
-      return weight
-          * (room >= 0
-              ? 2 * length * length * Math.exp(-room / length)
-              : Math.pow(length - room, 2) + length * length);
-    }
-
-    double reach() {
-      return extreme + FURTHEST * length;
-    }
-  }
-
   private final Tail below;
   private final Tail above;
 
   private RangeSearch(
-      Distribution values, double steps, boolean scarce, DoubleUnaryOperator effect) {
+      Distribution values, double steps, boolean expectsMore, DoubleUnaryOperator effect) {
     this.steps = steps;
     this.effect = effect;
     // The middle of an outer bin may lie where no value did, and the function may jump in between.
@@ -120,16 +86,8 @@ final class RangeSearch {
       slopes[bin + 1] = slopes[bin] + (count == 0 ? 0 : count * squaredSlope(effects, bin));
     }
     int last = centres.length - 1;
-    below =
-        new Tail(
-            -values.low(),
-            scarce && values.low() < 0 ? tailLength(values, 0, 1) : 0,
-            squaredSlope(effects, 0));
-    above =
-        new Tail(
-            values.high(),
-            scarce && values.high() > 0 ? tailLength(values, last, -1) : 0,
-            squaredSlope(effects, last));
+    below = expectsMore ? Tail.below(values, squaredSlope(effects, 0)) : Tail.NONE;
+    above = expectsMore ? Tail.above(values, squaredSlope(effects, last)) : Tail.NONE;
   }
 
   /** Over about a step, so that a jump counts for all the values that rounding can take across. */
@@ -141,27 +99,12 @@ final class RangeSearch {
     return run == 0 ? 0 : Math.pow((effects[to] - effects[from]) / run, 2);
   }
 
-  /** How far the outermost values lie, on average, beyond the next one. */
-  private static double tailLength(Distribution values, int firstBin, int inwards) {
-    List<Double> outermost = new ArrayList<>();
-    for (int bin = firstBin;
-        bin >= 0 && bin < values.bins() && outermost.size() <= TAIL;
-        bin += inwards) {
-      outermost.addAll(
-          Collections.nCopies(
-              (int) Math.min(values.count(bin), TAIL + 1 - outermost.size()), values.centre(bin)));
-    }
-    return outermost.size() <= TAIL
-        ? 0
-        : Math.abs(Stats.meanOf(outermost.subList(0, TAIL)) - outermost.get(TAIL));
-  }
-
   /**
    * @param reader the function that alone reads the values, if there is one
    */
   static Quantization choose(
       Distribution values, QuantizationSpec.Observed spec, Room room, Optional<Pointwise> reader) {
-    boolean scarce = room == Room.TAILS;
+    boolean expectsMore = room == Room.TAILS;
     DType dtype = spec.dtype();
     boolean symmetric = spec.symmetric();
     double reach = Math.max(-values.low(), values.high());
@@ -179,18 +122,18 @@ final class RangeSearch {
           reader
               // Near a pole, the bins are too coarse to tell the error.
               .filter(function -> Double.isFinite(function.at(0)))
-              .map(function -> new RangeSearch(values, steps, scarce, function::at))
+              .map(function -> new RangeSearch(values, steps, expectsMore, function::at))
               .filter(RangeSearch::isTelling)
-              .orElseGet(() -> new RangeSearch(values, steps, scarce, x -> x));
-      double furthest = Math.max(search.below.reach(), search.above.reach());
+              .orElseGet(() -> new RangeSearch(values, steps, expectsMore, x -> x));
+      double lowest = Math.min(low, -search.below.reach());
+      double highest = Math.max(high, search.above.reach());
       for (int round = 0; round < ROUNDS; round++) {
         double lastLow = low;
         double bestHigh =
             best(
-                symmetric ? furthest : search.above.reach(),
+                symmetric ? Math.max(-lowest, highest) : highest,
                 end -> search.error(symmetric ? -end : lastLow, end));
-        low =
-            symmetric ? -bestHigh : best(-search.below.reach(), end -> search.error(end, bestHigh));
+        low = symmetric ? -bestHigh : best(lowest, end -> search.error(end, bestHigh));
         high = bestHigh;
       }
       double stretch = stretchToCommonValue(values, (high - low) / steps);
@@ -244,7 +187,8 @@ final class RangeSearch {
   private boolean isTelling() {
     double steepness = slopes[centres.length];
     return steepness > 0
-        && Double.isFinite(steepness + moments[2][centres.length] + below.weight + above.weight);
+        && Double.isFinite(
+            steepness + moments[2][centres.length] + below.weight() + above.weight());
   }
 
   private double error(double low, double high) {

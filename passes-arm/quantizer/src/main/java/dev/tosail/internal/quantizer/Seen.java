@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 
 /** The values that a tensor took. Threads may add at once, and the order makes no difference. */
 final class Seen {
-  /** With fewer samples, the runner-up says little about the next one. */
+  /** Fewer samples say little about how far the next one goes. */
   private static final int FEWEST_SAMPLES = 6;
 
   /** With this many samples, the next one seldom goes much further than all before it. */
@@ -24,14 +24,28 @@ final class Seen {
 
   private final List<Double> highs = new ArrayList<>();
 
+  private int samples;
+
+  void addSample(Tensor sample) {
+    values.add(sample);
+    synchronized (this) {
+      samples++;
+    }
+  }
+
   /** Adds a sample, and notes how far it went. */
   void addApart(Tensor sample) {
     Distribution own = new Distribution();
     own.add(sample);
-    add(own, List.of(-own.low()), List.of(own.high()));
+    synchronized (this) {
+      add(own, List.of(-own.low()), List.of(own.high()));
+      samples++;
+    }
   }
 
-  void add(Seen other) {
+  /** Adds what another tensor took in the same samples. */
+  synchronized void add(Seen other) {
+    samples = Math.max(samples, other.samples);
     add(other.values, other.lows, other.highs);
   }
 
@@ -47,21 +61,30 @@ final class Seen {
     kept.subList(Math.min(kept.size(), FEWEST_SAMPLES), kept.size()).clear();
   }
 
-  /** The two ends, and then the count of each bin. Only a search needs the runners-up. */
+  /**
+   * The number of samples, the two ends, and then the count of each bin. Only a search needs the
+   * runners-up.
+   */
   double[] toArray() {
     return DoubleStream.concat(
-            DoubleStream.of(values.low(), values.high()),
+            DoubleStream.of(samples, values.low(), values.high()),
             IntStream.range(0, values.bins()).mapToDouble(bin -> (double) values.count(bin)))
         .toArray();
   }
 
   static Seen of(double[] array) {
     Seen seen = new Seen();
+    seen.samples = (int) array[0];
     seen.values.addBins(
-        (float) array[0],
         (float) array[1],
-        Arrays.stream(array).skip(2).mapToLong(count -> (long) count).toArray());
+        (float) array[2],
+        Arrays.stream(array).skip(3).mapToLong(count -> (long) count).toArray());
     return seen;
+  }
+
+  /** Whether the values tell what new samples may bring. Those of a constant do not. */
+  boolean showsTails() {
+    return samples >= FEWEST_SAMPLES;
   }
 
   Distribution values() {
