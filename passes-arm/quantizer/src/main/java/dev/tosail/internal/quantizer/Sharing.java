@@ -14,6 +14,7 @@ import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Pointwise;
+import dev.tosail.ops.Resize;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.QuantizationSpec;
 import java.util.HashMap;
@@ -208,7 +209,7 @@ final class Sharing {
     Set<Node> exposed = new HashSet<>(graph.results());
     for (Node node : Lists.reverse(graph.nodes())) {
       Annotation annotation = annotations.get(node);
-      boolean passesCodes = annotation != null && node.op() instanceof Movement;
+      boolean passesCodes = annotation != null && onlyCopies(node);
       for (int i = 0; i < node.inputs().size(); i++) {
         Node operand = node.input(i);
         Range range = edges.get(new Edge(node, i));
@@ -243,5 +244,10 @@ final class Sharing {
       }
     }
     covering.values().removeIf(Range::isFixed);
+  }
+
+  private static boolean onlyCopies(Node node) {
+    return node.op() instanceof Movement
+        || (node.op() instanceof Resize resize && !resize.linear());
   }
 }
