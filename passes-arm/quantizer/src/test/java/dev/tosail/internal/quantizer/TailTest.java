@@ -12,8 +12,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class TailTest {
-  private static final DoubleBinaryOperator BELL = (i, noise) -> noise;
-
   private final Trials trials = new Trials();
 
   /** The width of a sum's range, over that of the values which it took. Averaged, for less luck. */
@@ -38,12 +36,12 @@ class TailTest {
 
   @Test
   void fewValuesGetRoomForThoseThatWereMissed() {
-    assertThat(room(10, 16, BELL)).isBetween(1.2, 1.8);
+    assertThat(room(10, 16, (i, noise) -> noise)).isBetween(1.2, 1.8);
   }
 
   @Test
   void manyValuesShowTheirExtremes() {
-    assertThat(room(5000, 16, BELL)).isLessThan(1.02);
+    assertThat(room(5000, 16, (i, noise) -> noise)).isLessThan(1.02);
   }
 
   @Test
@@ -53,6 +51,6 @@ class TailTest {
 
   @Test
   void oneSampleSaysNothingOfOthers() {
-    assertThat(room(160, 1, BELL)).isLessThan(1.02);
+    assertThat(room(160, 1, (i, noise) -> noise)).isLessThan(1.02);
   }
 }
