@@ -215,11 +215,6 @@
         <version>3.2</version>
       </dependency>
       <dependency>
-        <groupId>net.razorvine</groupId>
-        <artifactId>pickle</artifactId>
-        <version>1.5</version>
-      </dependency>
-      <dependency>
         <groupId>me.tongfei</groupId>
         <artifactId>progressbar</artifactId>
         <version>0.10.2</version>

@@ -24,9 +24,5 @@
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
     </dependency>
-    <dependency>
-      <groupId>net.razorvine</groupId>
-      <artifactId>pickle</artifactId>
-    </dependency>
   </dependencies>
 </project>

@@ -27,8 +27,6 @@ final class Archive {
   private static final Logger LOG = LoggerFactory.getLogger(Archive.class);
   private static final long OLDEST_SCHEMA = 5;
   private static final long NEWEST_SCHEMA = 8;
-  private static final String SAVE_REMEDY =
-      "Save the model with torch.export.save(torch.export.export(model.eval(), example), path)";
 
   private final Path path;
   private final MappedZip zip;
@@ -45,7 +43,8 @@ final class Archive {
     this.path = path;
     this.zip = zip;
     this.entries = findEntries(path, zip);
-    byte[] text = bytes(zip.read(entries.program()));
+    ByteBuffer text = json(entries.program());
+    ProgramParser.checkNodeCount(text);
     Program exported = Json.parse(text, ProgramParser::program);
     checkSchema(exported.schemaMajor());
     if (shapes.isEmpty()) {
@@ -58,13 +57,16 @@ final class Archive {
     requireLittleEndian(zip, entries.root());
     for (String folder : entries.weightFolders()) {
       weights.putAll(
-          Json.parse(
-              bytes(zip.read(Entries.tableIn(folder))),
-              json -> ProgramParser.weights(json, folder)));
+          Json.parse(json(Entries.tableIn(folder)), json -> ProgramParser.weights(json, folder)));
     }
     for (String entry : entries.weightPickles()) {
       addPickledWeights(entry);
     }
+  }
+
+  private ByteBuffer json(String entry) throws IOException {
+    Limit.JSON_BYTES.check(zip.size(entry));
+    return zip.read(entry);
   }
 
   private void checkSchema(long major) {
@@ -86,20 +88,19 @@ final class Archive {
   private void requireLittleEndian(MappedZip container, String folder) throws IOException {
     String entry = folder + "byteorder";
     if (container.has(entry)
-        && !new String(bytes(container.read(entry)), StandardCharsets.UTF_8).equals("little")) {
+        && !container.read(entry).equals(StandardCharsets.UTF_8.encode("little"))) {
       throw new TosailException(
           path, "its weights are big-endian", "Export the model on a little-endian machine");
     }
   }
 
   private void addPickledWeights(String entry) throws IOException {
-    ByteBuffer bytes = zip.read(entry);
-    if (!bytes.hasRemaining()) {
+    if (zip.size(entry) == 0) {
       return;
     }
-    SavedFile file = SavedFile.of(entry, bytes);
+    SavedFile file = SavedFile.of(entry, zip.nested(entry));
     requireLittleEndian(file.zip(), file.folder());
-    byte[] pickle = bytes(file.pickle());
+    ByteBuffer pickle = file.pickle();
     try {
       TensorUnpickler.namedTensors(pickle)
           .forEach(
@@ -108,6 +109,8 @@ final class Archive {
                 weights.put(name, Optional.of(stored));
                 pickledStorages.put(stored.storage(), file);
               });
+    } catch (Limit.Exceeded e) {
+      throw e;
     } catch (IOException e) {
       throw new TosailException(
           path,
@@ -129,9 +132,8 @@ final class Archive {
           "Give the path of a .pt2 file");
     }
     try (FileChannel file = FileChannel.open(path)) {
-      ByteBuffer magic = ByteBuffer.allocate(2);
-      if (file.read(magic) != 2 || magic.get(0) != 'P' || magic.get(1) != 'K') {
-        throw new TosailException(path, "this is not a .pt2 archive", SAVE_REMEDY);
+      if (!MappedZip.begins(file)) {
+        throw WrongFile.of(path).refusal(path);
       }
       return use.apply(new Archive(path, MappedZip.of(file), shapes));
     } catch (IOException e) {
@@ -139,27 +141,29 @@ final class Archive {
     }
   }
 
-  private static Entries findEntries(Path path, MappedZip zip) {
-    if (zip.folderOf("data.pkl").isPresent()) {
-      throw new TosailException(
-          path,
-          "this is a file of torch.save or TorchScript, not an exported program",
-          SAVE_REMEDY);
+  private static Entries findEntries(Path path, MappedZip zip) throws IOException {
+    Optional<Entries> entries = Entries.of(zip);
+    if (entries.isEmpty()) {
+      throw WrongFile.of(zip).refusal(path);
     }
-    return Entries.of(zip)
-        .orElseThrow(
-            () ->
-                new TosailException(path, "this ZIP file holds no exported program", SAVE_REMEDY));
+    return entries.get();
   }
 
-  private static TosailException unreadable(Path path, IOException e) {
+  static TosailException unreadable(Path path, IOException e) {
+    if (e instanceof Limit.Exceeded) {
+      return new TosailException(
+          path,
+          String.valueOf(e.getMessage()),
+          "Export the model again, in parts if it is so large, and do not compress the file",
+          e);
+    }
     String damage =
         e instanceof JsonProcessingException json
             ? "its JSON is malformed: " + json.getOriginalMessage()
             : e.getMessage();
     return e instanceof ZipException || e instanceof JsonProcessingException
         ? new TosailException(
-            path, "the archive is damaged: " + damage, "Copy or export it again", e)
+            path, "the archive is damaged: " + damage, "Download, copy or export it again", e)
         : new TosailException(path, "the file cannot be read", "Check its permissions", e);
   }
 
@@ -211,14 +215,9 @@ final class Archive {
   /** The tensors that the model was exported with, if they were saved and are plain. */
   Optional<List<Tensor>> example() {
     try {
-      SavedFile file = SavedFile.of(entries.example(), zip.read(entries.example()));
-      List<Tensor> tensors = new ArrayList<>();
-      for (TensorUnpickler.Leaf leaf : TensorUnpickler.leaves(bytes(file.pickle()))) {
-        StoredTensor stored = leaf.tensor();
-        tensors.add(stored.in(file.storage(file.qualified(stored)), path));
-      }
-      return Optional.of(tensors);
-    } catch (IOException | TosailException | IllegalArgumentException e) {
+      SavedFile file = SavedFile.of(entries.example(), zip.nested(entries.example()));
+      return Optional.of(file.tensors().stream().map(SavedTensors.Entry::tensor).toList());
+    } catch (IOException | TosailException e) {
       LOG.debug("{} has no usable example", path, e);
       return Optional.empty();
     }
@@ -226,11 +225,5 @@ final class Archive {
 
   private String subject(String weight) {
     return path + ", weight " + weight;
-  }
-
-  private static byte[] bytes(ByteBuffer buffer) {
-    byte[] bytes = new byte[buffer.remaining()];
-    buffer.get(bytes);
-    return bytes;
   }
 }

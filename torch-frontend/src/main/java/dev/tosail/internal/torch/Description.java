@@ -76,9 +76,7 @@ final class Description {
 
   private static String layout(TensorMeta meta) {
     return meta
-        + (meta.sizes().size() == meta.strides().size() && !meta.dimOrder().isIdentity()
-            ? ", channels-last"
-            : "")
+        + (!meta.dimOrder().isIdentity() ? ", channels-last" : "")
         + (meta.dynamicAxes().isEmpty() ? "" : ", dynamic on axes " + meta.dynamicAxes());
   }
 

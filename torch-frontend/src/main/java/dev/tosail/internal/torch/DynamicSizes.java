@@ -13,6 +13,7 @@ import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.TosailException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -43,7 +44,7 @@ final class DynamicSizes {
   }
 
   /** Gives some of a program's inputs other shapes. */
-  static Pinned pin(Path archive, byte[] json, Program program, Map<String, Shape> shapes)
+  static Pinned pin(Path archive, ByteBuffer json, Program program, Map<String, Shape> shapes)
       throws IOException {
     List<String> inputs =
         program.inputs().stream()
@@ -167,11 +168,11 @@ final class DynamicSizes {
     }
   }
 
-  private byte[] rewrite(byte[] json) throws IOException {
+  private ByteBuffer rewrite(ByteBuffer json) throws IOException {
     Map<String, Long> values = new HashMap<>(examples);
     values.putAll(pinned);
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream(json.length);
-    try (JsonParser in = Json.FACTORY.createParser(json);
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(json.remaining());
+    try (JsonParser in = Json.tokens(json);
         JsonGenerator out = Json.FACTORY.createGenerator(bytes)) {
       while (in.nextToken() != null) {
         if (in.hasToken(JsonToken.FIELD_NAME) && in.currentName().equals("as_expr")) {
@@ -181,7 +182,7 @@ final class DynamicSizes {
         }
       }
     }
-    return bytes.toByteArray();
+    return ByteBuffer.wrap(bytes.toByteArray());
   }
 
   /** A formula of pinned symbols becomes a plain value. One that has others too gets a new hint. */

@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
 /**
@@ -47,12 +48,16 @@ final class Importer {
   private final List<Port> outputs = new ArrayList<>();
   private final List<Diagnostic> notices = new ArrayList<>();
 
+  /** The calls so far, in all bodies. Loops within loops multiply them as they are unrolled. */
+  private final AtomicLong calls;
+
   private Importer(Archive archive, Bindings bindings, Set<StoredTensor> stateful) {
     this.archive = archive;
     this.body = archive.program().body();
     this.bindings = bindings;
     notices.addAll(archive.notices());
     this.weights = new Weights(archive, stateful);
+    this.calls = new AtomicLong();
   }
 
   /** For a body of control flow, which names its own tensors. */
@@ -61,6 +66,7 @@ final class Importer {
     this.body = body;
     this.bindings = outer.bindings;
     this.weights = outer.weights;
+    this.calls = outer.calls;
   }
 
   static ExportedModel run(Archive archive, Bindings bindings) {
@@ -155,6 +161,9 @@ final class Importer {
   }
 
   private void execute(Step step) {
+    if (calls.incrementAndGet() > Limit.NODES.most()) {
+      throw Archive.unreadable(archive.path(), new Limit.Exceeded(Limit.NODES));
+    }
     if (ControlFlow.isCalledBy(step)) {
       ControlFlow flow =
           new ControlFlow(

@@ -1,11 +1,18 @@
 package dev.tosail.internal.torch;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.google.common.primitives.Doubles;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +26,14 @@ import org.jspecify.annotations.Nullable;
 final class Json {
   /** Up to PyTorch 2.6, an infinity is written without quotes. */
   static final JsonFactory FACTORY =
-      JsonFactory.builder().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
+      JsonFactory.builder()
+          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+          .disable(JsonFactory.Feature.CHARSET_DETECTION)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNestingDepth((int) Limit.JSON_NESTING.most())
+                  .build())
+          .build();
 
   private final JsonParser parser;
 
@@ -37,11 +51,35 @@ final class Json {
     this.parser = parser;
   }
 
-  static <T> T parse(byte[] text, Reader<T> reader) throws IOException {
-    try (JsonParser parser = FACTORY.createParser(text)) {
-      parser.nextToken();
-      return reader.read(new Json(parser));
+  static <T> T parse(ByteBuffer text, Reader<T> reader) throws IOException {
+    try (JsonParser parser = tokens(text)) {
+      try {
+        parser.nextToken();
+        return reader.read(new Json(parser));
+      } catch (StreamConstraintsException e) {
+        Limit.JSON_NESTING.check(parser.getParsingContext().getNestingDepth());
+        throw e;
+      }
     }
+  }
+
+  /** Streams the text from where it is mapped, since it may be larger than the heap. */
+  static JsonParser tokens(ByteBuffer text) throws IOException {
+    ByteBuffer rest = text.duplicate();
+    return FACTORY.createParser(
+        new InputStream() {
+          @Override
+          public int read() {
+            return rest.hasRemaining() ? Byte.toUnsignedInt(rest.get()) : -1;
+          }
+
+          @Override
+          public int read(byte[] into, int offset, int length) {
+            int count = Math.min(length, rest.remaining());
+            rest.get(into, offset, count);
+            return count == 0 && length > 0 ? -1 : count;
+          }
+        });
   }
 
   /** Moves to the next field's value. At the end of the object there is none. */
@@ -118,9 +156,12 @@ final class Json {
 
   /** A number. Infinities and NaN are written as strings. */
   double real() throws IOException {
-    return parser.hasToken(JsonToken.VALUE_STRING)
-        ? Double.parseDouble(parser.getText())
-        : parser.getDoubleValue();
+    if (!parser.hasToken(JsonToken.VALUE_STRING)) {
+      return parser.getDoubleValue();
+    }
+    Double value = Doubles.tryParse(parser.getText());
+    expect(value != null, "a number");
+    return requireNonNull(value);
   }
 
   boolean flag() throws IOException {

@@ -1,26 +1,33 @@
 package dev.tosail.internal.torch;
 
+import com.google.common.math.LongMath;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.zip.CRC32;
 import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
+import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
 
 /**
  * A ZIP file whose entries are read in place. The JDK's readers can neither map an entry nor open
- * the archive that PyTorch nests in another, and a library that can takes 0.2 s to load.
+ * the archive that PyTorch nests in another, and a library that can takes 0.2 s to load. An entry's
+ * name is only ever a key, never a path.
  */
 final class MappedZip {
+  private static final int LOCAL_HEADER = 0x04034b50;
   private static final int END = 0x06054b50;
   private static final int END_SIZE = 22;
   private static final int ZIP64_LOCATOR = 0x07064b50;
+  private static final int ZIP64_END = 0x06064b50;
   private static final int LOCATOR_SIZE = 20;
   private static final int DIRECTORY_ENTRY = 0x02014b50;
   private static final int DIRECTORY_ENTRY_SIZE = 46;
@@ -30,34 +37,81 @@ final class MappedZip {
   private static final int MAX_COMMENT = 0xffff;
   private static final int MAX_DEFLATE_RATIO = 1032;
 
+  /** So much may be unpacked from any file, since zeros shrink a thousand times. */
+  private static final long FREE_EXPANSION = 64 << 20;
+
   private final Source source;
   private final long length;
+
+  /** The bytes that the entries may have in all. An archive within another inherits it. */
+  private final long allowance;
+
   private final Map<String, Entry> entries = new LinkedHashMap<>();
 
   private interface Source {
     ByteBuffer map(long offset, int size) throws IOException;
   }
 
-  private record Entry(boolean deflated, int crc, long size, long storedSize, long header) {}
+  /** Maps a file in a few large windows, since a process may have only some 65,000 mappings. */
+  private static final class Windows implements Source {
+    private static final int STEP = 1 << 30;
 
-  private MappedZip(Source source, long length) throws IOException {
+    private final FileChannel file;
+    private final Map<Long, ByteBuffer> windows = new HashMap<>();
+
+    Windows(FileChannel file) {
+      this.file = file;
+    }
+
+    @Override
+    public ByteBuffer map(long offset, int size) throws IOException {
+      long start = size < STEP ? offset - offset % STEP : offset;
+      ByteBuffer window = windows.get(start);
+      if (window == null) {
+        long length = Math.min(file.size() - start, Integer.MAX_VALUE);
+        window = file.map(FileChannel.MapMode.READ_ONLY, start, length);
+        windows.put(start, window);
+      }
+      return window.slice((int) (offset - start), size);
+    }
+  }
+
+  private record Entry(int method, int crc, long size, long storedSize, long header) {}
+
+  private MappedZip(Source source, long length, long allowance) throws IOException {
+    Limit.ARCHIVE_BYTES.check(length);
     this.source = source;
     this.length = length;
+    this.allowance = allowance;
     try {
       readDirectory(directory());
     } catch (IndexOutOfBoundsException e) {
-      throw new ZipException("its table of contents is damaged");
+      throw damagedDirectory();
     }
+  }
+
+  /** Whether a file begins as an archive does. */
+  static boolean begins(FileChannel file) throws IOException {
+    ByteBuffer start = ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    return file.read(start, 0) == Integer.BYTES && start.getInt(0) == LOCAL_HEADER;
   }
 
   /** The buffers of the entries stay valid after the channel is closed. */
   static MappedZip of(FileChannel file) throws IOException {
+    long length = file.size();
     return new MappedZip(
-        (offset, size) -> file.map(FileChannel.MapMode.READ_ONLY, offset, size), file.size());
+        new Windows(file), length, FREE_EXPANSION + length * Limit.EXPANSION.most());
   }
 
-  static MappedZip of(ByteBuffer bytes) throws IOException {
-    return new MappedZip((offset, size) -> bytes.slice((int) offset, size), bytes.limit());
+  /** An archive that is an entry of this one. */
+  MappedZip nested(String name) throws IOException {
+    ByteBuffer bytes = read(name);
+    return new MappedZip(
+        (offset, size) -> bytes.slice((int) offset, size), bytes.limit(), allowance);
+  }
+
+  Set<String> names() {
+    return entries.keySet();
   }
 
   boolean has(String name) {
@@ -72,16 +126,24 @@ final class MappedZip {
         .findFirst();
   }
 
+  /** The number of bytes that an entry unpacks to. */
+  long size(String name) throws ZipException {
+    return entry(name).size;
+  }
+
   /** An entry's bytes, once they have passed their checksum. */
   ByteBuffer read(String name) throws IOException {
-    Entry entry = entries.get(name);
-    if (entry == null) {
-      throw new ZipException("the entry " + name + " is missing");
-    }
+    Entry entry = entry(name);
+    Limit.ENTRY_BYTES.check(entry.size);
     ByteBuffer header = range(entry.header, LOCAL_HEADER_SIZE);
     long start = entry.header + LOCAL_HEADER_SIZE + header.getChar(26) + header.getChar(28);
-    ByteBuffer stored = range(start, entry.storedSize);
-    ByteBuffer bytes = entry.deflated ? inflate(stored, entry.size) : stored;
+    ByteBuffer bytes =
+        switch (entry.method) {
+          case ZipEntry.STORED -> range(start, entry.size);
+          case ZipEntry.DEFLATED -> inflate(range(start, entry.storedSize), (int) entry.size);
+          default ->
+              throw new ZipException("the entry " + name + " is packed by an unknown method");
+        };
     CRC32 crc = new CRC32();
     crc.update(bytes.duplicate());
     // PyTorch writes 0 when it is told not to compute checksums.
@@ -91,16 +153,23 @@ final class MappedZip {
     return bytes.order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  private Entry entry(String name) throws ZipException {
+    Entry entry = entries.get(name);
+    if (entry == null) {
+      throw new ZipException("the entry " + name + " is missing");
+    }
+    return entry;
+  }
+
   private ByteBuffer range(long offset, long size) throws IOException {
     if (offset < 0 || size < 0 || size > length - offset) {
       throw new ZipException("an entry lies outside the file");
     }
-    if (size > Integer.MAX_VALUE) {
-      throw new ZipException("an entry is larger than 2 GiB");
-    }
+    Limit.ENTRY_BYTES.check(size);
     return source.map(offset, (int) size).order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  /** In a file that is cut short, the last end record may be that of an archive within it. */
   private ByteBuffer directory() throws IOException {
     long tailSize = Math.min(length, LOCATOR_SIZE + END_SIZE + MAX_COMMENT);
     ByteBuffer tail = range(length - tailSize, tailSize);
@@ -108,21 +177,24 @@ final class MappedZip {
     while (end >= 0 && tail.getInt(end) != END) {
       end--;
     }
-    if (end < 0) {
-      throw new ZipException("it is cut short");
-    }
     if (end >= LOCATOR_SIZE && tail.getInt(end - LOCATOR_SIZE) == ZIP64_LOCATOR) {
       ByteBuffer zip64 = range(tail.getLong(end - LOCATOR_SIZE + 8), 56);
-      return range(zip64.getLong(48), zip64.getLong(40));
+      if (zip64.getInt(0) == ZIP64_END) {
+        return range(zip64.getLong(48), zip64.getLong(40));
+      }
+    } else if (end >= 0
+        && unsigned(tail, end + 16) + unsigned(tail, end + 12) == length - tailSize + end) {
+      return range(unsigned(tail, end + 16), unsigned(tail, end + 12));
     }
-    return range(unsigned(tail, end + 16), unsigned(tail, end + 12));
+    throw new ZipException("it is cut short after " + length + " bytes");
   }
 
-  private void readDirectory(ByteBuffer directory) throws ZipException {
-    int at = 0;
-    while (at < directory.limit()) {
+  private void readDirectory(ByteBuffer directory) throws IOException {
+    long unpacked = 0;
+    for (int at = 0, count = 1; at < directory.limit(); count++) {
+      Limit.ENTRIES.check(count);
       if (directory.getInt(at) != DIRECTORY_ENTRY) {
-        throw new ZipException("its table of contents is damaged");
+        throw damagedDirectory();
       }
       byte[] name = new byte[directory.getChar(at + 28)];
       directory.get(at + DIRECTORY_ENTRY_SIZE, name);
@@ -140,10 +212,18 @@ final class MappedZip {
           wide += Long.BYTES;
         }
       }
+      if (fields[0] < 0) {
+        throw damagedDirectory();
+      }
+      // The sum also counts entries that share their bytes.
+      unpacked = LongMath.saturatedAdd(unpacked, fields[0]);
+      if (unpacked > allowance) {
+        throw new Limit.Exceeded(Limit.EXPANSION);
+      }
       entries.put(
           new String(name, StandardCharsets.UTF_8),
           new Entry(
-              directory.getChar(at + 10) != 0,
+              directory.getChar(at + 10),
               directory.getInt(at + 16),
               fields[0],
               fields[1],
@@ -152,14 +232,18 @@ final class MappedZip {
     }
   }
 
+  private static ZipException damagedDirectory() {
+    return new ZipException("its table of contents is damaged");
+  }
+
   /** PyTorch never compresses, but an archive may have been packed again. */
-  private static ByteBuffer inflate(ByteBuffer stored, long size) throws ZipException {
-    if (size < 0 || size > Math.min(Integer.MAX_VALUE, (long) stored.limit() * MAX_DEFLATE_RATIO)) {
+  private static ByteBuffer inflate(ByteBuffer stored, int size) throws ZipException {
+    if (size > (long) stored.limit() * MAX_DEFLATE_RATIO) {
       throw new ZipException("a compressed entry has an impossible size");
     }
     Inflater inflater = new Inflater(/* nowrap= */ true);
     try {
-      ByteBuffer bytes = ByteBuffer.allocate((int) size);
+      ByteBuffer bytes = ByteBuffer.allocate(size);
       inflater.setInput(stored);
       inflater.inflate(bytes);
       return bytes.flip();

@@ -5,6 +5,9 @@ import dev.tosail.internal.torch.Program.Slot;
 import dev.tosail.internal.torch.Program.Step;
 import dev.tosail.internal.torch.TensorMeta.Element;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -16,6 +19,9 @@ import java.util.Optional;
 final class ProgramParser {
   private static final long STRIDED_LAYOUT = 7;
 
+  /** The eight bytes of the key that each node has once, with its quotes. */
+  private static final long NODE_KEY = StandardCharsets.UTF_8.encode("\"target\"").getLong();
+
   private record Signature(List<Slot> inputs, List<Slot> outputs) {}
 
   private record GraphModule(Body body, Signature signature) {}
@@ -23,6 +29,18 @@ final class ProgramParser {
   private record Size(long value, boolean isDynamic) {}
 
   private ProgramParser() {}
+
+  /** Counts the nodes of {@code model.json} without parsing it, if it has room for too many. */
+  static void checkNodeCount(ByteBuffer text) throws IOException {
+    if (text.limit() > Limit.NODES.most() * Long.BYTES) {
+      ByteBuffer bytes = text.duplicate().order(ByteOrder.BIG_ENDIAN);
+      for (int at = 0, nodes = 0; at < bytes.limit() - Long.BYTES; at++) {
+        if (bytes.getLong(at) == NODE_KEY && bytes.get(at + Long.BYTES) == ':') {
+          Limit.NODES.check(++nodes);
+        }
+      }
+    }
+  }
 
   /** Reads {@code model.json}. */
   static Program program(Json json) throws IOException {
@@ -231,6 +249,7 @@ final class ProgramParser {
         default -> json.skip();
       }
     }
+    Limit.RANK.check(sizes.size());
     List<Integer> dynamicAxes = new ArrayList<>();
     for (int axis = 0; axis < sizes.size(); axis++) {
       if (sizes.get(axis).isDynamic) {

@@ -2,6 +2,10 @@ package dev.tosail.internal.torch;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
 /**
  * A file of {@code torch.save}, alone or inside an archive. It is a ZIP file of a pickle and the
@@ -11,11 +15,7 @@ import java.nio.ByteBuffer;
  * @param folder the folder around its own entries
  */
 record SavedFile(String name, MappedZip zip, String folder) {
-  private static final String PICKLE = "data.pkl";
-
-  static SavedFile of(String name, ByteBuffer bytes) throws IOException {
-    return of(name, MappedZip.of(bytes));
-  }
+  static final String PICKLE = "data.pkl";
 
   static SavedFile of(String name, MappedZip zip) {
     return new SavedFile(name, zip, zip.folderOf(PICKLE).orElse(""));
@@ -23,6 +23,22 @@ record SavedFile(String name, MappedZip zip, String folder) {
 
   ByteBuffer pickle() throws IOException {
     return zip.read(folder + PICKLE);
+  }
+
+  /** The tensors in nested tuples, lists and dictionaries, depth first. */
+  List<SavedTensors.Entry> tensors() throws IOException {
+    // The rows of one batch share its storage, whose checksum is costly.
+    Map<String, ByteBuffer> storages = new HashMap<>();
+    List<SavedTensors.Entry> entries = new ArrayList<>();
+    for (TensorUnpickler.Leaf leaf : TensorUnpickler.leaves(pickle())) {
+      StoredTensor stored = leaf.tensor();
+      if (!storages.containsKey(stored.storage())) {
+        storages.put(stored.storage(), storage(qualified(stored)));
+      }
+      entries.add(
+          new SavedTensors.Entry(leaf.key(), stored.in(storages.get(stored.storage()), name)));
+    }
+    return entries;
   }
 
   /** A tensor of the pickle, with a name for its storage that no other file uses. */

@@ -27,7 +27,7 @@ record StoredTensor(String storage, TensorMeta meta) {
     TensorType type = meta.type(subject);
     int width = type.dtype().bits() / Byte.SIZE;
     long extent = meta.extent();
-    if (extent == 0) {
+    if (type.shape().size() == 0) {
       return Tensor.filled(type, 0);
     }
     if (bytes.limit() == 0) {
@@ -38,7 +38,7 @@ record StoredTensor(String storage, TensorMeta meta) {
     }
     if (meta.offset() < 0
         || meta.strides().stream().anyMatch(stride -> stride < 0)
-        || meta.offset() + extent > bytes.limit() / width) {
+        || extent > bytes.limit() / width - meta.offset()) {
       throw new TosailException(
           subject, "its storage " + storage + " is too short for it", "Export the model again");
     }

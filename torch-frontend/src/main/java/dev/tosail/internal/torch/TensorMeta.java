@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch;
 
+import com.google.common.math.LongMath;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Permutation;
@@ -85,12 +86,16 @@ record TensorMeta(
           "the tensor's size depends on data",
           "Rewrite the model so that all shapes are static");
     }
+    if (sizes.stream().anyMatch(size -> size < 0)) {
+      throw new TosailException(
+          subject, sizes + " is not a possible shape", "Export the model again");
+    }
     if (sizes.stream().mapToDouble(size -> Math.max(size, 1)).reduce(1, (a, b) -> a * b)
         > Integer.MAX_VALUE) {
       throw new TosailException(
           subject,
-          "a tensor of shape " + sizes + " is too large",
-          "Keep each tensor under 2^31 elements");
+          "the shape " + sizes + " exceeds the limit of 2^31 - 1 elements in a tensor",
+          "Use smaller inputs, or split the layer");
     }
     return TensorType.of(element.dtype, Shape.of(Ints.toArray(sizes)));
   }
@@ -103,7 +108,9 @@ record TensorMeta(
   /** The order of the axes in memory if it is channels-last, and otherwise the plain one. */
   Permutation dimOrder() {
     int rank = sizes.size();
-    if ((rank == 4 || rank == 5) && !isDense(Permutation.identity(rank))) {
+    if ((rank == 4 || rank == 5)
+        && strides.size() == rank
+        && !isDense(Permutation.identity(rank))) {
       Permutation channelsLast = Permutation.moving(rank, 1, rank - 1);
       if (isDense(channelsLast)) {
         return channelsLast;
@@ -121,10 +128,9 @@ record TensorMeta(
   long extent() {
     return sizes.contains(0L)
         ? 0
-        : 1
-            + IntStream.range(0, sizes.size())
-                .mapToLong(i -> (sizes.get(i) - 1) * strides.get(i))
-                .sum();
+        : IntStream.range(0, sizes.size())
+            .mapToLong(i -> LongMath.saturatedMultiply(sizes.get(i) - 1, strides.get(i)))
+            .reduce(1, LongMath::saturatedAdd);
   }
 
   private boolean isDense(Permutation order) {

@@ -1,43 +1,34 @@
 package dev.tosail.internal.torch;
 
-import static com.google.common.base.Preconditions.checkArgument;
-
 import com.google.common.collect.Lists;
+import dev.tosail.internal.torch.Pickle.Container;
 import dev.tosail.internal.torch.TensorMeta.Element;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Deque;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Stream;
-import net.razorvine.pickle.IObjectConstructor;
-import net.razorvine.pickle.Opcodes;
-import net.razorvine.pickle.PickleException;
-import net.razorvine.pickle.PickleUtils;
-import net.razorvine.pickle.Unpickler;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the pickle of {@code torch.save} as data. The few names that plain tensors need stand for
- * constructors of our own, and any other name ends the reading, so nothing is ever executed.
+ * Finds the tensors in the pickle of {@code torch.save}. The few names that plain tensors need
+ * stand for values of our own, and any other name ends the reading.
  */
-final class TensorUnpickler extends Unpickler {
-  private record Storage(Element element, String key) {}
-
-  /** Keeps the order of the items, which is that of the model's inputs. */
-  private record Dictionary(Map<Object, Object> items) {
-    Dictionary() {
-      this(new LinkedHashMap<>());
-    }
+final class TensorUnpickler implements Pickle.Vocabulary {
+  private enum Constructor {
+    TENSOR,
+    PARAMETER,
+    DICTIONARY
   }
+
+  private record Storage(Element element, String key) {}
 
   /** A tensor, with its key in the innermost dictionary around it, or an empty one. */
   record Leaf(String key, StoredTensor tensor) {}
 
-  private record Item(String key, @Nullable Object value) {}
+  private record Item(String key, Object value) {}
 
   private TensorUnpickler() {}
 
@@ -46,8 +37,25 @@ final class TensorUnpickler extends Unpickler {
    *
    * @throws IOException if it is damaged, or names anything that plain tensors do not need
    */
-  static List<Leaf> leaves(byte[] pickle) throws IOException {
-    return read(pickle, root -> leaves(root, pickle.length));
+  static List<Leaf> leaves(ByteBuffer pickle) throws IOException {
+    List<Leaf> leaves = new ArrayList<>();
+    Deque<Item> pending = new ArrayDeque<>();
+    pending.push(new Item("", Pickle.read(pickle, new TensorUnpickler())));
+    // Each item takes an instruction, so only a container that repeats exceeds the budget.
+    long budget = Math.min(pickle.remaining(), Limit.PICKLE_INSTRUCTIONS.most());
+    while (!pending.isEmpty()) {
+      Item item = pending.pop();
+      if (item.value instanceof StoredTensor tensor) {
+        leaves.add(new Leaf(item.key, tensor));
+      } else if (item.value instanceof Container container) {
+        budget -= container.items().size();
+        if (budget < 0) {
+          throw new IOException("a container in its pickle holds itself, or repeats too often");
+        }
+        Lists.reverse(contents(container, item.key)).forEach(pending::push);
+      }
+    }
+    return leaves;
   }
 
   /**
@@ -55,133 +63,79 @@ final class TensorUnpickler extends Unpickler {
    *
    * @throws IOException if it is damaged, or names anything that plain tensors do not need
    */
-  static Map<String, StoredTensor> namedTensors(byte[] pickle) throws IOException {
-    return read(
-        pickle,
-        root -> {
-          Map<String, StoredTensor> tensors = new HashMap<>();
-          ((Dictionary) root)
-              .items.forEach(
-                  (key, value) -> {
-                    if (key instanceof String name && value instanceof StoredTensor tensor) {
-                      tensors.put(name, tensor);
-                    }
-                  });
-          return tensors;
-        });
-  }
-
-  private static <T> T read(byte[] pickle, Function<Object, T> search) throws IOException {
-    try {
-      return search.apply(new TensorUnpickler().loads(pickle));
-    } catch (RuntimeException e) {
-      // The library reports a malformed pickle by whatever cast or index fails first.
-      throw new IOException("unreadable pickle: " + e.getMessage(), e);
-    }
-  }
-
-  /** Each item takes a byte of the pickle, so only a container that repeats exceeds the budget. */
-  private static List<Leaf> leaves(Object root, int budget) {
-    List<Leaf> leaves = new ArrayList<>();
-    List<Item> pending = Lists.newArrayList(new Item("", root));
-    for (int steps = 0; !pending.isEmpty(); steps++) {
-      checkArgument(steps + pending.size() <= budget, "a container holds itself");
-      Item item = pending.remove(pending.size() - 1);
+  static Map<String, StoredTensor> namedTensors(ByteBuffer pickle) throws IOException {
+    Container root = Pickle.as(Container.class, Pickle.read(pickle, new TensorUnpickler()));
+    Map<String, StoredTensor> tensors = new HashMap<>();
+    for (Item item : contents(root, "")) {
       if (item.value instanceof StoredTensor tensor) {
-        leaves.add(new Leaf(item.key, tensor));
+        tensors.put(item.key, tensor);
       }
-      pending.addAll(Lists.reverse(contents(item)));
     }
-    return leaves;
+    return tensors;
   }
 
-  private static List<Item> contents(Item item) {
-    if (item.value instanceof Dictionary dictionary) {
-      return dictionary.items.entrySet().stream()
-          .map(
-              entry ->
-                  new Item(entry.getKey() instanceof String key ? key : item.key, entry.getValue()))
-          .toList();
-    }
-    Object value = item.value instanceof Object[] tuple ? Arrays.asList(tuple) : item.value;
-    return value instanceof List<?> list
-        ? list.stream().map(element -> new Item(item.key, element)).toList()
-        : List.of();
+  private static List<Item> contents(Container container, String outerKey) {
+    return Lists.partition(container.items(), container.isDictionary() ? 2 : 1).stream()
+        .map(
+            entry ->
+                new Item(
+                    entry.get(0) instanceof String key ? key : outerKey,
+                    entry.get(entry.size() - 1)))
+        .toList();
   }
 
   @Override
-  protected Object dispatch(short opcode) throws IOException {
-    switch (opcode) {
-      case Opcodes.GLOBAL ->
-          stack.add(allowed(PickleUtils.readline(input), PickleUtils.readline(input)));
-      case Opcodes.BUILD -> {
-        // A module's state dictionary has attributes, which say nothing about its tensors.
-        stack.pop();
-        if (!(stack.peek() instanceof Dictionary)) {
-          throw new PickleException("it builds an object");
-        }
-      }
-      case Opcodes.STACK_GLOBAL, Opcodes.INST, Opcodes.OBJ ->
-          throw new PickleException("it builds an object");
-      case Opcodes.EMPTY_DICT -> stack.add(new Dictionary());
-      case Opcodes.SETITEM -> {
-        Object value = stack.pop();
-        setItems(Arrays.asList(stack.pop(), value));
-      }
-      case Opcodes.SETITEMS -> setItems(stack.pop_all_since_marker());
-      default -> {
-        return super.dispatch(opcode);
-      }
-    }
-    return NO_RETURN_VALUE;
-  }
-
-  private void setItems(List<Object> keysAndValues) {
-    Lists.partition(keysAndValues, 2)
-        .forEach(item -> ((Dictionary) stack.peek()).items.put(key(item.get(0)), item.get(1)));
-  }
-
-  /** Only names matter, and another key may be a container that has no hash. */
-  private static Object key(Object given) {
-    return given instanceof String ? given : new Object();
-  }
-
-  /** The id is the tuple ("storage", class, key, device, size). */
-  @Override
-  protected Object persistentLoad(Object id) {
-    Object[] parts = (Object[]) id;
-    return new Storage((Element) parts[1], (String) parts[2]);
-  }
-
-  private static Object allowed(String module, String name) {
+  public Object named(String module, String name) throws IOException {
     Element element = Element.withStorageClass(name);
     if (module.equals("torch") && element != Element.UNSUPPORTED) {
       return element;
     }
-    IObjectConstructor constructor =
-        switch (module + "." + name) {
-          case "torch._utils._rebuild_tensor_v2" -> TensorUnpickler::tensor;
-          case "torch._utils._rebuild_parameter", "torch._utils._rebuild_parameter_with_state" ->
-              arguments -> arguments[0];
-          case "collections.OrderedDict" -> arguments -> new Dictionary();
-          default -> throw new PickleException("it names " + module + "." + name);
-        };
-    return constructor;
+    return switch (module + "." + name) {
+      case "torch._utils._rebuild_tensor_v2" -> Constructor.TENSOR;
+      case "torch._utils._rebuild_parameter", "torch._utils._rebuild_parameter_with_state" ->
+          Constructor.PARAMETER;
+      case "collections.OrderedDict" -> Constructor.DICTIONARY;
+      default -> throw new IOException("its pickle names " + module + "." + name);
+    };
+  }
+
+  @Override
+  public Object call(Object callee, List<Object> arguments) throws IOException {
+    return switch (Pickle.as(Constructor.class, callee)) {
+      case TENSOR -> tensor(arguments);
+      case PARAMETER -> item(arguments, 0, StoredTensor.class);
+      case DICTIONARY -> new Container(/* isDictionary= */ true);
+    };
+  }
+
+  /** The id is the tuple ("storage", class, key, device, size). */
+  @Override
+  public Object outside(List<Object> id) throws IOException {
+    return new Storage(item(id, 1, Element.class), item(id, 2, String.class));
   }
 
   /** The arguments are the storage, the offset, the sizes and the strides. */
-  private static StoredTensor tensor(Object[] arguments) {
-    Storage storage = (Storage) arguments[0];
-    List<Long> sizes = longs(arguments[2]);
-    List<Long> strides = longs(arguments[3]);
-    checkArgument(sizes.size() == strides.size(), "the strides do not fit the sizes");
+  private static StoredTensor tensor(List<Object> arguments) throws IOException {
+    Storage storage = item(arguments, 0, Storage.class);
+    List<Long> sizes = perAxis(item(arguments, 2, Container.class));
+    List<Long> strides = perAxis(item(arguments, 3, Container.class));
+    Pickle.require(sizes.size() == strides.size());
+    long offset = item(arguments, 1, Long.class);
     return new StoredTensor(
-        storage.key,
-        new TensorMeta(
-            storage.element, sizes, strides, ((Number) arguments[1]).longValue(), List.of()));
+        storage.key, new TensorMeta(storage.element, sizes, strides, offset, List.of()));
   }
 
-  private static List<Long> longs(Object tuple) {
-    return Stream.of((Object[]) tuple).map(item -> ((Number) item).longValue()).toList();
+  private static List<Long> perAxis(Container tuple) throws IOException {
+    Limit.RANK.check(tuple.items().size());
+    List<Long> numbers = new ArrayList<>();
+    for (Object number : tuple.items()) {
+      numbers.add(Pickle.as(Long.class, number));
+    }
+    return numbers;
+  }
+
+  private static <T> T item(List<Object> tuple, int index, Class<T> kind) throws IOException {
+    Pickle.require(index < tuple.size());
+    return Pickle.as(kind, tuple.get(index));
   }
 }

@@ -5,9 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.zip.ZipException;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -39,7 +44,7 @@ class MappedZipTest {
         .putLong(0);
     zip.putInt(108, 0x06054b50).putInt(108 + 12, 75).putInt(108 + 16, 33);
 
-    assertThat(StandardCharsets.UTF_8.decode(MappedZip.of(zip).read("a")).toString())
+    assertThat(StandardCharsets.UTF_8.decode(open(zip.array()).read("a")).toString())
         .isEqualTo("hi");
   }
 
@@ -47,13 +52,33 @@ class MappedZipTest {
   void aChangedByteIsHarmlessOrReported(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
     byte[] bytes = Files.readAllBytes(Fixtures.path("dynamic"));
-    ByteBuffer original = MappedZip.of(ByteBuffer.wrap(bytes.clone())).read(ENTRY);
+    ByteBuffer original = open(bytes).read(ENTRY);
     bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
 
     try {
-      assertThat(MappedZip.of(ByteBuffer.wrap(bytes)).read(ENTRY)).isEqualTo(original);
-    } catch (ZipException e) {
+      assertThat(open(bytes).read(ENTRY)).isEqualTo(original);
+    } catch (ZipException | Limit.Exceeded e) {
       assertThat(e).message().isNotEmpty();
+    }
+  }
+
+  @Test
+  void keepsMoreEntriesAtHandThanAProcessHasMappings() throws IOException {
+    MappedZip zip = open(Files.readAllBytes(Path.of("../examples/argmax/model.pt2")));
+    List<ByteBuffer> kept = new ArrayList<>();
+    while (kept.size() < 100_000) {
+      kept.add(zip.read("model/byteorder"));
+    }
+    assertThat(Set.copyOf(kept)).containsExactly(StandardCharsets.UTF_8.encode("little"));
+  }
+
+  /** The channel is closed by then, so this also shows that a small file is mapped only once. */
+  private static MappedZip open(byte[] bytes) throws IOException {
+    Path file = Files.write(Files.createTempFile("archive", ".zip"), bytes);
+    try (FileChannel channel = FileChannel.open(file)) {
+      return MappedZip.of(channel);
+    } finally {
+      Files.delete(file);
     }
   }
 }

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,28 +57,19 @@ class RefusalTest {
   void refusesWhatIsNoArchive() throws IOException {
     assertRefused(folder.resolve("absent.pt2"), "absent.pt2", "no such file");
     assertRefused(folder, "folder");
-    assertRefused(Files.writeString(folder.resolve("empty.pt2"), ""), "not a .pt2 archive");
-    assertRefused(
-        Files.writeString(folder.resolve("model.py"), "import torch"), "not a .pt2 archive");
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    "serialized_exported_program.json, damaged",
-    "model/data.pkl, torch.save",
-    "x.npy, no exported program"
-  })
-  void recognizesOtherZipFiles(String entry, String explanation) throws IOException {
-    assertRefused(Fixtures.pack(folder, Map.of(entry, new byte[0])), explanation);
   }
 
   @Test
-  void refusesATruncatedFile() throws IOException {
-    byte[] whole = Files.readAllBytes(Fixtures.path("layers"));
-    for (int length : new int[] {2, 100, whole.length / 2, whole.length - 1}) {
+  void anEntrysNameLeadsNowhereOutsideTheArchive() throws IOException {
+    Path outside = Files.write(folder.resolve("weight"), new byte[64]);
+    for (String name : List.of(outside.toString(), "../../../weight")) {
       assertRefused(
-          Files.write(folder.resolve("cut" + length + ".pt2"), Arrays.copyOf(whole, length)),
-          "cut short");
+          Fixtures.edited(
+              folder,
+              "state",
+              "data/weights/model_weights_config.json",
+              json -> json.replace("weight_0", name)),
+          name + " is missing");
     }
   }
 
@@ -112,7 +103,7 @@ class RefusalTest {
   @Test
   void refusesOldWeightsThatAreNoPlainTensors() throws IOException {
     Map<String, byte[]> entries = Fixtures.entries("layout-2.4");
-    byte[] pickle = "cdecimal\nDecimal\n(V1\ntR.".getBytes(StandardCharsets.UTF_8);
+    byte[] pickle = "cdecimal\nDecimal\n)R.".getBytes(StandardCharsets.UTF_8);
     entries.put(
         "serialized_state_dict.pt",
         Files.readAllBytes(Fixtures.pack(folder, Map.of("archive/data.pkl", pickle))));
