@@ -1,0 +1,1 @@
+"""Random PyTorch models, and how their results are judged."""
