@@ -42,13 +42,15 @@ public final class Builder {
 
   /** A node of the types that the operator infers. */
   public Node add(Operator op, List<Node> inputs) {
-    return new Node(op, inputs, Node.infer(op, inputs), origin);
+    List<TensorType> inferred = Node.infer(op, inputs);
+    return new Node(op, inputs, inferred, origin, inferred);
   }
 
   /** A node whose result is held like another tensor: with its element kind and quantization. */
   public Node addLike(TensorType like, Operator op, Node... inputs) {
-    Shape shape = Node.infer(op, List.of(inputs)).get(0).shape();
-    return new Node(op, List.of(inputs), List.of(like.withShape(shape)), origin);
+    List<TensorType> inferred = Node.infer(op, List.of(inputs));
+    List<TensorType> types = List.of(like.withShape(inferred.get(0).shape()));
+    return new Node(op, List.of(inputs), types, origin, inferred);
   }
 
   /** A node for each result of a node: the node itself, if it has one. */

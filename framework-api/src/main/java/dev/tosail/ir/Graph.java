@@ -6,12 +6,12 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,16 +20,18 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** An immutable program: its signature, and the nodes that its results depend on. */
 public final class Graph {
   private final List<Port> inputs;
   private final List<Port> outputs;
   private final List<State> states;
+  private final List<Node> sources;
+  private final List<Node> results;
   private final List<Node> nodes;
   private final Supplier<ImmutableListMultimap<Node, Node>> readers =
       Suppliers.memoize(this::findReaders);
+  private final Supplier<Set<Node>> resultSet = Suppliers.memoize(() -> Set.copyOf(results()));
 
   /**
    * An input or output.
@@ -81,7 +83,15 @@ public final class Graph {
     this.inputs = List.copyOf(inputs);
     this.outputs = List.copyOf(outputs);
     this.states = List.copyOf(states);
-    this.nodes = sorted(sources(), results());
+    List<Node> given = new ArrayList<>(Lists.transform(inputs, Port::node));
+    List<Node> leaving = new ArrayList<>(Lists.transform(outputs, Port::node));
+    for (State state : states) {
+      state.initial.ifPresent(initial -> given.add(state.current));
+      leaving.add(state.next);
+    }
+    this.sources = List.copyOf(given);
+    this.results = List.copyOf(leaving);
+    this.nodes = sorted(sources, results);
     for (State s : states) {
       checkArgument(s.current.type().equals(s.next.type()), "%s cannot hold %s", s.current, s.next);
     }
@@ -100,20 +110,25 @@ public final class Graph {
   }
 
   private static List<Node> sorted(List<Node> sources, List<Node> results) {
-    Set<Node> done = new LinkedHashSet<>();
+    Set<Node> seen = Sets.newIdentityHashSet();
     for (Node source : sources) {
-      boolean isNewInput = source.op() instanceof Input && done.add(source);
+      boolean isNewInput = source.op() instanceof Input && seen.add(source);
       checkArgument(isNewInput, "%s is not an input of its own", source);
     }
-    Set<Node> entered = new HashSet<>();
-    Deque<Node> pending = new ArrayDeque<>(results);
-    while (!pending.isEmpty()) {
-      Node node = pending.getFirst();
-      if (!done.contains(node) && entered.add(node)) {
+    List<Node> done = new ArrayList<>(sources);
+    Deque<Node> path = new ArrayDeque<>();
+    Deque<Iterator<Node>> unvisited = new ArrayDeque<>(List.of(results.iterator()));
+    while (!path.isEmpty() || unvisited.getFirst().hasNext()) {
+      if (!unvisited.getFirst().hasNext()) {
+        unvisited.pop();
+        done.add(path.pop());
+        continue;
+      }
+      Node node = unvisited.getFirst().next();
+      if (seen.add(node)) {
         checkArgument(!(node.op() instanceof Input), "%s is not among the graph's inputs", node);
-        Lists.reverse(node.inputs()).forEach(pending::push);
-      } else {
-        done.add(pending.pop());
+        path.push(node);
+        unvisited.push(node.inputs().iterator());
       }
     }
     return List.copyOf(done);
@@ -139,16 +154,17 @@ public final class Graph {
    * value.
    */
   public List<Node> sources() {
-    return Stream.concat(
-            inputs.stream().map(Port::node),
-            states.stream().filter(s -> s.initial.isPresent()).map(State::current))
-        .toList();
+    return sources;
   }
 
   /** The nodes whose values leave the graph: the outputs, then each state's next value. */
   public List<Node> results() {
-    return Stream.concat(outputs.stream().map(Port::node), states.stream().map(State::next))
-        .toList();
+    return results;
+  }
+
+  /** Whether a node is among the {@link #results}. */
+  public boolean isResult(Node node) {
+    return resultSet.get().contains(node);
   }
 
   /** All nodes, the sources first, and each after its inputs. */

@@ -1,8 +1,6 @@
 package dev.tosail.ir;
 
-import static com.google.common.base.Preconditions.checkArgument;
-import static com.google.common.base.Preconditions.checkState;
-
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -17,6 +15,7 @@ public final class Node {
   private final List<Node> inputs;
   private final List<TensorType> types;
   private final Origin origin;
+  private final boolean dependsOnInput;
 
   /**
    * A node with chosen result types, which may add quantization to those that the operator infers.
@@ -24,15 +23,32 @@ public final class Node {
    * @throws IllegalArgumentException if the operands or the types do not fit the operator
    */
   public Node(Operator op, List<Node> inputs, List<TensorType> types, Origin origin) {
+    this(op, inputs, types, origin, infer(op, inputs));
+  }
+
+  /** For a caller that knows what the operator infers. */
+  Node(
+      Operator op,
+      List<Node> inputs,
+      List<TensorType> types,
+      Origin origin,
+      List<TensorType> inferred) {
     this.op = op;
     this.inputs = List.copyOf(inputs);
     this.types = List.copyOf(types);
     this.origin = origin;
-    List<TensorType> inferred = infer(op, inputs);
-    boolean allFit =
-        types.size() == inferred.size()
-            && IntStream.range(0, types.size()).allMatch(i -> fits(types.get(i), inferred.get(i)));
-    checkArgument(allFit, "%s gives %s, not %s", op.mnemonic(), inferred, types);
+    boolean depends = op instanceof Input;
+    for (Node input : inputs) {
+      depends |= input.dependsOnInput;
+    }
+    this.dependsOnInput = depends;
+    boolean allFit = types.size() == inferred.size();
+    for (int i = 0; allFit && i < types.size(); i++) {
+      allFit = fits(types.get(i), inferred.get(i));
+    }
+    if (!allFit) {
+      throw new IllegalArgumentException(op.mnemonic() + " gives " + inferred + ", not " + types);
+    }
   }
 
   static List<TensorType> infer(Operator op, List<Node> inputs) {
@@ -54,7 +70,7 @@ public final class Node {
 
   /** The type of each of some nodes with one result. */
   public static List<TensorType> typesOf(List<Node> nodes) {
-    return nodes.stream().map(Node::type).toList();
+    return List.copyOf(Lists.transform(nodes, Node::type));
   }
 
   /** The operator. */
@@ -79,8 +95,10 @@ public final class Node {
 
   /** The type of the only result. */
   public TensorType type() {
-    checkArgument(
-        types.size() == 1, "%s has several results: read them through Result", op.mnemonic());
+    if (types.size() != 1) {
+      throw new IllegalArgumentException(
+          op.mnemonic() + " has several results: read them through Result");
+    }
     return types.get(0);
   }
 
@@ -99,14 +117,27 @@ public final class Node {
     return op instanceof Constant c ? Optional.of(c.value()) : Optional.empty();
   }
 
+  /** Whether an {@link Input} lies behind this node. If not, its value is known when compiling. */
+  public boolean dependsOnInput() {
+    return dependsOnInput;
+  }
+
   /** The same operation on other inputs: this very node, if they are the same. */
   public Node withInputs(List<Node> others) {
-    return inputs.equals(others) ? this : new Node(op, others, types, origin);
+    if (inputs.equals(others)) {
+      return this;
+    }
+    boolean sameTypes = others.size() == inputs.size();
+    for (int i = 0; sameTypes && i < inputs.size(); i++) {
+      sameTypes = others.get(i).types.equals(inputs.get(i).types);
+    }
+    return new Node(op, others, types, origin, sameTypes ? types : infer(op, others));
   }
 
   /** Computes the results from the results of the inputs, in order. */
   public List<Tensor> evaluate(List<Tensor> operands) {
-    return typed(op.evalAll(operands.stream().map(this::presented).toList()));
+    return typed(
+        op.evalAll(op.onCodes() ? operands : operands.stream().map(this::presented).toList()));
   }
 
   /** Like {@link #evaluate} for many runs: the work on constant operands is done once. */
@@ -140,8 +171,9 @@ public final class Node {
     List<Tensor> typed = new ArrayList<>();
     for (TensorType type : types) {
       Tensor result = results.get(typed.size());
-      boolean fits = result.shape().equals(type.shape());
-      checkState(fits, "%s computed %s for %s", op.mnemonic(), result, type);
+      if (!result.shape().equals(type.shape())) {
+        throw new IllegalStateException(op.mnemonic() + " computed " + result + " for " + type);
+      }
       typed.add(type.isQuantized() && !op.onCodes() ? result.quantize(type) : result.as(type));
     }
     return typed;

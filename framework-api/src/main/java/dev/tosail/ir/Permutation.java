@@ -3,14 +3,20 @@ package dev.tosail.ir;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /** An order of axes: axis {@code i} of the result is axis {@code axes[i]} of the source. */
 public record Permutation(List<Integer> axes) {
+  private static final List<Permutation> IDENTITIES =
+      IntStream.range(0, 8).mapToObj(Permutation::counting).toList();
+
   /** Checks that each axis appears once. */
   public Permutation {
     axes = List.copyOf(axes);
@@ -26,6 +32,10 @@ public record Permutation(List<Integer> axes) {
 
   /** The order that moves nothing. */
   public static Permutation identity(int rank) {
+    return rank < IDENTITIES.size() ? IDENTITIES.get(rank) : counting(rank);
+  }
+
+  private static Permutation counting(int rank) {
     return of(IntStream.range(0, rank).toArray());
   }
 
@@ -53,7 +63,9 @@ public record Permutation(List<Integer> axes) {
 
   /** The order that undoes this one. */
   public Permutation inverse() {
-    return of(IntStream.range(0, rank()).map(this::positionOf).toArray());
+    int[] positions = new int[rank()];
+    Arrays.setAll(positions, this::positionOf);
+    return of(positions);
   }
 
   /** This order followed by another. */
@@ -64,7 +76,7 @@ public record Permutation(List<Integer> axes) {
   /** Reorders a list that has one item for each axis. */
   public <T> List<T> apply(List<T> items) {
     checkArgument(items.size() == rank(), "the order %s does not fit %s", axes, items);
-    return axes.stream().map(items::get).toList();
+    return List.copyOf(Lists.transform(axes, items::get));
   }
 
   /** Reorders a shape. */
@@ -75,7 +87,7 @@ public record Permutation(List<Integer> axes) {
   /** Whether reordering a tensor of this shape leaves its bytes as they lie. */
   public boolean keepsMemoryOrder(Shape shape) {
     return Comparators.isInOrder(
-        axes.stream().filter(axis -> shape.dim(axis) != 1).toList(), Comparator.naturalOrder());
+        Iterables.filter(axes, axis -> shape.dim(axis) != 1), Comparator.naturalOrder());
   }
 
   @Override

@@ -18,12 +18,18 @@ import java.util.function.Supplier;
  * over the array they are given, and convert it if the type stores another kind.
  */
 public final class Tensor {
+  private static final int DEEPEST_DERIVATION = 16;
+
   private final TensorType type;
   private final Supplier<Object> storage;
 
-  private Tensor(TensorType type, Supplier<Object> storage) {
+  /** How many derived tensors reading this one may have to compute, one within the other. */
+  private final int depth;
+
+  private Tensor(TensorType type, Supplier<Object> storage, int depth) {
     this.type = type;
     this.storage = storage;
+    this.depth = depth;
   }
 
   private static Tensor holding(TensorType type, Object array) {
@@ -33,7 +39,7 @@ public final class Tensor {
         Array.getLength(array),
         type);
     Object converted = Storage.convert(array, Storage.elementOf(type.dtype()));
-    return new Tensor(type, () -> converted);
+    return new Tensor(type, () -> converted, 0);
   }
 
   /** A tensor of these elements. */
@@ -76,7 +82,20 @@ public final class Tensor {
             cache.set(new WeakReference<>(array));
           }
           return array;
-        });
+        },
+        0);
+  }
+
+  /**
+   * A {@link #lazy} tensor that is computed from others. A long chain of these is cut by computing
+   * one at once, so that reading the last does not overflow the stack.
+   */
+  public static Tensor derived(TensorType type, List<Tensor> operands, Supplier<Tensor> source) {
+    int depth = 1 + operands.stream().mapToInt(operand -> operand.depth).max().orElse(0);
+    Supplier<Object> storage = lazy(type, source).storage;
+    return depth > DEEPEST_DERIVATION
+        ? holding(type, storage.get())
+        : new Tensor(type, storage, depth);
   }
 
   /** Joins tensors of one element kind along an axis. The result has no quantization. */
@@ -141,7 +160,7 @@ public final class Tensor {
         "%s cannot be read as %s",
         type,
         other);
-    return other.equals(type) ? this : new Tensor(other, storage);
+    return other.equals(type) ? this : new Tensor(other, storage, depth);
   }
 
   /** The same elements in another shape, without quantization. */

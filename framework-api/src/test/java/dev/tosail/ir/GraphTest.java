@@ -54,6 +54,16 @@ class GraphTest {
   }
 
   @Test
+  void knowsItsResultsAndWhatDependsOnItsInputs() {
+    Node x = B.input("x", FLOATS);
+    Node fixed = B.add(Conversion.DEQUANTIZE, B.constant(Tensor.filled(FLOATS, 1)));
+    Node computed = fixed.withInputs(List.of(x));
+    Graph graph = Graph.of(List.of(x), List.of(fixed, computed));
+    assertThat(graph.nodes()).filteredOn(graph::isResult).containsExactly(fixed, computed);
+    assertThat(graph.nodes()).filteredOn(Node::dependsOnInput).containsExactly(x, computed);
+  }
+
+  @Test
   void severalResultsAreReadOneByOne() {
     Node x = B.input("x", FLOATS);
     Node call =

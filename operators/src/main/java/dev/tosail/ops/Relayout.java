@@ -14,7 +14,9 @@ import dev.tosail.ir.Shape;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Rule;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,11 +69,12 @@ public final class Relayout {
      */
     public Permutation inMemory() {
       Shape shape = source.shape();
-      return new Permutation(
-          Stream.concat(
-                  order.axes().stream().filter(axis -> shape.dim(axis) == 1).sorted(),
-                  order.axes().stream().filter(axis -> shape.dim(axis) != 1))
-              .toList());
+      if (!shape.dims().contains(1)) {
+        return order;
+      }
+      List<Integer> axes = new ArrayList<>(order.axes());
+      axes.sort(Comparator.comparingInt(axis -> shape.dim(axis) == 1 ? axis : shape.rank()));
+      return new Permutation(axes);
     }
   }
 

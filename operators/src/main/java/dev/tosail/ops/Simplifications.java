@@ -70,11 +70,14 @@ public final class Simplifications {
     }
     // A movement cannot fail, so it may wait until someone reads the weights.
     return constantOperands(node)
-        .map(in -> b.constant(Tensor.lazy(node.type(), () -> node.evaluate(in).get(0))));
+        .map(in -> b.constant(Tensor.derived(node.type(), in, () -> node.evaluate(in).get(0))));
   }
 
   /** The values of a node's operands, if it has some and all are constants. */
   public static Optional<List<Tensor>> constantOperands(Node node) {
+    if (node.dependsOnInput()) {
+      return Optional.empty();
+    }
     List<Tensor> values =
         node.inputs().stream().flatMap(input -> input.constant().stream()).toList();
     return !values.isEmpty() && values.size() == node.inputs().size()

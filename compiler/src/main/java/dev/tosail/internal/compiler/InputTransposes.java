@@ -1,5 +1,6 @@
 package dev.tosail.internal.compiler;
 
+import com.google.common.collect.Lists;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
@@ -11,9 +12,12 @@ import dev.tosail.ops.tosa.Identity;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The transposes that the program would be spared if its inputs came in another order. Such an
@@ -35,6 +39,8 @@ public final class InputTransposes {
 
   static List<Feed> of(Lowered lowered) {
     Graph graph = lowered.partitioned().graph();
+    Set<Node> written = Set.copyOf(Lists.transform(graph.states(), Graph.State::current));
+    Map<Node, Entrance> entrances = soleEntrances(lowered);
     List<Feed> feeds = new ArrayList<>();
     for (int i = 0; i < graph.inputs().size(); i++) {
       Graph.Port port = graph.inputs().get(i);
@@ -43,18 +49,30 @@ public final class InputTransposes {
           onlyReader(graph, given)
               .filter(reader -> reader.op() == Conversion.QUANTIZE)
               .orElse(given);
-      if (graph.results().contains(fed)
-          || graph.states().stream().anyMatch(state -> state.current().equals(given))) {
-        continue;
-      }
-      for (LoweredRegion region : lowered.regions()) {
-        int source = region.cutout().operands().indexOf(fed);
-        if (source >= 0 && region.members().containsAll(graph.readers(fed))) {
-          feeds.add(new Feed(i, port, region, source));
-        }
+      Entrance entrance = entrances.get(fed);
+      if (entrance != null && !graph.isResult(fed) && !written.contains(given)) {
+        feeds.add(new Feed(i, port, entrance.region, entrance.source));
       }
     }
     return feeds.stream().filter(InputTransposes::isTransposed).toList();
+  }
+
+  private record Entrance(LoweredRegion region, int source) {}
+
+  /** Where each value enters that one region reads, and nothing else. */
+  private static Map<Node, Entrance> soleEntrances(Lowered lowered) {
+    Graph graph = lowered.partitioned().graph();
+    Map<Node, Entrance> entrances = new HashMap<>();
+    for (LoweredRegion region : lowered.regions()) {
+      Set<Node> members = Set.copyOf(region.members());
+      List<Node> operands = region.cutout().operands();
+      for (int i = 0; i < operands.size(); i++) {
+        if (members.containsAll(graph.readers(operands.get(i)))) {
+          entrances.put(operands.get(i), new Entrance(region, i));
+        }
+      }
+    }
+    return entrances;
   }
 
   private static boolean isTransposed(Feed feed) {
@@ -83,24 +101,18 @@ public final class InputTransposes {
   /** What each of them takes, by the back end's estimate. */
   public static List<Diagnostic> advice(Compiled compiled) {
     List<Diagnostic> notes = new ArrayList<>();
+    Map<Origin, Long> spent = new HashMap<>();
+    for (CompiledRegion region : compiled.regions()) {
+      for (Backend.Cost cost : region.compiled().costs()) {
+        spent.merge(
+            region.tosa().operators().get(cost.operator()).origin(), cost.cycles(), Long::sum);
+      }
+    }
+    double least = LEAST_SHARE * Alternatives.Cost.of(compiled.regions()).cycles();
     for (Feed feed : of(compiled.lowered())) {
       Origin origin = feed.port.node().origin();
-      long cycles =
-          compiled.regions().stream()
-              .flatMap(
-                  region ->
-                      region.compiled().costs().stream()
-                          .filter(
-                              cost ->
-                                  region
-                                      .tosa()
-                                      .operators()
-                                      .get(cost.operator())
-                                      .origin()
-                                      .equals(origin)))
-              .mapToLong(Backend.Cost::cycles)
-              .sum();
-      if (cycles > LEAST_SHARE * Alternatives.Cost.of(compiled.regions()).cycles()) {
+      long cycles = spent.getOrDefault(origin, 0L);
+      if (cycles > least) {
         notes.add(
             new Diagnostic(
                 Diagnostic.Severity.NOTE,
@@ -114,7 +126,7 @@ public final class InputTransposes {
 
   private static Optional<Node> onlyReader(Graph graph, Node node) {
     List<Node> readers = graph.readers(node);
-    return readers.size() == 1 && !graph.results().contains(node)
+    return readers.size() == 1 && !graph.isResult(node)
         ? Optional.of(readers.get(0))
         : Optional.empty();
   }

@@ -2,6 +2,7 @@ package dev.tosail.internal.compiler;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
 import dev.tosail.compiler.LayerAccuracy;
 import dev.tosail.internal.core.Counterparts;
@@ -32,6 +33,9 @@ public final class LayerErrors {
   private final Counterparts graphs;
   private final Map<Node, Tally> tallies = new LinkedHashMap<>();
 
+  /** The function that alone reads a node, perhaps through movements. */
+  private final Map<Node, Pointwise> onlyReaders = new HashMap<>();
+
   private static final class Tally {
     final Difference own = new Difference();
     final Difference soFar = new Difference();
@@ -40,6 +44,17 @@ public final class LayerErrors {
 
   private LayerErrors(Counterparts graphs) {
     this.graphs = graphs;
+    for (Node node : Lists.reverse(graphs.before().nodes())) {
+      List<Node> readers = graphs.before().readers(node);
+      Node reader = readers.size() == 1 ? readers.get(0) : null;
+      if (reader != null && reader.op() instanceof Pointwise function) {
+        onlyReaders.put(node, function);
+      } else if (reader != null
+          && reader.op() instanceof Movement
+          && onlyReaders.containsKey(reader)) {
+        onlyReaders.put(node, onlyReaders.get(reader));
+      }
+    }
     graphs
         .nodes()
         .keySet()
@@ -132,13 +147,8 @@ public final class LayerErrors {
 
   /** What a function is about to flatten, as a ReLU or a GELU does, is no loss. */
   private Tensor asRead(Node node, Tensor value) {
-    List<Node> readers = graphs.before().readers(node);
-    while (readers.size() == 1 && readers.get(0).op() instanceof Movement) {
-      readers = graphs.before().readers(readers.get(0));
-    }
-    return readers.size() == 1 && readers.get(0).op() instanceof Pointwise function
-        ? function.eval(List.of(value))
-        : value;
+    Pointwise function = onlyReaders.get(node);
+    return function == null ? value : function.eval(List.of(value));
   }
 
   private Tensor withinRange(Node node, Tensor values) {

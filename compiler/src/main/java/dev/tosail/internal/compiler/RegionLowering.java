@@ -5,6 +5,7 @@ import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Transformation;
 import dev.tosail.internal.partition.Cutout;
+import dev.tosail.internal.partition.Cutter;
 import dev.tosail.internal.partition.Partition;
 import dev.tosail.internal.partition.RegionCall;
 import dev.tosail.internal.partition.Support;
@@ -28,10 +29,12 @@ final class RegionLowering {
 
   private final PassRunner passes;
   private final Partitioned partitioned;
+  private final Cutter cutter;
 
   RegionLowering(PassRunner passes, Partitioned partitioned) {
     this.passes = passes;
     this.partitioned = partitioned;
+    this.cutter = new Cutter(partitioned.graph());
   }
 
   /** Decides on nodes by a dry run of these same passes. */
@@ -71,7 +74,7 @@ final class RegionLowering {
   }
 
   LoweredRegion lower(List<Node> members) {
-    Cutout cutout = Cutout.of(members, partitioned.graph());
+    Cutout cutout = cutter.cut(members);
     Transformation lowering = passes.run(PHASES, cutout.body());
     GraphProperties.TOSA_ONLY.violations(lowering.result()).stream()
         .findFirst()

@@ -91,13 +91,14 @@ public final class SavedProgram {
 
   /** The text, unless a plugin's operator on the CPU has no text form. */
   public static Optional<String> print(Compiled compiled) {
-    List<Node> calls = List.copyOf(compiled.calls().keySet());
+    Map<Node, Integer> files = new HashMap<>();
+    compiled.calls().keySet().forEach(call -> files.put(call, files.size()));
     Graph graph =
         withOperators(
             compiled.graph(),
             node ->
                 node.op() instanceof Region
-                    ? new TosaCall(calls.indexOf(node), node.types())
+                    ? new TosaCall(requireNonNull(files.get(node)), node.types())
                     : node.op());
     try {
       return Optional.of(IrText.print(graph));

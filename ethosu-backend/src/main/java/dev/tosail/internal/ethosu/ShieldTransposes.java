@@ -19,10 +19,10 @@ final class ShieldTransposes implements PassContext.Mapper {
   private final Set<Node> keptApart = new HashSet<>();
 
   ShieldTransposes(Graph graph, Npu npu) {
-    Set<Node> results = Set.copyOf(graph.results());
+
     for (Node node : graph.nodes()) {
       if ((node.op() instanceof Reshape || node.op() instanceof Transpose)
-          && (npu.isLikeU55() || results.contains(node) || keptApart.contains(node.input(0)))) {
+          && (npu.isLikeU55() || graph.isResult(node) || keptApart.contains(node.input(0)))) {
         keptApart.add(node);
       }
     }

@@ -26,9 +26,9 @@ final class ShieldZeroPads implements PassContext.Mapper {
   private final Set<Node> unsafeToFold = new HashSet<>();
 
   ShieldZeroPads(Graph graph) {
-    Set<Node> results = Set.copyOf(graph.results());
+
     for (Node node : Lists.reverse(graph.nodes())) {
-      if (feedsConvolution.contains(node) && results.contains(node)) {
+      if (feedsConvolution.contains(node) && graph.isResult(node)) {
         unsafeToFold.add(node);
       }
       OptionalInt zeroPoint = Convolutions.zeroPoint(node);

@@ -79,6 +79,10 @@ final class Descent {
   }
 
   List<Tensor> value(Site wanted) {
+    List<Tensor> known = values.get(wanted);
+    if (known != null) {
+      return known;
+    }
     Deque<Site> pending = new ArrayDeque<>(List.of(wanted));
     while (!pending.isEmpty()) {
       Site site = pending.pop();
@@ -97,7 +101,11 @@ final class Descent {
 
   /** What a node computes from the values at some sites. */
   List<Tensor> evaluate(Node node, List<Site> inputs) {
-    List<Tensor> operands = inputs.stream().flatMap(input -> value(input).stream()).toList();
+    // Each of a node's results reads them all, so they are not copied.
+    List<Tensor> operands =
+        inputs.size() == 1
+            ? value(inputs.get(0))
+            : inputs.stream().flatMap(input -> value(input).stream()).toList();
     return Interpreter.namingLayer(node, () -> node.evaluate(operands));
   }
 }

@@ -67,7 +67,8 @@ final class Rewriter {
     for (Node node : graph.nodes()) {
       Node rebuilt =
           node.withInputs(
-              node.inputs().stream().map(in -> requireNonNull(replacements.get(in))).toList());
+              List.copyOf(
+                  Lists.transform(node.inputs(), in -> requireNonNull(replacements.get(in)))));
       Node answer = mapper.map(node, rebuilt, new Builder(node.origin(), uses));
       Node replacement = Replacements.fitted(node, answer, () -> "its mapper");
       replacements.put(node, replacement);
@@ -121,7 +122,7 @@ final class Rewriter {
           pending.pop();
           continue;
         }
-        List<Node> inputs = node.inputs().stream().map(live::current).toList();
+        List<Node> inputs = List.copyOf(Lists.transform(node.inputs(), live::current));
         if (settled.containsAll(inputs)) {
           advance(node, inputs);
         } else if (waiting.add(node)) {

@@ -12,8 +12,10 @@ import dev.tosail.ir.TensorType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -63,9 +65,13 @@ final class Verifier {
   }
 
   private static List<StateSignature> states(Graph graph) {
-    List<Node> sources = graph.sources();
+    Map<Node, Integer> places = new HashMap<>();
+    graph.sources().forEach(source -> places.put(source, places.size()));
     return graph.states().stream()
-        .map(s -> new StateSignature(sources.indexOf(s.current()), s.current().type(), s.initial()))
+        .map(
+            s ->
+                new StateSignature(
+                    places.getOrDefault(s.current(), -1), s.current().type(), s.initial()))
         .toList();
   }
 
@@ -88,7 +94,7 @@ final class Verifier {
           pending.add(region.body());
         }
       }
-      List<Node> sources = graph.sources();
+      Set<Node> sources = Set.copyOf(graph.sources());
       graph.states().stream()
           .filter(state -> !sources.contains(state.current()))
           .forEach(state -> flaws.add("the state " + state.current() + " is not an input"));

@@ -21,7 +21,7 @@ import dev.tosail.internal.core.PluginRegistry;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Stretch;
 import dev.tosail.internal.core.Transformation;
-import dev.tosail.internal.partition.Cutout;
+import dev.tosail.internal.partition.Cutter;
 import dev.tosail.internal.partition.Partition;
 import dev.tosail.internal.partition.RegionCall;
 import dev.tosail.internal.pte.Program;
@@ -178,7 +178,7 @@ public final class Workbench {
     Partition cut = partitioned.cut();
     List<RegionCall> calls =
         cut.regions().stream()
-            .map(members -> Cutout.of(members, graph))
+            .map(new Cutter(graph)::cut)
             .map(cutout -> new RegionCall(cutout, cutout.body()))
             .toList();
     record("partition", cut.assemble(calls).graph());

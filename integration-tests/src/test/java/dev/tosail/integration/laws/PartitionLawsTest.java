@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
 import dev.tosail.internal.core.Passes;
-import dev.tosail.internal.partition.Cutout;
+import dev.tosail.internal.partition.Cutter;
 import dev.tosail.internal.partition.Partition;
 import dev.tosail.internal.partition.RegionCall;
 import dev.tosail.internal.testkit.laws.Installed;
@@ -58,7 +58,7 @@ class PartitionLawsTest {
             // A pass turns some outputs into views, inputs and constants, which leave the region.
             List<RegionCall> calls =
                 partition.regions().stream()
-                    .map(members -> Cutout.of(members, graph))
+                    .map(new Cutter(graph)::cut)
                     .map(
                         cutout ->
                             new RegionCall(

@@ -10,10 +10,8 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
@@ -48,17 +46,5 @@ public record Cutout(Graph body, List<Node> operands, List<Node> results) {
     UnaryOperator<List<Node>> inside =
         nodes -> nodes.stream().map(node -> requireNonNull(inner.get(node))).toList();
     return new Cutout(Graph.of(inside.apply(operands), inside.apply(results)), operands, results);
-  }
-
-  /** Cuts out nodes of a graph or of one body, with an output for each that the rest needs. */
-  public static Cutout of(List<Node> members, Graph whole) {
-    Graph graph =
-        whole.withBodies().stream()
-            .filter(part -> part.nodes().contains(members.get(0)))
-            .findFirst()
-            .orElseThrow();
-    Set<Node> inside = new HashSet<>(members);
-    Set<Node> results = new HashSet<>(graph.results());
-    return of(members, node -> results.contains(node) || !inside.containsAll(graph.readers(node)));
   }
 }

@@ -27,7 +27,7 @@ class PartitionTest {
         partition
             .assemble(
                 partition.regions().stream()
-                    .map(members -> Cutout.of(members, graph))
+                    .map(new Cutter(graph)::cut)
                     .map(cutout -> new RegionCall(cutout, cutout.body()))
                     .toList())
             .graph();
@@ -69,7 +69,7 @@ class PartitionTest {
                     + " int8[2] [1] output %a output %k output %x")
             .graph();
     Partition partition = new Partition(graph, Set.of());
-    RegionCall call = new RegionCall(Cutout.of(partition.regions().get(0), graph), finished);
+    RegionCall call = new RegionCall(new Cutter(graph).cut(partition.regions().get(0)), finished);
     assertThat(call.body().orElseThrow().inputs()).hasSize(1);
     assertThat(partition.assemble(List.of(call)).graph().results())
         .extracting(node -> node.op().mnemonic())

@@ -156,7 +156,7 @@ final class ControlFlow {
       List<Node> in = new ArrayList<>();
       for (Node operand : operands) {
         in.add(
-            in.size() >= carried && Calls.isKnown(operand)
+            in.size() >= carried && !operand.dependsOnInput()
                 ? copy(operand)
                 : b.input("input" + in.size(), operand.type()));
       }
@@ -184,8 +184,7 @@ final class ControlFlow {
   }
 
   private static boolean isReadInput(Graph graph, Node node) {
-    return node.op() instanceof Input
-        && (!graph.readers(node).isEmpty() || graph.results().contains(node));
+    return node.op() instanceof Input && (!graph.readers(node).isEmpty() || graph.isResult(node));
   }
 
   private Node truth(List<Node> tensors) {

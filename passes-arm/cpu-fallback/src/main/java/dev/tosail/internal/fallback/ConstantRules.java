@@ -30,6 +30,7 @@ final class ConstantRules {
             > operands.stream().mapToLong(operand -> operand.shape().size()).sum()) {
       return Optional.empty();
     }
-    return Optional.of(b.constant(Tensor.lazy(node.type(), () -> node.evaluate(operands).get(0))));
+    return Optional.of(
+        b.constant(Tensor.derived(node.type(), operands, () -> node.evaluate(operands).get(0))));
   }
 }

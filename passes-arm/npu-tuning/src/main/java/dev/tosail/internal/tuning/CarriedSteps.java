@@ -1,5 +1,7 @@
 package dev.tosail.internal.tuning;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -26,10 +28,14 @@ import java.util.List;
 final class CarriedSteps implements PassContext.Mapper {
   private final Graph graph;
   private final Engine engine;
+  private final Multiset<Node> readByTables = HashMultiset.create();
 
   CarriedSteps(Graph graph, Engine engine) {
     this.graph = graph;
     this.engine = engine;
+    graph.nodes().stream()
+        .filter(node -> node.op() instanceof Table)
+        .forEach(table -> readByTables.addAll(table.inputs()));
   }
 
   @Override
@@ -67,9 +73,7 @@ final class CarriedSteps implements PassContext.Mapper {
   private boolean needsCarrier(Node table) {
     Node operand = table.input(0);
     // Several tables would share one maximum, which could then take in none of them.
-    return isKept(operand)
-        && graph.readers(operand).stream().filter(reader -> reader.op() instanceof Table).count()
-            == 1;
+    return isKept(operand) && readByTables.count(operand) == 1;
   }
 
   private boolean isLone(Node wide) {
@@ -79,6 +83,6 @@ final class CarriedSteps implements PassContext.Mapper {
   private boolean isKept(Node operand) {
     return operand.op() instanceof Input
         || graph.readers(operand).size() > 1
-        || graph.results().contains(operand);
+        || graph.isResult(operand);
   }
 }

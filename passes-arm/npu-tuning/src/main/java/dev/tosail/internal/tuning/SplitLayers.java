@@ -11,8 +11,9 @@ import dev.tosail.ops.Slice;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.spi.PassContext;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
@@ -21,6 +22,7 @@ import java.util.stream.IntStream;
  */
 final class SplitLayers implements PassContext.Mapper {
   private final Graph graph;
+  private final Map<Node, Boolean> split = new HashMap<>();
 
   SplitLayers(Graph graph) {
     this.graph = graph;
@@ -28,7 +30,8 @@ final class SplitLayers implements PassContext.Mapper {
 
   @Override
   public Node map(Node original, Node rebuilt, Builder b) {
-    if (!(original.op() instanceof Slice slice) || !isSplit(original.input(0))) {
+    if (!(original.op() instanceof Slice slice)
+        || !split.computeIfAbsent(original.input(0), this::isSplit)) {
       return rebuilt;
     }
     Node whole = unreshaped(rebuilt.input(0));
@@ -53,7 +56,8 @@ final class SplitLayers implements PassContext.Mapper {
     List<Node> slices = graph.readers(sliced);
     return DenseLayer.endingIn(whole).isPresent()
         && (whole.equals(sliced) || graph.readers(whole).size() == 1)
-        && Collections.disjoint(graph.results(), List.of(whole, sliced))
+        && !graph.isResult(whole)
+        && !graph.isResult(sliced)
         && slices.stream().allMatch(slice -> takesChannels(slice, whole.shape().dim(3)))
         && slices.stream().mapToLong(slice -> slice.shape().size()).sum() <= whole.shape().size()
         && slices.stream()

@@ -22,7 +22,13 @@ final class RegionSearch {
   /** A node in an order. */
   private record Move(Node node, Permutation order) {}
 
+  /** No real model comes near these. They keep the work linear where every region is the graph. */
+  private static final long BASE_STEPS = 100_000;
+
+  private static final long STEPS_PER_EDGE = 32;
+
   private final Layout layout;
+  private long stepsLeft = BASE_STEPS;
 
   /**
    * Moves that a region of this round has made. Starting from one would grow much the same region
@@ -32,6 +38,7 @@ final class RegionSearch {
 
   RegionSearch(Layout layout) {
     this.layout = layout;
+    layout.nodes().forEach(node -> stepsLeft += STEPS_PER_EDGE * node.inputs().size());
   }
 
   Map<Node, Permutation> run() {
@@ -46,12 +53,12 @@ final class RegionSearch {
           intoSource(edge).ifPresent(this::grow);
         }
       }
-    } while (layout.bytesMoved() < before);
+    } while (layout.bytesMoved() < before && stepsLeft > 0);
     return layout.orders();
   }
 
   private void grow(Move seed) {
-    if (tried.contains(seed)) {
+    if (tried.contains(seed) || stepsLeft <= 0) {
       return;
     }
     Deque<Move> undo = new ArrayDeque<>();
@@ -67,6 +74,7 @@ final class RegionSearch {
         continue;
       }
       region.add(node);
+      stepsLeft -= node.inputs().size() + layout.readersOf(node).size();
       tried.add(move);
       undo.push(back);
       if (layout.bytesMoved() < fewestBytes) {

@@ -3,11 +3,8 @@ package dev.tosail.internal.prepare;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Constant;
 import dev.tosail.ir.Graph;
-import dev.tosail.ir.Input;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -26,15 +23,9 @@ final class Constants {
 
   /** A constant in place of a small formula, unless that depends on an input. */
   static Node folded(Node node, Builder b) {
-    Deque<Node> pending = new ArrayDeque<>(List.of(node));
-    while (!pending.isEmpty()) {
-      Node next = pending.pop();
-      if (next.op() instanceof Input) {
-        return node;
-      }
-      next.inputs().forEach(pending::push);
-    }
-    return b.constant(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0));
+    return node.dependsOnInput()
+        ? node
+        : b.constant(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0));
   }
 
   static boolean isFloat(Node node) {

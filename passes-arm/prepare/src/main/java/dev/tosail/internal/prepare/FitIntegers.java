@@ -48,21 +48,21 @@ public final class FitIntegers implements Pass {
       return graph;
     }
     IntegerBounds bounds = new IntegerBounds(graph, context);
-    Set<Node> assumed = new LinkedHashSet<>();
+    Set<Node> trusted = new LinkedHashSet<>();
     Graph fitted =
         context.rebuild(
             graph,
             (original, rebuilt, b) -> {
               if (computesInInt64(original)
                   && int64Among(original).allMatch(x -> bounds.of(x).fits(DType.INT32))) {
-                int64Among(original).forEach(x -> assumed.addAll(bounds.assumedFor(x)));
+                int64Among(original).forEach(trusted::add);
                 return narrowed(rebuilt, b);
               }
               return sumsInInt32(original) && bounds.wraps(original)
                   ? wrapping(rebuilt, b)
                   : rebuilt;
             });
-    assumed.forEach(node -> context.report(assumption(node, bounds.of(node))));
+    bounds.assumedFor(trusted).forEach(node -> context.report(assumption(node, bounds.of(node))));
     return context.rewrite(
         fitted,
         ImmutableList.<Rule>builder().addAll(FoldConstants.RULES).addAll(IndexForms.RULES).build());

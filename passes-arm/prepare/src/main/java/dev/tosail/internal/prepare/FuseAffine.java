@@ -96,8 +96,9 @@ public final class FuseAffine implements Pass {
   }
 
   private static Tensor scaled(Tensor weights, float[] scales) {
-    return Tensor.lazy(
+    return Tensor.derived(
         weights.type(),
+        List.of(weights),
         () -> {
           float[] values = weights.floats();
           int run = weights.shape().size(1, weights.shape().rank());

@@ -2,14 +2,17 @@ package dev.tosail.internal.prepare;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.LinkedHashMultimap;
-import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Streams;
+import com.google.common.graph.SuccessorsFunction;
+import com.google.common.graph.Traverser;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.Distribution;
 import dev.tosail.spi.PassContext;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +33,7 @@ final class IntegerBounds {
   private static final double ASSUMED_UNSEEN = 1 << 20;
 
   private final Map<Node, Interval> unwrapped = new HashMap<>();
-  private final SetMultimap<Node, Node> assumptions = LinkedHashMultimap.create();
+  private final Set<Node> derivedFromOperands = new HashSet<>();
 
   IntegerBounds(Graph graph, PassContext context) {
     Map<Node, Distribution> seen = observeSources(graph, context);
@@ -40,9 +43,7 @@ final class IntegerBounds {
       }
       Optional<Interval> derived = derive(node, this::of);
       if (derived.isPresent()) {
-        node.inputs().forEach(input -> assumptions.putAll(node, assumptions.get(input)));
-      } else if (isWide(node)) {
-        assumptions.put(node, node);
+        derivedFromOperands.add(node);
       }
       unwrapped.put(
           node, derived.orElseGet(() -> assume(node, Optional.ofNullable(seen.get(node)))));
@@ -61,9 +62,13 @@ final class IntegerBounds {
     return !requireNonNull(unwrapped.get(node)).fits(node.type().dtype());
   }
 
-  /** The nodes whose bounds were assumed, and on which those of a node rest. */
-  Set<Node> assumedFor(Node node) {
-    return assumptions.get(node);
+  /** The nodes whose bounds were assumed, and on which those of some nodes rest. */
+  List<Node> assumedFor(Collection<Node> nodes) {
+    SuccessorsFunction<Node> grounds =
+        node -> derivedFromOperands.contains(node) ? node.inputs() : List.of();
+    return Streams.stream(Traverser.forGraph(grounds).depthFirstPreOrder(nodes))
+        .filter(node -> isWide(node) && !derivedFromOperands.contains(node))
+        .toList();
   }
 
   private static boolean isInteger(Node node) {

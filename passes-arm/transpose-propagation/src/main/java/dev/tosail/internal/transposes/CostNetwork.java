@@ -1,15 +1,20 @@
 package dev.tosail.internal.transposes;
 
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
 import com.google.common.math.LongMath;
 import com.google.common.primitives.ImmutableLongArray;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
@@ -33,7 +38,15 @@ final class CostNetwork {
   }
 
   /** A cost for each combination of choices, with the last variable's innermost. */
-  private record Table(List<Variable> scope, ImmutableLongArray costs) {
+  private static final class Table {
+    final List<Variable> scope;
+    final ImmutableLongArray costs;
+
+    Table(List<Variable> scope, ImmutableLongArray costs) {
+      this.scope = scope;
+      this.costs = costs;
+    }
+
     long at(int[] choices) {
       int index = 0;
       for (Variable variable : scope) {
@@ -48,13 +61,18 @@ final class CostNetwork {
   private record Eliminated(Variable variable, List<Table> tables) {}
 
   private final List<Variable> variables = new ArrayList<>();
-  private final List<List<Table>> tables = new ArrayList<>();
+  private final List<Set<Table>> tables = new ArrayList<>();
+
+  /** For each variable, those in the scopes of its tables, itself included. */
+  private final List<Multiset<Variable>> linked = new ArrayList<>();
+
   private int[] choices = new int[0];
 
   Variable variable(int count) {
     Variable variable = new Variable(variables.size(), count);
     variables.add(variable);
-    tables.add(new ArrayList<>());
+    tables.add(new LinkedHashSet<>());
+    linked.add(LinkedHashMultiset.create());
     return variable;
   }
 
@@ -63,9 +81,11 @@ final class CostNetwork {
     if (choices.length < variables.size()) {
       choices = new int[2 * variables.size()];
     }
-    tabulate(
-        Stream.of(first, second).distinct().filter(variable -> variable.choices > 1).toList(),
-        () -> cost.of(choices[first.id], choices[second.id]));
+    List<Variable> scope =
+        Stream.of(first, second).distinct().filter(variable -> variable.choices > 1).toList();
+    if (!scope.isEmpty()) {
+      tabulate(scope, () -> cost.of(choices[first.id], choices[second.id]));
+    }
   }
 
   /** The best choice for each variable. This uses the network up. */
@@ -102,25 +122,28 @@ final class CostNetwork {
   }
 
   private Pending pending(Variable variable) {
-    return new Pending(
-        variable,
-        neighbours(variable).stream()
-            .mapToLong(Variable::choices)
-            .reduce(variable.choices, LongMath::saturatedMultiply));
+    // A variable may have thousands of neighbours, but the product is saturated after 63.
+    long size = 1;
+    Iterator<Variable> members = linked.get(variable.id).elementSet().iterator();
+    while (members.hasNext() && size < Long.MAX_VALUE) {
+      size = LongMath.saturatedMultiply(size, members.next().choices);
+    }
+    return new Pending(variable, size);
   }
 
   private List<Variable> neighbours(Variable variable) {
-    return tables.get(variable.id).stream()
-        .flatMap(table -> table.scope.stream())
+    return linked.get(variable.id).elementSet().stream()
         .filter(other -> !other.equals(variable))
-        .distinct()
         .toList();
   }
 
   private List<Table> detach(Variable variable) {
     List<Table> own = List.copyOf(tables.get(variable.id));
     for (Table table : own) {
-      table.scope.forEach(member -> tables.get(member.id).remove(table));
+      for (Variable member : table.scope) {
+        tables.get(member.id).remove(table);
+        table.scope.forEach(linked.get(member.id)::remove);
+      }
     }
     return own;
   }
@@ -151,7 +174,10 @@ final class CostNetwork {
       costs.add(cost.getAsLong());
     } while (advance(scope));
     Table table = new Table(scope, costs.build());
-    scope.forEach(variable -> tables.get(variable.id).add(table));
+    for (Variable member : scope) {
+      tables.get(member.id).add(table);
+      linked.get(member.id).addAll(scope);
+    }
   }
 
   private boolean advance(List<Variable> scope) {

@@ -1,9 +1,7 @@
 package dev.tosail.internal.transposes;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.tosail.ir.Node;
@@ -14,8 +12,8 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -77,32 +75,29 @@ final class OrderChoice {
       }
       return;
     }
-    Set<Permutation> now =
-        demands.stream().map(demand -> demand.orders.get(0)).collect(toImmutableSet());
-    List<Set<Permutation>> offers =
-        Stream.concat(
-                Stream.of(now),
-                Sets.powerSet(ImmutableSet.copyOf(wanted)).stream()
-                    .filter(
-                        offer ->
-                            !offer.isEmpty()
-                                && offer.size() <= demands.size()
-                                && !offer.equals(now)))
-            .toList();
-    CostNetwork.Variable offered = network.variable(offers.size());
+    // An offer has a bit for each of the wanted orders.
+    ToIntFunction<Permutation> bit =
+        order -> wanted.contains(order) ? 1 << wanted.indexOf(order) : 0;
+    int now =
+        demands.stream()
+            .mapToInt(demand -> bit.applyAsInt(demand.orders.get(0)))
+            .reduce(0, (a, b) -> a | b);
+    int[] offers =
+        IntStream.concat(
+                IntStream.of(now),
+                IntStream.range(1, 1 << wanted.size())
+                    .filter(offer -> Integer.bitCount(offer) <= demands.size() && offer != now))
+            .toArray();
+    CostNetwork.Variable offered = network.variable(offers.length);
+    int[] free = held.stream().mapToInt(bit).toArray();
     network.add(
-        own,
-        offered,
-        (mine, offer) ->
-            cost
-                * (offers.get(offer).size()
-                    - (offers.get(offer).contains(held.get(mine)) ? 1 : 0)));
+        own, offered, (mine, offer) -> cost * Integer.bitCount(offers[offer] & ~free[mine]));
     for (Demand demand : demands) {
+      int[] needed = demand.orders.stream().mapToInt(bit).toArray();
       network.add(
           offered,
           demand.reader,
-          (offer, theirs) ->
-              offers.get(offer).contains(demand.orders.get(theirs)) ? 0 : CostNetwork.IMPOSSIBLE);
+          (offer, theirs) -> (offers[offer] & needed[theirs]) != 0 ? 0 : CostNetwork.IMPOSSIBLE);
     }
   }
 

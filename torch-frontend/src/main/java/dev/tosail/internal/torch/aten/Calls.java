@@ -3,19 +3,14 @@ package dev.tosail.internal.torch.aten;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
-import dev.tosail.ir.Input;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Formulas;
 import dev.tosail.spi.Call;
-import java.util.ArrayDeque;
 import java.util.Collections;
-import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** PyTorch's conventions for arguments, which all families of bindings share. */
 public final class Calls {
@@ -45,25 +40,9 @@ public final class Calls {
 
   /** A node's value, unless it depends on an input. */
   public static Optional<Tensor> known(Node node) {
-    return isKnown(node)
-        ? Optional.of(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0))
-        : Optional.empty();
-  }
-
-  /** Whether a node depends on no input. */
-  public static boolean isKnown(Node node) {
-    Set<Node> seen = new HashSet<>();
-    Deque<Node> pending = new ArrayDeque<>(List.of(node));
-    while (!pending.isEmpty()) {
-      Node next = pending.pop();
-      if (next.op() instanceof Input) {
-        return false;
-      }
-      if (seen.add(next)) {
-        next.inputs().forEach(pending::push);
-      }
-    }
-    return true;
+    return node.dependsOnInput()
+        ? Optional.empty()
+        : Optional.of(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0));
   }
 
   /** A number that has no default. */

@@ -94,7 +94,7 @@ final class Norms {
     TensorType type = x.type().withShape(Shape.of(channels));
     Node ones = b.constant(Tensor.filled(type, 1));
     Node zeros = b.constant(Tensor.filled(type, 0));
-    if (Stream.concat(gain.stream(), bias.stream()).allMatch(Calls::isKnown)) {
+    if (Stream.concat(gain.stream(), bias.stream()).noneMatch(Node::dependsOnInput)) {
       return b.add(norm, x, gain.orElse(ones), bias.orElse(zeros));
     }
     Shape along = Shape.ones(x.shape().rank()).with(norm.axis(), channels);

@@ -97,7 +97,7 @@ final class Products {
     Optional<Node> weights = fixedMatrix(b, right);
     Optional<Node> bias =
         addend
-            .filter(given -> weights.isPresent() && Calls.isKnown(given))
+            .filter(given -> weights.isPresent() && !given.dependsOnInput())
             .filter(given -> given.shape().size() == columns)
             .filter(given -> columns == 1 || given.shape().dim(-1) == columns)
             .map(given -> Formulas.reshape(b, given, columns));
@@ -162,7 +162,7 @@ final class Products {
       }
       source = source.input(0);
     }
-    return x.type().dtype().isFloat() && Calls.isKnown(source)
+    return x.type().dtype().isFloat() && !source.dependsOnInput()
         ? Optional.of(Formulas.reshape(b, source, matrix))
         : Optional.empty();
   }
