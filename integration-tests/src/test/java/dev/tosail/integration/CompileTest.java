@@ -15,6 +15,11 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -101,9 +106,21 @@ class CompileTest {
   }
 
   @Test
-  void theSameInputGivesTheSameBytes() {
-    assertThat(compile("cnn", CompileOptions.forTarget(TOSA)).bytes())
-        .isEqualTo(compile("cnn", CompileOptions.forTarget(TOSA)).bytes());
+  void theSameInputGivesTheSameBytesFromManyThreadsAtOnce() throws Exception {
+    List<Callable<byte[]>> compiles =
+        Stream.of("cnn", "unet", "argmax")
+            .<Callable<byte[]>>map(
+                name -> () -> compile(name, CompileOptions.forTarget(TOSA)).bytes())
+            .toList();
+    ExecutorService threads = Executors.newCachedThreadPool();
+    List<Future<byte[]>> together =
+        threads.invokeAll(Stream.concat(compiles.stream(), compiles.stream()).toList());
+    threads.shutdown();
+    for (int i = 0; i < compiles.size(); i++) {
+      assertThat(compiles.get(i).call())
+          .isEqualTo(together.get(i).get())
+          .isEqualTo(together.get(i + compiles.size()).get());
+    }
   }
 
   @Test

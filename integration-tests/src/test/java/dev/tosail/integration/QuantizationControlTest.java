@@ -154,6 +154,20 @@ class QuantizationControlTest {
   }
 
   @Test
+  void savingACalibrationClearsWhatAKilledWriterLeft() throws IOException {
+    Path abandoned = Files.createFile(folder.resolve(".saved.tosail-999999999-a"));
+    Path inUse =
+        Files.createFile(folder.resolve(".saved.tosail-" + ProcessHandle.current().pid() + "-a"));
+    TOSAIL.compile(
+        MODEL,
+        CompileOptions.forTarget(TOSA)
+            .withCalibration(DATA)
+            .withQuantizerOption("save-calibration", folder.resolve("saved").toString()));
+    assertThat(abandoned).doesNotExist();
+    assertThat(inUse).exists();
+  }
+
+  @Test
   void aSavedCalibrationGivesTheSameProgramForAnotherTarget() {
     String saved = folder.resolve("saved").toString();
     CompileOptions other = CompileOptions.forTarget("tosa-1.0+int+int16+int4");

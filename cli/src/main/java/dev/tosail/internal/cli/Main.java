@@ -107,12 +107,8 @@ public final class Main {
         return ExitStatus.USAGE;
       }
       return command.execute(args);
-    } catch (OutOfMemoryError e) {
-      err.println(
-          Label.ERROR.before(
-              "the Java heap is too small for this model. Enlarge it, for example with"
-                  + " TOSAIL_JAVA_OPTS=-Xmx8g."));
-      return ExitStatus.FAILURE;
+    } catch (Error e) {
+      return failure(e, err);
     } finally {
       out.flush();
       err.flush();
@@ -126,13 +122,26 @@ public final class Main {
     return ExitStatus.USAGE;
   }
 
-  private static int failure(Exception e, PrintWriter err) {
+  private static int failure(Throwable e, PrintWriter err) {
     LoggerFactory.getLogger(Main.class).debug("The command failed", e);
-    err.println(
-        Label.ERROR.before(
-            e instanceof TosailException
-                ? String.valueOf(e.getMessage())
-                : "Tosail has a fault: " + e + ". Please report it, with the output of --debug."));
+    err.println(Label.ERROR.before(explanation(e)));
     return ExitStatus.FAILURE;
+  }
+
+  private static String explanation(Throwable e) {
+    // Memory may run out anywhere, such as while a class loads, and so get blamed on another.
+    for (Throwable cause = e; cause != null; cause = cause.getCause()) {
+      if (cause instanceof OutOfMemoryError) {
+        long mebibytes = Runtime.getRuntime().maxMemory() >> 20;
+        return "the Java heap is too small for this model. Enlarge it from its "
+            + mebibytes
+            + " MiB, for example with TOSAIL_JAVA_OPTS=-Xmx"
+            + (1 + mebibytes / 512)
+            + "g.";
+      }
+    }
+    return e instanceof TosailException
+        ? String.valueOf(e.getMessage())
+        : "Tosail has a fault: " + e + ". Please report it, with the output of --debug.";
   }
 }

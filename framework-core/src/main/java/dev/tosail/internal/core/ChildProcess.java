@@ -1,8 +1,7 @@
 package dev.tosail.internal.core;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import dev.tosail.spi.TosailException;
+import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -10,7 +9,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,7 +23,13 @@ final class ChildProcess implements AutoCloseable {
 
   private static final Logger LOG = LoggerFactory.getLogger(ChildProcess.class);
 
-  private final Path scratch;
+  /** How SIGHUP, SIGINT, SIGKILL and SIGTERM show. They come from outside, unlike a crash. */
+  private static final Set<Integer> KILLED = Set.of(129, 130, 137, 143);
+
+  private static final Pattern NO_ROOM =
+      Pattern.compile("No space left on device|Disk quota exceeded|File too large");
+
+  private final Scratch scratch;
   private final Thread onExit = new Thread(this::cleanUp);
   private @Nullable Process process;
 
@@ -30,20 +38,25 @@ final class ChildProcess implements AutoCloseable {
 
   /** Makes the folder that the program will run in. */
   ChildProcess() throws IOException {
-    scratch = Files.createTempDirectory("tosail-").toRealPath();
-    Runtime.getRuntime().addShutdownHook(onExit);
-    Files.createDirectory(folder());
+    scratch = Scratch.in(Path.of(System.getProperty("java.io.tmpdir")));
+    try {
+      Runtime.getRuntime().addShutdownHook(onExit);
+      Files.createDirectory(folder());
+    } catch (IOException | IllegalStateException e) {
+      close();
+      throw new IOException(e.getMessage(), e);
+    }
   }
 
   Path folder() {
-    return scratch.resolve("work");
+    return scratch.folder().resolve("work");
   }
 
   /** Runs a command without a shell, in exactly this environment. */
   Exit run(List<String> command, Map<String, String> environment, Duration patience)
       throws IOException {
     LOG.debug("Running {}", command);
-    Path log = scratch.resolve("output");
+    Path log = scratch.folder().resolve("output");
     ProcessBuilder builder =
         new ProcessBuilder(command)
             .directory(folder().toFile())
@@ -68,11 +81,33 @@ final class ChildProcess implements AutoCloseable {
     }
     String output = new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
     LOG.debug("{} printed:\n{}", command.get(0), output);
-    return new Exit(started.exitValue(), output);
+    Exit exit = new Exit(started.exitValue(), output);
+    blameMachine(command.get(0), exit);
+    return exit;
+  }
+
+  /** Such a failure says nothing about the program's input, so no layer must move for it. */
+  private void blameMachine(String program, Exit exit) throws IOException {
+    if (KILLED.contains(exit.code)) {
+      throw new TosailException(
+          program,
+          "it was killed, by a user or for want of memory",
+          "Free some memory, and compile again");
+    }
+    // On a full disk, the complaint itself is lost.
+    File disk = scratch.folder().toFile();
+    if (disk.getTotalSpace() > 0 && disk.getUsableSpace() == 0) {
+      throw new IOException("No space left on device");
+    }
+    Matcher complaint = NO_ROOM.matcher(exit.output);
+    if (exit.code != 0 && complaint.find()) {
+      throw new IOException(complaint.group());
+    }
   }
 
   private synchronized Process start(ProcessBuilder builder) throws IOException {
     process = builder.start();
+    scratch.lendTo(process.toHandle());
     return process;
   }
 
@@ -88,22 +123,12 @@ final class ChildProcess implements AutoCloseable {
 
   private synchronized void cleanUp() {
     if (process != null && process.isAlive()) {
-      List<ProcessHandle> descendants = process.descendants().toList();
-      process.destroyForcibly();
-      descendants.forEach(ProcessHandle::destroyForcibly);
-      process.onExit().join();
+      Scratch.end(process.toHandle());
     }
     try {
-      deleteTree(scratch);
+      scratch.close();
     } catch (IOException e) {
-      LOG.warn("Could not remove {}: {}", scratch, e.toString());
-    }
-  }
-
-  /** Deletes a folder if it exists, without following links. */
-  static void deleteTree(Path folder) throws IOException {
-    if (Files.exists(folder)) {
-      MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+      LOG.warn("Could not remove {}: {}", scratch.folder(), e.toString());
     }
   }
 }

@@ -146,7 +146,9 @@ public final class ExternalTools implements Tools {
       throw new TosailException(
           launch.executable(),
           "it cannot be run: " + e.getMessage(),
-          "Check that it runs on its own, and that the folder for temporary files has room",
+          "Check that it runs on its own, and that "
+              + System.getProperty("java.io.tmpdir")
+              + " is writable and has room",
           e);
     }
   }

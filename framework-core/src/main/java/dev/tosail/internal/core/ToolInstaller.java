@@ -131,7 +131,7 @@ final class ToolInstaller {
   private void install(Tools.Tool tool, Path venv) throws IOException {
     String python = findPython(tool).toString();
     notices.accept("Installing " + tool.requirement() + " into " + venv + ", once");
-    ChildProcess.deleteTree(venv);
+    Scratch.deleteTree(venv);
     try {
       step(
           tool,
@@ -157,7 +157,7 @@ final class ToolInstaller {
       Files.createFile(marker(venv));
     } finally {
       if (!Files.exists(marker(venv))) {
-        ChildProcess.deleteTree(venv);
+        Scratch.deleteTree(venv);
       }
     }
   }

@@ -131,6 +131,16 @@ class ExternalToolsTest {
   }
 
   @Test
+  void aKillOrAFullDiskIsNoVerdictOnTheInputButACrashIs() throws IOException {
+    environment.put("ACME", script("own", "[ $1 = --version ] || eval \"$1\"").toString());
+    assertThatThrownBy(() -> run("kill -KILL $$")).hasMessageContaining("it was killed");
+    assertThatThrownBy(() -> run("echo OSError: No space left on device; exit 1"))
+        .hasMessageContaining("No space left on device")
+        .hasMessageContaining("has room");
+    assertThat(run("ulimit -c 0; kill -SEGV $$").exitCode()).isEqualTo(139);
+  }
+
+  @Test
   void stopsAProgramThatHangs() throws IOException {
     environment.put("ACME", script("own", "exec sleep 1000").toString());
     assertThatThrownBy(() -> run(Duration.ZERO)).hasMessageContaining("it seems to hang");

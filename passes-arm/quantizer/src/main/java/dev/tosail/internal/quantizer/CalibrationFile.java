@@ -16,6 +16,7 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -31,6 +32,8 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
@@ -196,9 +199,12 @@ final class CalibrationFile {
 
   /** An older file stays whole until the new one is complete. */
   void write(Path path) {
-    Path temporary = path.resolveSibling(".tosail-" + UUID.randomUUID());
+    String stem = "." + path.getFileName() + ".tosail-";
+    Path temporary =
+        path.resolveSibling(stem + ProcessHandle.current().pid() + "-" + UUID.randomUUID());
     try {
       MoreFiles.createParentDirectories(path);
+      removeAbandoned(path.toAbsolutePath().resolveSibling(""), stem);
       try (DataOutputStream out =
           new DataOutputStream(
               new BufferedOutputStream(new GZIPOutputStream(Files.newOutputStream(temporary))))) {
@@ -217,6 +223,19 @@ final class CalibrationFile {
       temporary.toFile().delete();
       throw new TosailException(
           path, "it cannot be written", "Name a file in a writable folder with room for it", e);
+    }
+  }
+
+  /** Removes the temporary files whose writers were killed. */
+  private static void removeAbandoned(Path folder, String stem) throws IOException {
+    Pattern temporary = Pattern.compile(Pattern.quote(stem) + "(\\d{1,18})-.*");
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+      for (Path file : files) {
+        Matcher name = temporary.matcher(file.getFileName().toString());
+        if (name.matches() && ProcessHandle.of(Long.parseLong(name.group(1))).isEmpty()) {
+          Files.deleteIfExists(file);
+        }
+      }
     }
   }
 }
