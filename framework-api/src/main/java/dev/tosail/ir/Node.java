@@ -57,8 +57,11 @@ public final class Node {
     try {
       return op.inferAll(presented(op, in));
     } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-      throw new IllegalArgumentException(
-          op.mnemonic() + " cannot take " + in + ": " + e.getMessage(), e);
+      String cause =
+          e instanceof IllegalArgumentException
+              ? e.getMessage()
+              : "an operand or an axis is missing";
+      throw new IllegalArgumentException(op.mnemonic() + " cannot take " + in + ": " + cause, e);
     }
   }
 

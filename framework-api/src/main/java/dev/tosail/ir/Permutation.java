@@ -20,6 +20,7 @@ public record Permutation(List<Integer> axes) {
   /** Checks that each axis appears once. */
   public Permutation {
     axes = List.copyOf(axes);
+    checkArgument(axes.size() <= Shape.MAX_RANK, "no tensor has %s axes", axes.size());
     for (int axis = 0; axis < axes.size(); axis++) {
       checkArgument(axes.contains(axis), "%s is not a permutation", axes);
     }
@@ -41,6 +42,10 @@ public record Permutation(List<Integer> axes) {
 
   /** The order that moves one axis to a position, and keeps the others in sequence. */
   public static Permutation moving(int rank, int axis, int position) {
+    checkArgument(
+        Math.min(axis, position) >= 0 && Math.max(axis, position) < rank,
+        "there are only %s axes",
+        rank);
     List<Integer> axes = new ArrayList<>(identity(rank).axes);
     axes.add(position, axes.remove(axis));
     return new Permutation(axes);

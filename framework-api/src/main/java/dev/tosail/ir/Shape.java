@@ -10,13 +10,20 @@ import java.util.stream.IntStream;
 
 /** The static sizes of a tensor's axes, outermost first. */
 public record Shape(List<Integer> dims) {
-  /** Checks that no size is negative, and that the elements fit an array. */
+  static final int MAX_RANK = 64;
+
+  /**
+   * Checks that no size is negative, that there are at most 64, and that the elements fit an array.
+   */
   public Shape {
     dims = List.copyOf(dims);
+    checkArgument(dims.size() <= MAX_RANK, "it exceeds the limit of %s axes in a tensor", MAX_RANK);
     long elements = 1;
     for (int dim : dims) {
       elements *= dim;
-      checkArgument(dim >= 0 && elements <= Integer.MAX_VALUE, "%s is not a possible shape", dims);
+      checkArgument(dim >= 0, "%s is not a possible shape", dims);
+      checkArgument(
+          elements <= Integer.MAX_VALUE, "%s exceeds the limit of 2^31 - 1 elements", dims);
     }
   }
 
@@ -37,6 +44,7 @@ public record Shape(List<Integer> dims) {
 
   /** The size of an axis. A negative axis counts from the end. */
   public int dim(int axis) {
+    checkArgument(axis >= -rank() && axis < rank(), "%s has no axis %s", dims, axis);
     return dims.get(axis < 0 ? axis + rank() : axis);
   }
 
@@ -47,6 +55,7 @@ public record Shape(List<Integer> dims) {
 
   /** The product of the sizes from one axis up to, but without, another. */
   public int size(int from, int to) {
+    checkArgument(from >= to || (from >= 0 && to <= rank()), "%s has too few axes", dims);
     int size = 1;
     for (int axis = from; axis < to; axis++) {
       size *= dims.get(axis);
@@ -61,6 +70,7 @@ public record Shape(List<Integer> dims) {
 
   /** This shape with the axes from one up to, but without, another replaced by the given sizes. */
   public Shape replace(int from, int to, int... sizes) {
+    checkArgument(from >= 0 && from <= to && to <= rank(), "%s has too few axes", dims);
     List<Integer> result = new ArrayList<>(dims.subList(0, from));
     result.addAll(Ints.asList(sizes));
     result.addAll(dims.subList(to, rank()));

@@ -23,6 +23,10 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Weighted;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -31,6 +35,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -194,6 +200,41 @@ class QuantizationControlTest {
     assertThat(Command.run(load).err()).contains("saved", "another model");
     Files.write(saved, Arrays.copyOf(Files.readAllBytes(saved), 500));
     assertThat(Command.run(load).err()).contains("saved", "damaged");
+  }
+
+  /** The first array of a kind gets a last number of -1, or loses that number. */
+  @ParameterizedTest
+  @CsvSource({"values, -1", "values, 0", "input, -1", "reached, 0"})
+  void aSavedCalibrationWhoseNumbersDoNotFitIsRefused(String kind, int lengthening)
+      throws IOException {
+    Path saved = folder.resolve("saved");
+    Command.compile("argmax", TOSA, folder, "--save-calibration", saved);
+    byte[] plain;
+    try (InputStream in = new GZIPInputStream(Files.newInputStream(saved))) {
+      plain = in.readAllBytes();
+    }
+    ByteBuffer numbers = ByteBuffer.wrap(plain);
+    int name = new String(plain, StandardCharsets.ISO_8859_1).indexOf(kind);
+    int length = name + numbers.getChar(name - 2);
+    int end = length + 4 + 8 * numbers.getInt(length);
+    numbers.putDouble(end - 8, -1).putInt(length, numbers.getInt(length) + lengthening);
+    try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(saved))) {
+      out.write(plain, 0, end + 8 * lengthening);
+      out.write(plain, end, plain.length - end);
+    }
+
+    assertThat(
+            Command.run(
+                    "compile",
+                    Command.example("argmax", "model.pt2"),
+                    "--target",
+                    TOSA,
+                    "--output",
+                    folder,
+                    "--load-calibration",
+                    saved)
+                .err())
+        .contains("saved: it was saved for another model");
   }
 
   @Test

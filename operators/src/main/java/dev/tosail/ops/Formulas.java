@@ -37,9 +37,10 @@ public final class Formulas {
     if (start == 0 && length == x.shape().dim(axis)) {
       return x;
     }
-    List<Integer> starts = new ArrayList<>(Collections.nCopies(x.shape().rank(), 0));
+    Shape shape = x.shape().with(axis, length);
+    List<Integer> starts = new ArrayList<>(Collections.nCopies(shape.rank(), 0));
     starts.set(axis, start);
-    return b.add(new Slice(starts, x.shape().with(axis, length)), x);
+    return b.add(new Slice(starts, shape), x);
   }
 
   /** Nodes joined along an axis. */

@@ -1,5 +1,6 @@
 package dev.tosail.internal.compiler;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
@@ -20,6 +21,9 @@ public final class FileErrors {
     }
     if (e instanceof FileAlreadyExistsException) {
       return "a file of that name is in the way";
+    }
+    if (e instanceof EOFException) {
+      return "it ends too early";
     }
     return String.valueOf(
         e instanceof FileSystemException failure && failure.getReason() != null

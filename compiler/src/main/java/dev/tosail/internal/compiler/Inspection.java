@@ -7,8 +7,6 @@ import dev.tosail.internal.tosa.TosaReader;
 import dev.tosail.ir.Delegate;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.TosailException;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -49,11 +47,6 @@ public final class Inspection {
   }
 
   private static byte[] read(Path file) {
-    try {
-      return Files.readAllBytes(file);
-    } catch (IOException e) {
-      throw new TosailException(
-          file, "cannot read it: " + FileErrors.describe(e), "Check the path", e);
-    }
+    return ProgramFiles.read(file, "Check the path");
   }
 }

@@ -16,9 +16,7 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.TosailException;
-import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -131,15 +129,9 @@ public final class SavedProgram {
   }
 
   private static byte[] read(String file) {
-    try {
-      return Files.readAllBytes(Path.of(file));
-    } catch (IOException e) {
-      throw new TosailException(
-          file,
-          FileErrors.describe(e),
-          "Name a .pte in the folder that its compile wrote, with the files beside it",
-          e);
-    }
+    return ProgramFiles.read(
+        Path.of(file),
+        "Name a .pte in the folder that its compile wrote, with the files beside it");
   }
 
   private static Graph withOperators(Graph graph, Function<Node, Operator> replacement) {

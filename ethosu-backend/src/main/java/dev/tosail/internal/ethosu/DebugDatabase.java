@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
 import dev.tosail.spi.Backend;
 import java.util.HashMap;
@@ -27,16 +28,14 @@ final class DebugDatabase {
 
   /** The estimate for each of the NPU's operations, by the TOSA operator that it came from. */
   List<Backend.Cost> costs() {
-    Map<Long, Long> operators = new HashMap<>();
-    rows("source", "id", "ext_key").forEach(row -> operators.put(row.get(0), row.get(1)));
+    Map<Long, Integer> operators = new HashMap<>();
+    rows("source", "id", "ext_key")
+        .forEach(row -> operators.put(row.get(0), Ints.saturatedCast(row.get(1))));
     return rows("perf", "source_id", "op_cycles", "staging_usage").stream()
         .filter(row -> operators.containsKey(row.get(0)))
         .map(
             row ->
-                new Backend.Cost(
-                    Math.toIntExact(requireNonNull(operators.get(row.get(0)))),
-                    row.get(1),
-                    row.get(2)))
+                new Backend.Cost(requireNonNull(operators.get(row.get(0))), row.get(1), row.get(2)))
         .toList();
   }
 

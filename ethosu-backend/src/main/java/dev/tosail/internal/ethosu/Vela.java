@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
+import com.google.common.primitives.Doubles;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Backend;
@@ -110,11 +111,7 @@ final class Vela {
 
   Blob blob() {
     return new Blob(
-        bytes("cmd_data"),
-        bytes("weight_data"),
-        integers("scratch_shape").get(0),
-        ports("input"),
-        ports("output"));
+        bytes("cmd_data"), bytes("weight_data"), sharedBytes(), ports("input"), ports("output"));
   }
 
   List<String> flags() {
@@ -123,7 +120,13 @@ final class Vela {
 
   /** All memory that a call needs, the cache included. */
   long scratchBytes() {
-    return (long) integers("scratch_shape").get(0) + cacheBytes();
+    return (long) sharedBytes() + cacheBytes();
+  }
+
+  private int sharedBytes() {
+    return integers("scratch_shape").stream()
+        .findFirst()
+        .orElseThrow(() -> unlikeOurs("its scratch has no size"));
   }
 
   /** The fast memory that a call needs besides its scratch, in a memory mode that has such. */
@@ -142,8 +145,12 @@ final class Vela {
                 .map(Splitter.on(',')::splitToList)
                 .toList();
         int column = rows.size() < 2 ? -1 : rows.get(0).indexOf("cycles_total");
-        if (column >= 0) {
-          return OptionalLong.of((long) Double.parseDouble(rows.get(1).get(column)));
+        Double cycles =
+            column >= 0 && column < rows.get(1).size()
+                ? Doubles.tryParse(rows.get(1).get(column))
+                : null;
+        if (cycles != null && cycles >= 0) {
+          return OptionalLong.of(cycles.longValue());
         }
       }
     }
@@ -166,16 +173,29 @@ final class Vela {
     List<List<Integer>> shapes = Lists.partition(dims, Blob.Port.RANK);
     List<Integer> offsets = integers(side + "_offset");
     List<Integer> regions = integers(side + "_region");
+    if (offsets.size() != sizes.size() || regions.size() != sizes.size()) {
+      throw unlikeOurs("its " + side + "s do not have one place each");
+    }
     return IntStream.range(0, sizes.size())
         .mapToObj(
-            i ->
-                new Blob.Port(
-                    new Shape(shapes.get(i)), sizes.get(i), offsets.get(i), regions.get(i)))
+            i -> new Blob.Port(shape(shapes.get(i)), sizes.get(i), offsets.get(i), regions.get(i)))
         .toList();
   }
 
+  private static Shape shape(List<Integer> dims) {
+    try {
+      return new Shape(dims);
+    } catch (IllegalArgumentException e) {
+      throw unlikeOurs("its shape " + e.getMessage());
+    }
+  }
+
   private List<Integer> integers(String name) {
-    return Arrays.stream(array(name).longs()).mapToObj(Math::toIntExact).toList();
+    long[] numbers = array(name).longs();
+    if (Arrays.stream(numbers).anyMatch(number -> number != (int) number)) {
+      throw unlikeOurs("its " + name + " does not fit the 32 bits that the runtime reads");
+    }
+    return Arrays.stream(numbers).mapToObj(number -> (int) number).toList();
   }
 
   private ByteBuffer bytes(String name) {

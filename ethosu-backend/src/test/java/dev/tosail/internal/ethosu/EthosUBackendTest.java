@@ -15,13 +15,16 @@ import static dev.tosail.ir.DType.INT16;
 import static dev.tosail.ir.DType.INT32;
 import static dev.tosail.ir.DType.INT8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.tosa.TosaWriter;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reverse;
@@ -34,10 +37,13 @@ import dev.tosail.ops.tosa.Table;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
+import dev.tosail.spi.TosailException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** These run the real Vela, except where they need it to fail in a certain way. */
 class EthosUBackendTest {
@@ -160,6 +166,40 @@ class EthosUBackendTest {
     assertThat(compile(lookUpBest(), U85, new Failing(139, "")))
         .isEqualTo(
             new Backend.Refused("Vela ended with status 139, and gave neither program nor reason"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "scratch_shape, 0, 0, its scratch has no size",
+    "scratch_shape, 1, 4294967296, its scratch_shape does not fit the 32 bits",
+    "input_shape, 6, -1, is not a possible shape",
+    "input_offset, 0, 0, its inputs do not have one place each"
+  })
+  void anOutputUnlikeVelasIsExplained(String array, int length, long value, String cause) {
+    assertThatThrownBy(
+            () ->
+                compile(
+                    lookUpBest(),
+                    U85,
+                    new Unlike(
+                        array, Tensor.filled(TensorType.of(DType.INT64, length), (double) value))))
+        .isInstanceOf(TosailException.class)
+        .hasMessageContaining(cause);
+  }
+
+  /** Every array holds ones, apart from one. */
+  private record Unlike(String array, Tensor value) implements Tools {
+    @Override
+    public Run run(Tool tool, List<String> arguments, Map<String, byte[]> files) {
+      return new Run(0, "", Map.of("region_vela.npz", new byte[0]));
+    }
+
+    @Override
+    public Optional<Tensor> readArray(byte[] npz, String name) {
+      int length = name.endsWith("put_shape") ? 6 : 1;
+      return Optional.of(
+          name.equals(array) ? value : Tensor.filled(TensorType.of(DType.INT64, length), 1));
+    }
   }
 
   private record Failing(int status, String output) implements Tools {

@@ -52,6 +52,14 @@ final class AttributeParser {
           Double.class, Double::valueOf,
           Boolean.class, AttributeParser::parseBoolean);
 
+  private static final ClassValue<Map<String, RecordComponent>> COMPONENTS =
+      new ClassValue<>() {
+        @Override
+        protected Map<String, RecordComponent> computeValue(Class<?> type) {
+          return Maps.uniqueIndex(List.of(type.getRecordComponents()), Records::nameOf);
+        }
+      };
+
   private final IrScanner in;
   private final Supplier<Operator> operator;
   private final Supplier<Graph> statements;
@@ -90,11 +98,22 @@ final class AttributeParser {
     return word.equals("true");
   }
 
+  /** Whether the next word allows a record. To read one and fail costs far more. */
+  boolean mayBegin(Class<?> type) {
+    int start = in.mark();
+    Map<String, RecordComponent> components = COMPONENTS.get(type);
+    boolean may =
+        in.accept('{') && !in.isAt('}')
+            ? components.containsKey(in.peekWord())
+            : components.values().stream().allMatch(part -> OMITTED.containsKey(part.getType()));
+    in.reset(start);
+    return may;
+  }
+
   /** A record from its components in braces. The braces may be left out if they would be empty. */
   <T> T record(Class<T> type) {
     int start = in.mark();
-    Map<String, RecordComponent> components =
-        Maps.uniqueIndex(List.of(type.getRecordComponents()), Records::nameOf);
+    Map<String, RecordComponent> components = COMPONENTS.get(type);
     Map<RecordComponent, Object> given = new HashMap<>();
     if (in.isAt('{')) {
       in.list('{', () -> component(components, given), '}');
@@ -127,7 +146,8 @@ final class AttributeParser {
     Class<?> declared = classOf(type);
     Function<String, Object> scalar = SCALARS.get(declared);
     if (scalar != null) {
-      return in.word("a value of the type " + type.getTypeName(), scalar);
+      return in.word(
+          "a value of the type " + TypeToken.of(type).getRawType().getSimpleName(), scalar);
     } else if (declared == String.class) {
       return in.string();
     } else if (declared == Shape.class) {

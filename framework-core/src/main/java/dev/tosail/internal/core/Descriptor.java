@@ -40,7 +40,11 @@ public final class Descriptor {
       String id, boolean optional, List<String> when, Map<String, Setting> options, String place) {
     boolean appliesTo(Target target) {
       return when.stream()
-          .allMatch(f -> f.startsWith("!") ? !target.has(f.substring(1)) : target.has(f));
+          .allMatch(f -> f.startsWith("!") ? !has(target, f.substring(1)) : has(target, f));
+    }
+
+    private static boolean has(Target target, String feature) {
+      return target.features().stream().anyMatch(feature::equalsIgnoreCase);
     }
 
     Entry overriddenBy(Map<String, Setting> others) {

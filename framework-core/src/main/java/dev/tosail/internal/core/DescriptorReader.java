@@ -1,5 +1,6 @@
 package dev.tosail.internal.core;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
@@ -10,6 +11,7 @@ import dev.tosail.spi.Phase;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -73,11 +75,12 @@ final class DescriptorReader {
 
   private void applyFile(Path file) {
     try {
-      apply(Yaml.parse(file.toString(), Files.readString(file)), file.resolveSibling(""));
+      apply(Yaml.read(file), file.resolveSibling(""));
     } catch (NoSuchFileException e) {
       throw new TosailException(file, "there is no such descriptor", "Check the path", e);
     } catch (IOException e) {
-      throw new TosailException(file, "it cannot be read: " + e, "Give a YAML file in UTF-8", e);
+      throw new TosailException(
+          file, "it cannot be read: " + e.getMessage(), "Give a YAML file that you may read", e);
     }
   }
 
@@ -108,7 +111,7 @@ final class DescriptorReader {
       throw base.error("the descriptors extend each other in a circle", "Remove one extends");
     }
     Optional<String> stock = stockByName.apply(base.text());
-    Path file = folder.resolve(base.text());
+    Path file = path(base, folder);
     if (stock.isPresent()) {
       apply(Yaml.parse(base.text(), stock.get()), folder);
     } else if (Files.isRegularFile(file)) {
@@ -117,6 +120,15 @@ final class DescriptorReader {
       throw base.error(
           "there is no stock descriptor " + base.text() + ", and no file " + file,
           "Write extends: default, or give a path relative to this file");
+    }
+  }
+
+  private static Path path(Yaml relative, Path folder) {
+    try {
+      return folder.resolve(relative.text());
+    } catch (InvalidPathException e) {
+      throw relative.error(
+          "this is no path: " + e.getReason(), "Give a path relative to this file");
     }
   }
 
@@ -256,9 +268,19 @@ final class DescriptorReader {
     return new Entry(
         item.required("id").text(),
         item.optional("optional").map(Yaml::flag).orElse(false),
-        item.optional("when").map(Yaml::items).orElse(List.of()).stream().map(Yaml::text).toList(),
+        item.optional("when").map(Yaml::items).orElse(List.of()).stream()
+            .map(DescriptorReader::feature)
+            .toList(),
         item.optional("options").map(DescriptorReader::options).orElse(Map.of()),
         item.place());
+  }
+
+  /** Any word may be a feature, so one that lacks a comma would be false without a message. */
+  private static String feature(Yaml word) {
+    if (CharMatcher.anyOf(" \t,;").matchesAnyOf(word.text())) {
+      throw word.error("'" + word.text() + "' is not one feature", "Write when: [a, \"!b\"]");
+    }
+    return word.text();
   }
 
   private static Map<String, Setting> options(Yaml mapping) {

@@ -18,6 +18,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -190,10 +191,11 @@ public final class ExternalTools implements Tools {
         }
       }
       return Optional.empty();
-    } catch (IOException e) {
+    } catch (IOException | IllegalArgumentException e) {
+      // The JDK reports an entry's name that is not UTF-8 as an illegal argument.
       throw new TosailException(
           "the array " + name + " that a tool wrote",
-          "it cannot be read: " + e.getMessage(),
+          "it cannot be read: " + Objects.requireNonNullElse(e.getMessage(), "it ends too early"),
           "Check that the tool has the version that Tosail installs",
           e);
     }

@@ -93,7 +93,7 @@ final class IrScanner {
     }
   }
 
-  private String peekWord() {
+  String peekWord() {
     Matcher matcher = WORD.matcher(text).region(mark(), text.length());
     return matcher.lookingAt() ? matcher.group() : "";
   }

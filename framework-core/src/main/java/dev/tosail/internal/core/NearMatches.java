@@ -19,6 +19,7 @@ public final class NearMatches {
     int reach = Math.max(2, name.length() / 3);
     return known.stream()
         .distinct()
+        .filter(k -> name.length() - k.length() <= reach)
         .filter(k -> distance(name, k) <= reach || (name.length() > 2 && k.contains(name)))
         .sorted(
             Comparator.<String>comparingInt(k -> distance(name, k))

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
+import com.google.common.math.LongMath;
+import com.google.common.primitives.Ints;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
@@ -16,6 +18,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -34,8 +37,11 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
   private static final int MAX_LENGTH = 1 << 20;
   private static final Pattern DESCR = Pattern.compile("'descr':\\s*('[^']*'|\\[)");
   private static final Pattern FORTRAN = Pattern.compile("'fortran_order':\\s*True");
-  private static final Pattern SHAPE =
-      Pattern.compile("'shape':\\s*\\(((?:\\d{1,9}\\b[, ]*){0,64})\\)");
+  private static final Pattern SHAPE = Pattern.compile("'shape':\\s*\\(([\\d, ]*)\\)");
+  private static final int MAX_RANK = 64;
+
+  /** Any element fits eight bytes, so these many fit one array of bytes. */
+  private static final int MAX_ELEMENTS_AT_ONCE = Integer.MAX_VALUE / Long.BYTES;
 
   /** The types that have the same bits. Wide unsigned ones are read as signed, then mended. */
   private static final ImmutableMap<String, DType> TYPES =
@@ -75,13 +81,35 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
     return new NpyHeader(
         descr.group(1).equals("[") ? "structured" : descr.group(1).replace("'", ""),
         FORTRAN.matcher(text).find(),
-        Splitter.on(',')
-            .trimResults()
-            .omitEmptyStrings()
-            .splitToStream(shape.group(1))
-            .map(Integer::valueOf)
-            .toList(),
+        sizes(shape.group(1)),
         start.capacity() + size.capacity() + length);
+  }
+
+  private static List<Integer> sizes(String tuple) throws IOException {
+    List<Integer> sizes = new ArrayList<>();
+    for (String number : Splitter.on(',').trimResults().omitEmptyStrings().split(tuple)) {
+      Integer size = Ints.tryParse(number);
+      if (size == null) {
+        throw new IOException(
+            "an axis exceeds the limit of 2^31 - 1 elements, or its header is damaged");
+      }
+      if (sizes.size() == MAX_RANK) {
+        throw new IOException("it exceeds the limit of " + MAX_RANK + " axes in a tensor");
+      }
+      sizes.add(size);
+    }
+    return List.copyOf(sizes);
+  }
+
+  /** The number of elements, or the largest long if there are more. */
+  public long elements() {
+    return dims.stream().mapToLong(dim -> dim).reduce(1, LongMath::saturatedMultiply);
+  }
+
+  /** Whether {@link #readArray} can hold the array. */
+  public boolean fitsAtOnce() {
+    return dims.stream().mapToLong(dim -> Math.max(dim, 1)).reduce(1, LongMath::saturatedMultiply)
+        <= MAX_ELEMENTS_AT_ONCE;
   }
 
   /** Whether the elements are Python objects. */
@@ -112,8 +140,14 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
 
   /** Reads the next elements of a numeric array. Wide unsigned ones arrive as int64. */
   public Tensor readElements(InputStream in, Shape shape) throws IOException {
+    if (bytes(shape) > Integer.MAX_VALUE) {
+      throw new IOException("it exceeds the limit of 2 GiB for one sample");
+    }
+    return decode(readFully(in, (int) bytes(shape)), shape);
+  }
+
+  private Tensor decode(ByteBuffer bytes, Shape shape) {
     TensorType type = storedType(shape);
-    ByteBuffer bytes = readFully(in, Math.toIntExact(type.bytes()));
     Tensor tensor =
         TensorBytes.decode(
             type,
@@ -129,11 +163,19 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
 
   /** Reads all of a numeric array, in either order. */
   public Tensor readArray(InputStream in) throws IOException {
-    if (!fortranOrder) {
-      return readElements(in, new Shape(dims));
+    if (!fitsAtOnce()) {
+      throw new IOException("it exceeds the limit of 2^28 elements that are read at once");
     }
-    Permutation reversal = new Permutation(Lists.reverse(Permutation.identity(dims.size()).axes()));
-    return readElements(in, new Shape(Lists.reverse(dims))).transpose(reversal);
+    Shape stored = new Shape(fortranOrder ? Lists.reverse(dims) : dims);
+    // Only the header vouches for this size, so memory is spent as the bytes arrive.
+    byte[] bytes = in.readNBytes((int) bytes(stored));
+    if (bytes.length < bytes(stored)) {
+      throw new IOException("it ends too early");
+    }
+    Tensor tensor = decode(ByteBuffer.wrap(bytes), stored);
+    return fortranOrder
+        ? tensor.transpose(new Permutation(Lists.reverse(Permutation.identity(dims.size()).axes())))
+        : tensor;
   }
 
   private static ByteBuffer readFully(InputStream in, int count) throws IOException {

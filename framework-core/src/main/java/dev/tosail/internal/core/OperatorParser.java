@@ -42,10 +42,18 @@ final class OperatorParser {
           Region.class,
           Result.class);
 
+  /** Operators nest as the bodies of control flow, and as what a kernel call means. */
+  private static final int MAX_NESTING = 32;
+
   private final IrScanner in;
   private final AttributeParser attributes;
   private final Set<Class<? extends Operator>> known = new LinkedHashSet<>(API_OPERATORS);
   private final Map<String, Class<? extends Operator>> resolved = new HashMap<>();
+
+  /** Each operator around a faulty one is read several times, which would else multiply. */
+  private final Map<Integer, TosailException> failures = new HashMap<>();
+
+  private int depth;
 
   OperatorParser(IrScanner in, List<OperatorLibrary> libraries, Supplier<Graph> statements) {
     this.in = in;
@@ -59,6 +67,25 @@ final class OperatorParser {
 
   Operator parse() {
     int start = in.mark();
+    if (failures.containsKey(start)) {
+      throw failures.get(start);
+    }
+    if (depth == MAX_NESTING) {
+      throw in.error(
+          start, "it exceeds the limit of " + MAX_NESTING + " levels of nesting", "Flatten it");
+    }
+    depth++;
+    try {
+      return parse(start);
+    } catch (TosailException e) {
+      failures.put(start, e);
+      throw e;
+    } finally {
+      depth--;
+    }
+  }
+
+  private Operator parse(int start) {
     String name = in.isAt('"') ? in.string() : in.word("an operator", Function.identity());
     int afterName = in.mark();
     Class<? extends Operator> usual = resolved.get(name);
@@ -90,6 +117,9 @@ final class OperatorParser {
 
   private Optional<Reading> attempt(Class<? extends Operator> type, String name, int afterName) {
     in.reset(afterName);
+    if (type.isRecord() && !attributes.mayBegin(type)) {
+      return Optional.empty();
+    }
     try {
       return (type.isRecord() ? Stream.<Operator>of(attributes.record(type)) : constants(type))
           .filter(op -> op.mnemonic().equals(name))

@@ -2,6 +2,7 @@ package dev.tosail.internal.core;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Ascii;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
@@ -167,7 +168,9 @@ public final class Pipeline {
 
   private Optional<Provider> find(Entry entry, Class<? extends Plugin> kind) {
     Optional<Provider> found = registry.provider(entry.id());
-    if (found.isEmpty() && !entry.optional()) {
+    // An optional id that differs only in letter case is a slip, not a jar that was taken away.
+    if (found.isEmpty()
+        && (!entry.optional() || registry.provider(Ascii.toLowerCase(entry.id())).isPresent())) {
       throw new TosailException(
           entry.place(),
           "no installed " + kind.getSimpleName() + " has the id " + entry.id(),

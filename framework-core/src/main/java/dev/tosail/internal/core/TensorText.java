@@ -16,10 +16,10 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Base64;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Types and tensors in IR text, in both directions. */
@@ -139,17 +139,21 @@ final class TensorText {
     DType dtype = type.dtype();
     if (dtype.isFloat()) {
       List<Float> values = in.list('[', () -> in.word("a number", Float::valueOf), ']');
-      return Tensor.ofFloats(type, Floats.toArray(filling(type, values)));
+      return filling(type, values.size(), held -> Tensor.ofFloats(held, Floats.toArray(values)));
     }
     List<Long> values = in.list('[', () -> in.word("a whole number", Long::valueOf), ']');
     for (long value : values) {
       checkArgument(value >= dtype.min() && value <= dtype.max(), "%s is no %s", value, dtype);
     }
-    return Tensor.ofLongs(type, Longs.toArray(filling(type, values)));
+    return filling(type, values.size(), held -> Tensor.ofLongs(held, Longs.toArray(values)));
   }
 
-  /** A single element fills the tensor. */
-  private static <T> List<T> filling(TensorType type, List<T> values) {
-    return values.size() == 1 ? Collections.nCopies(type.shape().size(), values.get(0)) : values;
+  /** A single element fills the tensor, which takes no memory until it is read. */
+  private static Tensor filling(TensorType type, int count, Function<TensorType, Tensor> elements) {
+    if (count != 1) {
+      return elements.apply(type);
+    }
+    Tensor one = elements.apply(TensorType.of(type.dtype()));
+    return Tensor.lazy(type, () -> one.strided(type.shape(), 0, new int[type.shape().rank()]));
   }
 }

@@ -1,16 +1,27 @@
 package dev.tosail.internal.core;
 
+import com.google.common.base.Ascii;
+import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.io.CharStreams;
 import dev.tosail.spi.TosailException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import org.snakeyaml.engine.v2.composer.Composer;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.ReaderException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
@@ -26,11 +37,33 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
  * @param node the value
  */
 record Yaml(String file, Optional<Mark> start, Node node) {
+  private static final int MAX_BYTES = 1 << 20;
+  private static final LoadSettings SETTINGS =
+      LoadSettings.builder().setMaxAliasesForCollections(YamlEvents.MAX_ALIASES).build();
+
+  /** Reads a file in UTF-8, or in the encoding that its byte order mark names. */
+  static Yaml read(Path file) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+      if (bytes.length > MAX_BYTES) {
+        throw new TosailException(
+            file,
+            "it exceeds the limit of 1 MiB for a descriptor",
+            "Check the path, or split it with extends");
+      }
+      return parse(
+          file.toString(),
+          CharStreams.toString(new YamlUnicodeReader(new ByteArrayInputStream(bytes))));
+    } catch (CharacterCodingException e) {
+      throw new TosailException(file, "it is not text in UTF-8 or UTF-16", "Save it as UTF-8", e);
+    }
+  }
+
   static Yaml parse(String file, String text) {
     try {
       Node root =
-          new Compose(LoadSettings.builder().build())
-              .composeString(text)
+          new Composer(SETTINGS, new YamlEvents(file, text, SETTINGS))
+              .getSingleNode()
               .orElseThrow(() -> new TosailException(file, "it is empty", "Begin with version: 1"));
       return new Yaml(file, root.getStartMark(), root);
     } catch (MarkedYamlEngineException e) {
@@ -39,12 +72,25 @@ record Yaml(String file, Optional<Mark> start, Node node) {
           "this is not YAML: " + e.getProblem(),
           "Mend the syntax",
           e);
-    } catch (YamlEngineException e) {
+    } catch (ReaderException e) {
+      throw new TosailException(
+          file,
+          "it has the character " + nameOf(e.getCodePoint()) + ", which YAML does not allow",
+          "Save it as plain text in UTF-8",
+          e);
+    } catch (YamlEngineException | NumberFormatException e) {
+      // The library does not catch an escape that is too large for a number.
       throw new TosailException(file, "this is not YAML: " + e.getMessage(), "Mend the syntax", e);
     }
   }
 
-  private static String place(String file, Optional<Mark> mark) {
+  static String nameOf(int codePoint) {
+    return "U+%04X %s"
+        .formatted(codePoint, Strings.nullToEmpty(Character.getName(codePoint)))
+        .strip();
+  }
+
+  static String place(String file, Optional<Mark> mark) {
     return file + mark.map(m -> ":" + (m.getLine() + 1)).orElse("");
   }
 
@@ -60,11 +106,11 @@ record Yaml(String file, Optional<Mark> start, Node node) {
     return node instanceof ScalarNode;
   }
 
-  /** A key with nothing after it stands for an empty list or mapping. */
   boolean isList() {
     return node instanceof SequenceNode;
   }
 
+  /** A key with nothing after it stands for an empty list or mapping. */
   private boolean isBlank() {
     return node instanceof ScalarNode scalar && scalar.getValue().isEmpty();
   }
@@ -80,10 +126,10 @@ record Yaml(String file, Optional<Mark> start, Node node) {
   }
 
   boolean flag() {
-    if (!List.of("true", "false").contains(text())) {
+    if (!List.of("true", "false").contains(Ascii.toLowerCase(text()))) {
       throw error("'" + text() + "' is not a boolean", "Write true or false");
     }
-    return text().equals("true");
+    return Ascii.equalsIgnoreCase(text(), "true");
   }
 
   List<Yaml> items() {

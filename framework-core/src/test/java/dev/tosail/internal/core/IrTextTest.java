@@ -40,6 +40,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -108,6 +109,20 @@ class IrTextTest {
     Graph parsed = parse(IrText.print(graph));
     assertThat(IrText.print(parsed)).isEqualTo(IrText.print(graph));
     return parsed;
+  }
+
+  @Test
+  @Timeout(value = 10, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aFaultDeepWithinBodiesIsFoundOnce() {
+    assertThatThrownBy(
+            () -> parse("tosail-ir 1\n" + "%a = region{body={".repeat(31) + "\noutput %b"))
+        .hasMessageStartingWith("test.tir:3: there is no node b");
+  }
+
+  @Test
+  void aFilledConstantTakesNoMemoryUntilItIsRead() {
+    Graph graph = parse("tosail-ir 1 %a = constant int64[2147483647] [7] output %a");
+    assertThat(graph.results().get(0).shape().size()).isEqualTo(Integer.MAX_VALUE);
   }
 
   @Test

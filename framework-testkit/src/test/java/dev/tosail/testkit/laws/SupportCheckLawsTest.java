@@ -56,7 +56,7 @@ class SupportCheckLawsTest {
   @Test
   void aCrashOnAnUnexpectedRankIsCaught() {
     assertThatThrownBy(laws(node -> vetoIf(node.shape().dim(1) > 4, node))::explainsItself)
-        .hasMessageContaining("IndexOutOfBounds");
+        .hasMessageContaining("has no axis 1");
   }
 
   @Test

@@ -189,6 +189,7 @@ final class ControlFlow {
 
   private Node truth(List<Node> tensors) {
     checkArgument(tensors.size() == 1, "its condition is no tensor");
+    checkArgument(tensors.get(0).shape().size() == 1, "its condition is not one value");
     return Formulas.cast(b, tensors.get(0), DType.BOOL);
   }
 

@@ -123,11 +123,13 @@ final class DynamicSizes {
   private static Range<Long> range(Json json) throws IOException {
     Map<String, Optional<Long>> ends =
         json.map(end -> end.isNull() ? Optional.empty() : Optional.of(end.integer()));
-    return ends.getOrDefault("min_val", Optional.empty())
-        .map(Range::atLeast)
+    Optional<Long> low = ends.getOrDefault("min_val", Optional.empty());
+    Optional<Long> high = ends.getOrDefault("max_val", Optional.empty());
+    json.expect(
+        low.orElse(Long.MIN_VALUE) <= high.orElse(Long.MAX_VALUE), "a range that is not empty");
+    return low.map(Range::atLeast)
         .orElse(Range.all())
-        .intersection(
-            ends.getOrDefault("max_val", Optional.empty()).map(Range::atMost).orElse(Range.all()));
+        .intersection(high.map(Range::atMost).orElse(Range.all()));
   }
 
   /** PyTorch allows the size of an input's axis only the form {@code a * symbol + b}. */

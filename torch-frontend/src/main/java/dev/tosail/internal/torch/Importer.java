@@ -241,6 +241,7 @@ final class Importer {
       switch (slot.role()) {
         case "user_output" -> {
           TensorMeta meta = body.meta(tensor.name());
+          requireFit(value, meta.type(value.origin()), tensor.name());
           Permutation order = meta.dimOrder();
           Builder b = new Builder(value.origin());
           outputs.add(
@@ -257,6 +258,15 @@ final class Importer {
       }
     }
     writes.forEach((target, value) -> write(value.origin(), target, value));
+  }
+
+  private void requireFit(Node value, TensorType recorded, String name) {
+    if (!value.type().equals(TensorMeta.computed(recorded))) {
+      throw new TosailException(
+          archive.path(),
+          "its graph records " + recorded + " for " + name + ", which is " + value.type(),
+          "Export the model again");
+    }
   }
 
   private Alias tensor(String name) {

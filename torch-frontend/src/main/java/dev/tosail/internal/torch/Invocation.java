@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.collect.Maps;
 import dev.tosail.internal.torch.Program.Body;
 import dev.tosail.internal.torch.Program.Step;
@@ -87,6 +89,7 @@ final class Invocation implements Call {
 
   @Override
   public List<TensorType> resultTypes() {
+    checkArgument(!resultTypes.isEmpty(), "it has no result that is a tensor");
     return resultTypes;
   }
 
@@ -121,7 +124,12 @@ final class Invocation implements Call {
   @Override
   public List<Long> strides(String name) {
     if (step.arguments().get(name) instanceof Argument.Named tensor) {
-      return body.meta(tensor.name()).strides();
+      List<Long> strides = body.meta(tensor.name()).strides();
+      checkArgument(
+          strides.size() == values.apply(tensor.name()).shape().rank(),
+          "the strides of %s do not fit it",
+          name);
+      return strides;
     }
     throw wrongKind(name, "a tensor");
   }

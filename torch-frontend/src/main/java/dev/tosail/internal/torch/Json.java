@@ -175,7 +175,7 @@ final class Json {
     return value;
   }
 
-  private void expect(boolean holds, String what) throws IOException {
+  void expect(boolean holds, String what) throws IOException {
     if (!holds) {
       throw new JsonParseException(parser, "expected " + what);
     }

@@ -144,13 +144,17 @@ final class MappedZip {
           default ->
               throw new ZipException("the entry " + name + " is packed by an unknown method");
         };
-    CRC32 crc = new CRC32();
-    crc.update(bytes.duplicate());
     // PyTorch writes 0 when it is told not to compute checksums.
-    if (entry.crc != 0 && entry.crc != (int) crc.getValue()) {
+    if (entry.crc != 0 && entry.crc != checksum(bytes)) {
       throw new ZipException("the entry " + name + " fails its checksum");
     }
     return bytes.order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  private static int checksum(ByteBuffer bytes) {
+    CRC32 crc = new CRC32();
+    crc.update(bytes.duplicate());
+    return (int) crc.getValue();
   }
 
   private Entry entry(String name) throws ZipException {

@@ -223,17 +223,22 @@ final class Pickle {
   }
 
   private int octet() throws IOException {
-    return Byte.toUnsignedInt(take(1).get());
+    requireBytes(1);
+    return Byte.toUnsignedInt(in.get());
   }
 
   private int word() throws IOException {
     return take(Integer.BYTES).getInt();
   }
 
-  private ByteBuffer take(int length) throws IOException {
+  private void requireBytes(int length) throws IOException {
     if (length < 0 || length > in.remaining()) {
       throw new IOException("its pickle is cut short");
     }
+  }
+
+  private ByteBuffer take(int length) throws IOException {
+    requireBytes(length);
     ByteBuffer bytes = in.slice(in.position(), length).order(ByteOrder.LITTLE_ENDIAN);
     in.position(in.position() + length);
     return bytes;

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What people give in place of an exported program, and how to get from each to the right file. */
-enum WrongFile {
+public enum WrongFile {
   EMPTY("\\z", "the file is empty", "Download or export it again"),
   LFS_POINTER(
       "version https://git-lfs",
@@ -97,6 +97,18 @@ enum WrongFile {
     this.start = start;
     this.cause = cause;
     this.remedy = remedy;
+  }
+
+  /** Explains why data cannot be read, if a pointer or a web page stands in its place. */
+  public static void refuseFailedDownload(Path file) {
+    try {
+      WrongFile kind = of(file);
+      if (kind == LFS_POINTER || kind == WEB_PAGE) {
+        throw kind.refusal(file);
+      }
+    } catch (IOException ignored) {
+      // The caller has met this failure too, and reports it.
+    }
   }
 
   /** What a file is that is no ZIP file. */

@@ -1,5 +1,9 @@
 package dev.tosail.internal.torch;
 
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.SPARSE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -17,6 +21,7 @@ import java.util.zip.ZipException;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class MappedZipTest {
   private static final String ENTRY = "archive/models/model.json";
@@ -59,6 +64,37 @@ class MappedZipTest {
       assertThat(open(bytes).read(ENTRY)).isEqualTo(original);
     } catch (ZipException | Limit.Exceeded e) {
       assertThat(e).message().isNotEmpty();
+    }
+  }
+
+  /** The file is sparse. Each entry has its number as its last byte, and ends in another window. */
+  @Test
+  void readsWeightsOfSeveralGigabytes(@TempDir Path folder) throws IOException {
+    int[] sizes = {900 << 20, 900 << 20, 1900 << 20, 100};
+    ByteBuffer directory =
+        ByteBuffer.allocate(47 * sizes.length + 22).order(ByteOrder.LITTLE_ENDIAN);
+    try (FileChannel file =
+        FileChannel.open(folder.resolve("large"), CREATE_NEW, READ, WRITE, SPARSE)) {
+      long end = 0;
+      for (int i = 0; i < sizes.length; i++) {
+        directory
+            .putInt(47 * i, 0x02014b50)
+            .putInt(47 * i + 24, sizes[i])
+            .putChar(47 * i + 28, (char) 1);
+        directory.putInt(47 * i + 42, (int) end).put(47 * i + 46, (byte) ('0' + i));
+        end += 30L + sizes[i];
+        file.write(ByteBuffer.wrap(new byte[] {(byte) (i + 1)}), end - 1);
+      }
+      int last = 47 * sizes.length;
+      file.write(
+          directory.putInt(last, 0x06054b50).putInt(last + 12, last).putInt(last + 16, (int) end),
+          end);
+
+      MappedZip zip = MappedZip.of(file);
+
+      for (int i = 0; i < sizes.length; i++) {
+        assertThat(zip.read(String.valueOf(i)).get(sizes[i] - 1)).isEqualTo((byte) (i + 1));
+      }
     }
   }
 

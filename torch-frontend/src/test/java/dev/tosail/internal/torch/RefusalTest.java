@@ -3,6 +3,7 @@ package dev.tosail.internal.torch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tosail.ir.Shape;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -160,6 +161,37 @@ class RefusalTest {
     assertRefused(
         Fixtures.edited(folder, "dynamic", PROGRAM, json -> json.replace(before, after)),
         explanation);
+  }
+
+  /** PyTorch records no such calls. Each is the first of its kind in the archive, changed. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "convolutions | (\"groups\", \"arg\": .\"as_int\": )\\d+ | $10 | the number of groups is 0",
+        "views | (\"dim0\", \"arg\": .\"as_int\": )-?\\d+ | $19 | there is no axis 9",
+        "views | (\"dims\", \"arg\": .\"as_ints\": .)-?\\d+ | $14294967296 | 4294967296",
+        "pools | (\"kernel_size\", \"arg\": .\"as_ints\": .) | $11, 1, 1, | kernel_size has",
+        "dynamic | (\"sizes\": ..\"as_expr.*?\"hint\": .\"as_int\": )\\d+ | $1-4294967295 | not a possible shape"
+      })
+  void refusesACallThatPyTorchWouldRefuse(
+      String name, String before, String after, String explanation) throws IOException {
+    assertRefused(
+        Fixtures.edited(folder, name, PROGRAM, json -> json.replaceFirst(before, after)),
+        explanation);
+  }
+
+  @Test
+  void refusesAnEmptyRangeOfSizes() throws IOException {
+    Path file =
+        Fixtures.edited(
+            folder,
+            "resizable",
+            PROGRAM,
+            json -> json.replaceFirst("\"max_val\": \\d+", "\"max_val\": -1"));
+    assertThatThrownBy(() -> Pt2Reader.read(file, Fixtures.ATEN, Map.of("x_1", Shape.of(18))))
+        .isInstanceOf(TosailException.class)
+        .hasMessageContaining("a range that is not empty");
   }
 
   @Test

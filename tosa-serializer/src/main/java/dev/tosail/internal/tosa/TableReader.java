@@ -1,11 +1,14 @@
 package dev.tosail.internal.tosa;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
 /**
@@ -19,7 +22,13 @@ final class TableReader {
   private final int start;
   private final Layout layout;
 
-  private TableReader(ByteBuffer file, int start, Layout layout) {
+  /**
+   * The bytes of vectors that may still be read. Tables that share one could else cost any time.
+   */
+  private final AtomicLong budget;
+
+  private TableReader(ByteBuffer file, int start, Layout layout, AtomicLong budget) {
+    this.budget = budget;
     this.file = file;
     this.start = start;
     this.layout = layout;
@@ -27,7 +36,9 @@ final class TableReader {
 
   static TableReader root(byte[] bytes, Layout layout) {
     ByteBuffer file = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
-    return new TableReader(file, file.getInt(0), layout);
+    // A name is stored once, however often it is read.
+    return new TableReader(
+        file, file.getInt(0), layout, new AtomicLong(8L * bytes.length + (8 << 20)));
   }
 
   int integer(String field) {
@@ -65,11 +76,11 @@ final class TableReader {
   }
 
   Optional<TableReader> table(String field, Layout inner) {
-    return position(field).map(at -> new TableReader(file, follow(at), inner));
+    return position(field).map(at -> new TableReader(file, follow(at), inner, budget));
   }
 
   List<TableReader> tables(String field, Layout inner) {
-    return words(field).mapToObj(at -> new TableReader(file, follow(at), inner)).toList();
+    return words(field).mapToObj(at -> new TableReader(file, follow(at), inner, budget)).toList();
   }
 
   private Optional<Integer> position(String field) {
@@ -85,7 +96,16 @@ final class TableReader {
 
   private ByteBuffer bytesAt(int at) {
     int vector = follow(at);
-    return file.slice(vector + Integer.BYTES, file.getInt(vector)).order(ByteOrder.LITTLE_ENDIAN);
+    return file.slice(vector + Integer.BYTES, length(vector, Byte.BYTES))
+        .order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  private int length(int vector, int width) {
+    int length = file.getInt(vector);
+    Objects.checkFromIndexSize(vector + Integer.BYTES, (long) length * width, file.limit());
+    checkArgument(
+        budget.addAndGet(-(long) length * width) >= 0, "its lists hold more than fits in it");
+    return length;
   }
 
   /** The positions of the elements of a vector of integers or references. */
@@ -99,9 +119,7 @@ final class TableReader {
       return IntStream.empty();
     }
     int first = vector.get() + Integer.BYTES;
-    int length = file.getInt(vector.get());
-    Objects.checkFromIndexSize(first, (long) length * width, file.limit());
-    return IntStream.range(0, length).map(i -> first + i * width);
+    return IntStream.range(0, length(vector.get(), width)).map(i -> first + i * width);
   }
 
   private static String decode(ByteBuffer text) {

@@ -28,13 +28,19 @@ import java.util.function.Supplier;
 
 /** Reads TOSA files. */
 public final class TosaReader {
+  private static final int MAX_NESTING = 32;
+
   private final Block block;
+  private final int depth;
   private final Map<String, Node> nodes = new HashMap<>();
 
   /** The bodies that no control flow has claimed yet, by name. */
   private final Map<String, Block> bodies;
 
-  private TosaReader(Block block, Map<String, Block> bodies) {
+  private TosaReader(Block block, Map<String, Block> bodies, int depth) {
+    checkArgument(
+        depth <= MAX_NESTING, "it exceeds the limit of %s levels of nesting", MAX_NESTING);
+    this.depth = depth;
     this.bodies = bodies;
     this.block = block;
   }
@@ -53,7 +59,7 @@ public final class TosaReader {
           List<Block> blocks = Block.parse(file);
           Map<String, Block> bodies = new HashMap<>();
           blocks.stream().skip(1).forEach(body -> bodies.put(body.name(), body));
-          return new TosaReader(blocks.get(0), bodies).graph();
+          return new TosaReader(blocks.get(0), bodies, 0).graph();
         });
   }
 
@@ -116,7 +122,7 @@ public final class TosaReader {
     for (Signature.Parameter parameter : operation.signature().attributes()) {
       String name = operation.table().text(parameter.name());
       checkArgument(bodies.containsKey(name), "the body %s is missing, or used twice", name);
-      graphs.add(new TosaReader(requireNonNull(bodies.remove(name)), bodies).graph());
+      graphs.add(new TosaReader(requireNonNull(bodies.remove(name)), bodies, depth + 1).graph());
     }
     Nested op =
         operation.signature().name().equals(Translations.BRANCH)

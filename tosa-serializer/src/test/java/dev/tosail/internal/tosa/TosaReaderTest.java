@@ -19,6 +19,7 @@ import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class TosaReaderTest {
@@ -54,6 +55,17 @@ class TosaReaderTest {
     assertThatThrownBy(() -> TosaReader.describe("a.tosa", Arrays.copyOf(FILE, FILE.length / 2)))
         .isInstanceOf(TosailException.class)
         .hasMessageStartingWith("a.tosa: the TOSA file is cut short or damaged.");
+  }
+
+  @Test
+  void tablesThatShareAListCannotCostAnyTime() {
+    TableReader file = TableReader.root(FILE, Layout.FILE);
+    TableReader block =
+        file.tables("regions", Layout.REGION).get(0).tables("blocks", Layout.BLOCK).get(0);
+
+    assertThatThrownBy(
+            () -> IntStream.range(0, 1 << 20).forEach(i -> block.tables("tensors", Layout.TENSOR)))
+        .hasMessage("its lists hold more than fits in it");
   }
 
   @Test

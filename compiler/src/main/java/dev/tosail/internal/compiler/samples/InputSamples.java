@@ -30,6 +30,9 @@ final class InputSamples {
       if (held == 0) {
         throw array.error("holds no samples", "Save at least one");
       }
+      if (held > Integer.MAX_VALUE - count) {
+        throw array.error("exceeds the limit of 2^31 - 1 samples", "Save fewer");
+      }
       arrays.put(count, array);
       count += held;
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.io.Closeables;
 import dev.tosail.internal.compiler.FileErrors;
 import dev.tosail.internal.core.NpyHeader;
+import dev.tosail.internal.torch.WrongFile;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.TosailException;
@@ -74,7 +75,8 @@ final class NpyArray implements StoredArray {
                       entry.substring(0, entry.length() - SUFFIX.length()),
                       () -> openEntry(file, entry)))
           .toList();
-    } catch (ZipException e) {
+    } catch (ZipException | EOFException e) {
+      WrongFile.refuseFailedDownload(file);
       throw new TosailException(
           file, "it is not an .npz file, or it is cut short", "Write it with numpy.savez", e);
     } catch (IOException e) {
@@ -121,8 +123,7 @@ final class NpyArray implements StoredArray {
   public synchronized Tensor part(int index, Shape shape) {
     try {
       return header.fortranOrder() ? whole().part(index, shape) : read(index, shape);
-    } catch (EOFException e) {
-      throw unreadable(new IOException("it ends too early", e));
+
     } catch (IOException e) {
       throw unreadable(e);
     }
@@ -130,9 +131,9 @@ final class NpyArray implements StoredArray {
 
   private TensorArray whole() throws IOException {
     if (whole == null) {
-      if (elements() * Long.BYTES > Integer.MAX_VALUE) {
+      if (!header.fitsAtOnce()) {
         throw error(
-            "is in Fortran order, and too large to reorder",
+            "exceeds the limit of 2^28 elements in Fortran order",
             "Save numpy.ascontiguousarray(samples)");
       }
       try (InputStream in = source.open()) {
@@ -151,7 +152,7 @@ final class NpyArray implements StoredArray {
       in.skipNBytes(nearest == null ? start : start - nearest);
       Tensor part = header.readElements(in, shape);
       kept =
-          (index + 1.0) * shape.size() < elements()
+          (index + 1.0) * shape.size() < header.elements()
               && cursors.putIfAbsent(start + header.bytes(shape), in) == null;
       if (cursors.size() > MAX_CURSORS) {
         cursors.pollLastEntry().getValue().close();
@@ -164,10 +165,6 @@ final class NpyArray implements StoredArray {
     }
   }
 
-  private double elements() {
-    return header.dims().stream().mapToDouble(dim -> dim).reduce(1, (a, b) -> a * b);
-  }
-
   @Override
   public synchronized void close() {
     cursors.values().forEach(Closeables::closeQuietly);
@@ -175,6 +172,7 @@ final class NpyArray implements StoredArray {
   }
 
   private TosailException unreadable(IOException e) {
+    WrongFile.refuseFailedDownload(file);
     TosailException failure =
         error("cannot be read: " + FileErrors.describe(e), "Write the file again with NumPy");
     failure.initCause(e);

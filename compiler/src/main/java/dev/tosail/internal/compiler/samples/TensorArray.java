@@ -2,6 +2,7 @@ package dev.tosail.internal.compiler.samples;
 
 import dev.tosail.internal.compiler.FileErrors;
 import dev.tosail.internal.torch.SavedTensors;
+import dev.tosail.internal.torch.WrongFile;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.TosailException;
@@ -18,6 +19,7 @@ record TensorArray(Path file, String name, Tensor tensor) implements StoredArray
           .<StoredArray>map(entry -> new TensorArray(file, entry.key(), entry.tensor()))
           .toList();
     } catch (IOException e) {
+      WrongFile.refuseFailedDownload(file);
       throw new TosailException(
           file,
           "it cannot be read as tensors: " + FileErrors.describe(e),

@@ -21,6 +21,7 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -230,6 +231,23 @@ class SampleFilesTest {
     assertThatThrownBy(() -> read(folder, pixels)).hasMessageContaining("holds no samples");
     Files.write(file, new byte[100]);
     assertThatThrownBy(() -> read(folder, pixels)).hasMessageContainingAll(name, cause);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"data.npy", "data.npz", "data.pt"})
+  void aPointerInPlaceOfTheDataIsNamed(String name) throws IOException {
+    Path file =
+        Files.writeString(folder.resolve(name), "version https://git-lfs.github.com/spec/v1\n");
+    assertThatThrownBy(() -> read(file, IMAGE)).hasMessageContainingAll(name, "git lfs pull");
+  }
+
+  @Test
+  void aHeaderAloneCannotClaimMemory() {
+    byte[] header =
+        new String(zeros(2, 1, 1, 1, 1), StandardCharsets.ISO_8859_1)
+            .replace("2, 1, 1, 1, 1,", "9999, 9999, 2,")
+            .getBytes(StandardCharsets.ISO_8859_1);
+    assertThatThrownBy(() -> Npy.read(header)).hasMessage("it ends too early");
   }
 
   @Test

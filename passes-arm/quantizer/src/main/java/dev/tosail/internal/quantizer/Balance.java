@@ -8,6 +8,7 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -26,8 +27,13 @@ final class Balance {
     }
   }
 
-  static Balance of(double[] array) {
-    return new Balance(array.length / 2, c -> array[2 * c], c -> array[2 * c + 1]);
+  /** The inverse of {@link #toArray}, if the numbers fit the span. */
+  static Optional<Balance> of(Span span, double[] array) {
+    int channels = span.first().shape().dim(span.tensors().get(0).axis());
+    return array.length == 2 * channels
+            && IntStream.range(0, channels).allMatch(c -> (float) array[2 * c] > 0)
+        ? Optional.of(new Balance(channels, c -> array[2 * c], c -> array[2 * c + 1]))
+        : Optional.empty();
   }
 
   double[] toArray() {

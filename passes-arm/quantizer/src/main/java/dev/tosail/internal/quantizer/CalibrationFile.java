@@ -3,6 +3,7 @@ package dev.tosail.internal.quantizer;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
+import com.google.common.io.ByteStreams;
 import com.google.common.io.MoreFiles;
 import com.google.common.primitives.Doubles;
 import dev.tosail.ir.Graph;
@@ -45,6 +46,10 @@ final class CalibrationFile {
   private static final String MAGIC = "tosail-calibration";
   private static final int VERSION = 1;
 
+  private static final int MAX_BYTES = 1 << 30;
+  private static final int MAX_EXPANSION = 500;
+  private static final int FREE_EXPANSION = 64 << 20;
+
   private final SortedMap<String, double[]> arrays = new TreeMap<>();
   private final String subject;
 
@@ -77,13 +82,18 @@ final class CalibrationFile {
                     .ifPresent(fact -> arrays.put(kind + " " + name, encoding.apply(fact))));
   }
 
-  private <T> Map<Node, T> get(String kind, Graph graph, BiFunction<Node, double[], T> decoding) {
+  /** A decoding gives nothing for numbers that do not fit their node. */
+  private <T> Map<Node, T> get(
+      String kind, Graph graph, BiFunction<Node, double[], Optional<T>> decoding) {
     Map<Node, T> facts = new HashMap<>();
     names(graph)
         .forEach(
             (node, name) ->
                 Optional.ofNullable(arrays.get(kind + " " + name))
-                    .ifPresent(array -> facts.put(node, decoding.apply(node, array))));
+                    .ifPresent(
+                        array ->
+                            facts.put(
+                                node, decoding.apply(node, array).orElseThrow(this::misfit))));
     return facts;
   }
 
@@ -108,12 +118,18 @@ final class CalibrationFile {
   }
 
   /**
-   * @param spans the nodes that may have a balance. Ranges that were seen after any other are wrong
+   * @param spans those that may have a balance. Ranges that were seen after any other are wrong
    */
-  Map<Node, Balance> balances(Graph floats, List<Node> spans) {
-    Map<Node, Balance> balances = get("balance", floats, (node, array) -> Balance.of(array));
+  Map<Node, Balance> balances(Graph floats, List<Span> spans) {
+    Map<Node, Span> starting = Maps.uniqueIndex(spans, Span::first);
+    Map<Node, Balance> balances =
+        get(
+            "balance",
+            floats,
+            (node, array) ->
+                Optional.ofNullable(starting.get(node)).flatMap(span -> Balance.of(span, array)));
     long saved = arrays.keySet().stream().filter(name -> name.startsWith("balance ")).count();
-    if (balances.size() != saved || !spans.containsAll(balances.keySet())) {
+    if (balances.size() != saved) {
       throw misfit();
     }
     return balances;
@@ -130,14 +146,15 @@ final class CalibrationFile {
   List<Graph> reached(Graph graph) {
     List<Graph> all = graph.withBodies();
     double[] indices = array("reached");
-    if (Doubles.max(indices) >= all.size()) {
+    if (indices[0] != 0 || Doubles.min(indices) < 0 || Doubles.max(indices) >= all.size()) {
       throw misfit();
     }
     return Arrays.stream(indices).mapToObj(i -> all.get((int) i)).toList();
   }
 
   Choice choice(Graph graph) {
-    return new Choice(get("wide", graph, (node, array) -> node).keySet(), array("roomy")[0] != 0);
+    return new Choice(
+        get("wide", graph, (node, array) -> Optional.of(node)).keySet(), array("roomy")[0] != 0);
   }
 
   private double[] array(String name) {
@@ -156,7 +173,7 @@ final class CalibrationFile {
   static CalibrationFile read(Path path, Graph floats) {
     CalibrationFile file = new CalibrationFile(path.toString());
     try (InputStream raw = Files.newInputStream(path)) {
-      // Reading to the end checks the sum, before any length in the file is trusted.
+      checkUnpackedSize(path);
       file.parse(
           new DataInputStream(new ByteArrayInputStream(new GZIPInputStream(raw).readAllBytes())));
     } catch (NoSuchFileException e) {
@@ -172,6 +189,22 @@ final class CalibrationFile {
       throw file.misfit();
     }
     return file;
+  }
+
+  /** Reading to the end checks the sum, before any length in the file is trusted. */
+  private static void checkUnpackedSize(Path path) throws IOException {
+    long most = Math.min(MAX_BYTES, FREE_EXPANSION + MAX_EXPANSION * Files.size(path));
+    try (InputStream raw = Files.newInputStream(path);
+        InputStream in = new GZIPInputStream(raw)) {
+      if (ByteStreams.exhaust(ByteStreams.limit(in, most + 1)) > most) {
+        throw new TosailException(
+            path,
+            "it exceeds the limit of 1 GiB, or of "
+                + MAX_EXPANSION
+                + " times its own size, when unpacked",
+            "Calibrate with --calibration");
+      }
+    }
   }
 
   private void parse(DataInputStream in) throws IOException {

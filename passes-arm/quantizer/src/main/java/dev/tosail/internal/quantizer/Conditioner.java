@@ -1,7 +1,6 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.collect.HashMultiset;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Multiset;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -40,8 +39,7 @@ final class Conditioner {
 
   Conditioning condition(Optional<CalibrationFile> saved) {
     if (saved.isPresent()) {
-      Map<Node, Balance> balances =
-          saved.get().balances(graph, Lists.transform(spans, Span::first));
+      Map<Node, Balance> balances = saved.get().balances(graph, spans);
       Graph equalized = context.rebuild(graph, new Equalization(spans, balances));
       return new Conditioning(equalized, balances, saved.get().inputs(equalized), Probe.NONE);
     }

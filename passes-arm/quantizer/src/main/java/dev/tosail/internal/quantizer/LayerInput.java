@@ -4,10 +4,10 @@ import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Floats;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
-import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Weighted;
 import dev.tosail.ops.Window;
 import java.util.List;
 import java.util.Optional;
@@ -31,19 +31,28 @@ record LayerInput(List<Double> means, Optional<Tensor> covariances) {
                     Optional.ofNullable(probe.covariances().get(layer))));
   }
 
-  static LayerInput of(Node layer, double[] array) {
-    Shape weights = layer.input(1).shape();
+  /** The inverse of {@link #toArray}, if the numbers fit the layer. */
+  static Optional<LayerInput> of(Node layer, double[] array) {
+    if (!(layer.op() instanceof Weighted)) {
+      return Optional.empty();
+    }
     int groups = Patches.groups(layer);
     int length = Patches.length(layer);
+    int channels = groups * layer.input(1).shape().dim(1);
+    if (array.length != channels && array.length != channels + (long) groups * length * length) {
+      return Optional.empty();
+    }
     List<Double> numbers = Doubles.asList(array);
-    List<Double> rest = numbers.subList(groups * weights.dim(1), numbers.size());
-    return new LayerInput(
-        List.copyOf(numbers.subList(0, groups * weights.dim(1))),
-        rest.isEmpty()
-            ? Optional.empty()
-            : Optional.of(
-                Tensor.ofFloats(
-                    TensorType.of(DType.FLOAT32, groups, length, length), Floats.toArray(rest))));
+    List<Double> rest = numbers.subList(channels, numbers.size());
+    return Optional.of(
+        new LayerInput(
+            List.copyOf(numbers.subList(0, channels)),
+            rest.isEmpty()
+                ? Optional.empty()
+                : Optional.of(
+                    Tensor.ofFloats(
+                        TensorType.of(DType.FLOAT32, groups, length, length),
+                        Floats.toArray(rest)))));
   }
 
   double[] toArray() {

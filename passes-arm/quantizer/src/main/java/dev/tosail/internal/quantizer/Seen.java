@@ -1,11 +1,14 @@
 package dev.tosail.internal.quantizer;
 
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Distribution;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
@@ -72,14 +75,26 @@ final class Seen {
         .toArray();
   }
 
-  static Seen of(double[] array) {
+  /** The inverse of {@link #toArray}, if the numbers are such. */
+  static Optional<Seen> of(double[] array) {
+    if (array.length < 3
+        || !(array[1] <= 0
+            && array[2] >= 0
+            && Float.isFinite((float) Math.max(-array[1], array[2])))) {
+      return Optional.empty();
+    }
+    float low = (float) array[1];
+    float high = (float) array[2];
+    long[] counts = Arrays.stream(array).skip(3).mapToLong(count -> (long) count).toArray();
+    Distribution ends = new Distribution();
+    ends.add(Tensor.ofFloats(TensorType.of(DType.FLOAT32, 2), low, high));
+    if (counts.length != ends.bins() || Arrays.stream(counts).anyMatch(count -> count < 0)) {
+      return Optional.empty();
+    }
     Seen seen = new Seen();
     seen.samples = (int) array[0];
-    seen.values.addBins(
-        (float) array[1],
-        (float) array[2],
-        Arrays.stream(array).skip(3).mapToLong(count -> (long) count).toArray());
-    return seen;
+    seen.values.addBins(low, high, counts);
+    return Optional.of(seen);
   }
 
   /** Whether the values tell what new samples may bring. Those of a constant do not. */

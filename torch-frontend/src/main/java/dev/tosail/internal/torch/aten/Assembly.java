@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import dev.tosail.internal.torch.Scatter;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
@@ -102,6 +104,7 @@ final class Assembly {
     Node x = call.tensor("self");
     List<Integer> amounts = Calls.integers(call, argument);
     int rank = x.shape().rank();
+    checkArgument(amounts.size() <= 2 * rank, "it pads more than %s axes", rank);
     List<Integer> before = new ArrayList<>(Collections.nCopies(rank, 0));
     List<Integer> after = new ArrayList<>(before);
     for (int pair = 0; pair < amounts.size() / 2; pair++) {
@@ -117,6 +120,7 @@ final class Assembly {
     return switch (mode) {
       case "constant" -> {
         Node cropped = crop(b, x, before, after);
+        checkArgument(value.constant().isPresent(), "it pads with a computed value");
         Tensor element = value.constant().orElseThrow().reshape(Shape.of(1));
         yield IntStream.range(0, rank).anyMatch(growth::pads)
             ? b.add(growth, cropped, b.constant(element))
@@ -160,6 +164,10 @@ final class Assembly {
     Node result = x;
     for (int axis = 0; axis < x.shape().rank(); axis++) {
       int size = x.shape().dim(axis);
+      if (growth.pads(axis)) {
+        Calls.positive(size, "the size of a padded axis");
+        Calls.few((long) growth.before().get(axis) + growth.after().get(axis));
+      }
       List<Node> parts =
           new ArrayList<>(
               Indexing.stretches(

@@ -69,7 +69,12 @@ final class Attention {
       return Products.multiply(b, left, right, Optional.empty());
     }
     Shape shape = left.shape();
-    Shape grouped = shape.replace(axis, axis + 2, heads, shape.size(axis, axis + 2) / heads);
+    Shape grouped =
+        shape.replace(
+            axis,
+            axis + 2,
+            heads,
+            shape.size(axis, axis + 2) / Calls.positive(heads, "the number of heads"));
     Node product =
         Products.multiply(b, Formulas.reshape(b, left, grouped), right, Optional.empty());
     int rank = product.shape().rank();

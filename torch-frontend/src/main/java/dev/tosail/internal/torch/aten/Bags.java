@@ -1,6 +1,5 @@
 package dev.tosail.internal.torch.aten;
 
-import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
@@ -30,8 +29,8 @@ final class Bags {
   private static Node reduce(Call call) {
     call.ignore("scale_grad_by_freq", "sparse", "include_last_offset");
     Builder b = call.builder();
-    Reduce.Kind kind = MODES.get(Ints.checkedCast(call.integer("mode").orElse(0)));
-    int bags = Calls.resultShape(call).dim(0);
+    Reduce.Kind kind = Calls.choice(MODES, call.integer("mode").orElse(0), "mode");
+    int bags = Calls.positive(Calls.resultShape(call).dim(0), "the number of bags");
     int width = Calls.resultShape(call).dim(1);
     Term indices = Term.given(call, "indices");
     int count = indices.shape().size();

@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -14,6 +16,9 @@ import java.util.Optional;
 
 /** PyTorch's conventions for arguments, which all families of bindings share. */
 public final class Calls {
+  /** As many as a model may have nodes. */
+  private static final int MOST_PARTS = 500_000;
+
   private Calls() {}
 
   static Shape resultShape(Call call) {
@@ -40,9 +45,14 @@ public final class Calls {
 
   /** A node's value, unless it depends on an input. */
   public static Optional<Tensor> known(Node node) {
-    return node.dependsOnInput()
-        ? Optional.empty()
-        : Optional.of(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0));
+    try {
+      return node.dependsOnInput()
+          ? Optional.empty()
+          : Optional.of(Graph.of(List.of(), List.of(node)).evaluate(List.of()).get(0));
+    } catch (ArithmeticException e) {
+      throw new IllegalArgumentException(
+          "a constant that it reads has no value: " + e.getMessage(), e);
+    }
   }
 
   /** A number that has no default. */
@@ -52,7 +62,32 @@ public final class Calls {
 
   /** A list that has no default. */
   static List<Integer> integers(Call call, String name) {
-    return Ints.asList(Ints.toArray(call.integers(name).orElseThrow(() -> missing(name))));
+    return call.integers(name).orElseThrow(() -> missing(name)).stream()
+        .map(Ints::checkedCast)
+        .toList();
+  }
+
+  /** A number that has no default, and may be fractional. */
+  static double number(Call call, String name) {
+    return call.number(name).orElseThrow(() -> missing(name));
+  }
+
+  /** What a number stands for among some choices. */
+  static <T> T choice(List<T> choices, long number, String name) {
+    checkArgument(number >= 0 && number < choices.size(), "there is no %s %s", name, number);
+    return choices.get((int) number);
+  }
+
+  /** A size or a count that others are divided by. */
+  static int positive(long number, String what) {
+    checkArgument(number > 0, "%s is %s", what, number);
+    return Ints.checkedCast(number);
+  }
+
+  /** A number of parts that each become a node. */
+  static int few(long parts) {
+    checkArgument(parts <= MOST_PARTS, "it exceeds the limit of 500,000 nodes in a model");
+    return (int) parts;
   }
 
   private static IllegalArgumentException missing(String name) {
@@ -63,6 +98,11 @@ public final class Calls {
   static List<Integer> perAxis(Call call, String name, List<Integer> otherwise) {
     List<Integer> given =
         call.integers(name).orElse(List.of()).stream().map(Ints::checkedCast).toList();
+    checkArgument(
+        given.size() <= 1 || given.size() == otherwise.size(),
+        "%s has %s numbers",
+        name,
+        given.size());
     return given.isEmpty()
         ? otherwise
         : given.size() == 1 ? Collections.nCopies(otherwise.size(), given.get(0)) : given;
@@ -70,7 +110,9 @@ public final class Calls {
 
   /** An axis counted from the front. A scalar counts as having one. */
   static int axis(long axis, int rank) {
-    return Math.floorMod(axis, Math.max(rank, 1));
+    int axes = Math.max(rank, 1);
+    checkArgument(axis >= -axes && axis < axes, "there is no axis %s among %s", axis, rank);
+    return Math.floorMod(axis, axes);
   }
 
   /** The axis that the argument {@code dim} names, by default the first. */

@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import dev.tosail.ir.Builder;
@@ -27,6 +29,14 @@ final class Einsum {
 
   /** A tensor with a label for each axis. Letters are positive; an ellipsis counts back from -1. */
   record Factor(Node node, List<Integer> labels) {
+    Factor {
+      checkArgument(
+          labels.size() == node.shape().rank(),
+          "%s labels do not fit %s",
+          labels.size(),
+          node.shape());
+    }
+
     int size(int label) {
       return node.shape().dim(labels.indexOf(label));
     }
@@ -51,6 +61,8 @@ final class Einsum {
     List<String> sides =
         Splitter.on("->").splitToList(CharMatcher.whitespace().removeFrom(equation));
     List<String> terms = Splitter.on(',').splitToList(sides.get(0));
+    checkArgument(
+        terms.size() == operands.size(), "%s does not have %s operands", equation, operands.size());
     List<Factor> factors = new ArrayList<>();
     for (Node operand : operands) {
       String term = terms.get(factors.size());

@@ -61,8 +61,8 @@ final class Factories {
   private static Node evenlySpaced(Call call) {
     call.ignore("steps", "dtype", "layout", "device", "pin_memory");
     int steps = Calls.resultShape(call).size();
-    double start = call.number("start").orElseThrow();
-    double span = call.number("end").orElseThrow() - start;
+    double start = Calls.number(call, "start");
+    double span = Calls.number(call, "end") - start;
     float[] values = new float[steps];
     for (int i = 0; i < steps; i++) {
       values[i] = (float) (start + span * i / Math.max(1, steps - 1));

@@ -210,7 +210,7 @@ final class Functions {
     if (x.dtype().isFloat()) {
       return x.then(new Power(exponent));
     }
-    checkArgument(exponent >= 0, "integers have no negative powers");
+    checkArgument(exponent >= 0 && exponent <= 0x1p63, "integers have no power %s", exponent);
     if (exponent <= 1) {
       return exponent == 1 ? x : x.times(0).then(Binary.ADD, 1);
     }

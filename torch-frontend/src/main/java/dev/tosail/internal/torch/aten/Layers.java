@@ -1,6 +1,5 @@
 package dev.tosail.internal.torch.aten;
 
-import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
@@ -92,7 +91,7 @@ final class Layers {
   }
 
   private static int groups(Call call) {
-    return Ints.checkedCast(call.integer("groups").orElse(1));
+    return Calls.positive(call.integer("groups").orElse(1), "the number of groups");
   }
 
   private static Node convolve(Call call, Weighted op, Node weight) {

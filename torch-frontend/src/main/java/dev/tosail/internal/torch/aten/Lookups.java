@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
@@ -45,7 +47,7 @@ final class Lookups {
     }
     Node x = call.tensor("self");
     int axis = Calls.dim(call, x.shape().rank());
-    int[] strides = x.shape().strides();
+    int[] strides = atLeastVector(call.builder(), x).shape().strides();
     Term rows = fromFront(Term.given(call, "indices"), x.shape().dim(axis)).times(strides[axis]);
     Term offsets =
         new Term(rows.b(), rows.b().constant(positions(x.shape().with(axis, 1), 0, strides)));
@@ -73,6 +75,7 @@ final class Lookups {
             .toList();
     List<Node> given = indices.stream().flatMap(Optional::stream).toList();
     // PyTorch reads booleans and bytes as a mask.
+    checkArgument(!given.isEmpty(), "it has no index");
     if (given.stream().anyMatch(index -> index.type().dtype().min() == 0)) {
       throw call.unsupported(
           "indexing by a mask is not supported", "Use torch.where, or index by integers");
@@ -121,6 +124,8 @@ final class Lookups {
 
   /** For each element of a shape, {@code offset + sum(index[axis] * strides[axis])}. */
   static Tensor positions(Shape shape, int offset, int[] strides) {
+    checkArgument(
+        strides.length >= shape.rank(), "%s strides do not fit %s", strides.length, shape);
     int[] own = shape.strides();
     return Tensor.ofInts(
         TensorType.of(DType.INT32, shape),

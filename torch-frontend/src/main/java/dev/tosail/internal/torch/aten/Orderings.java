@@ -103,7 +103,7 @@ final class Orderings {
     Term x = Term.given(call, "self");
     Term passed =
         Conditions.compare(
-            x.reshape(rows, x.shape().size() / rows, 1),
+            x.reshape(rows, x.shape().size() / Calls.positive(rows, "the number of sequences"), 1),
             right ? Compare.GREATER_EQUAL : Compare.GREATER,
             bounds.reshape(rows, 1, bounds.shape().dim(-1)));
     return Calls.shaped(

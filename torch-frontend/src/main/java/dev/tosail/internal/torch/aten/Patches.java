@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
@@ -23,7 +25,12 @@ final class Patches {
 
   private static Window window(Call call) {
     List<Integer> ones = List.of(1, 1);
-    return Pools.padded(call, Pools.window(call, Calls.perAxis(call, "kernel_size", ones), ones));
+    Window window =
+        Pools.padded(call, Pools.window(call, Calls.perAxis(call, "kernel_size", ones), ones));
+    int rows = Math.max(call.tensor("self").shape().dim(-2), Calls.resultShape(call).dim(-2));
+    checkArgument(
+        window.area() <= rows, "its patches have not the size of the kernel %s", window.kernel());
+    return window;
   }
 
   private static int positions(Window window, int axis, int size) {

@@ -41,6 +41,7 @@ final class Pixels {
 
   /** Every choice of one phase for each axis, with the last axis varying fastest. */
   static List<List<Integer>> phases(List<Integer> periods) {
+    Calls.few(16L * new Shape(periods).size());
     return Lists.cartesianProduct(
         periods.stream().map(period -> IntStream.range(0, period).boxed().toList()).toList());
   }

@@ -24,6 +24,8 @@ final class PoolIndices {
    * A tap outside the input repeats the nearest one inside, which keeps the first maximum first.
    */
   static int[][] taps(Window window, int axis, int size, int count) {
+    Calls.few(
+        (long) Calls.positive(count, "the size of a pooled axis") * window.kernel().get(axis));
     int gap = window.dilation().get(axis);
     int[][] taps = new int[count][];
     for (int i = 0; i < count; i++) {
@@ -64,7 +66,7 @@ final class PoolIndices {
 
   /** As {@code [planes, windows, taps]}. */
   private static Term windows(Term x, Shape plane, List<int[][]> axes) {
-    int planes = x.shape().size() / plane.size();
+    int planes = x.shape().size() / Calls.positive(plane.size(), "the size of a plane");
     int windows = 1;
     int taps = 1;
     for (int axis = 0; axis < axes.size(); axis++) {

@@ -192,7 +192,11 @@ final class Pools {
   private static List<Bins> bins(Call call, int axes) {
     Shape input = call.tensor("self").shape();
     return IntStream.range(-axes, 0)
-        .mapToObj(axis -> new Bins(input.dim(axis), Calls.resultShape(call).dim(axis)))
+        .mapToObj(
+            axis ->
+                new Bins(
+                    input.dim(axis),
+                    Calls.positive(Calls.resultShape(call).dim(axis), "the size of a pooled axis")))
         .toList();
   }
 

@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.collect.Lists;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
@@ -187,8 +189,7 @@ final class Products {
   private static Node einsum(Call call) {
     call.ignore("path");
     return Calls.shaped(
-        call,
-        Einsum.of(call.builder(), call.text("equation").orElseThrow(), call.tensors("tensors")));
+        call, Einsum.of(call.builder(), call.text("equation").orElse(""), call.tensors("tensors")));
   }
 
   private static Node tensordot(Call call) {
@@ -213,6 +214,11 @@ final class Products {
             Permutation.identity(rank + y.shape().rank())
                 .axes()
                 .subList(rank, rank + y.shape().rank()));
+    checkArgument(
+        own.size() == others.size() && own.size() <= right.size(),
+        "the axes %s and %s do not pair",
+        own,
+        others);
     for (int i = 0; i < own.size(); i++) {
       right.set(Calls.axis(others.get(i), right.size()), Calls.axis(own.get(i), rank));
     }

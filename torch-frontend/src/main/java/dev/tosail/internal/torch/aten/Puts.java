@@ -112,6 +112,7 @@ final class Puts {
   private static Node put(Term x, SortedMap<Integer, Term> indices, Term values, Mode mode) {
     Builder b = x.b();
     Shape shape = x.node().shape();
+    checkArgument(!indices.isEmpty(), "it has no index");
     int end = indices.lastKey() + 1;
     int start = end - indices.firstKey() == indices.size() ? indices.firstKey() : 0;
     int[] strides = shape.replace(end, shape.rank()).strides();
@@ -161,7 +162,7 @@ final class Puts {
     call.ignore("output_size", "stride", "padding");
     Builder b = call.builder();
     Shape result = Calls.resultShape(call);
-    int planes = result.size(0, result.rank() - axes);
+    int planes = Calls.positive(result.size(0, result.rank() - axes), "the number of planes");
     Term indices = Term.given(call, "indices").as(DType.INT32);
     Term starts =
         Term.integers(b, IntStream.range(0, planes).map(i -> i * (result.size() / planes)));

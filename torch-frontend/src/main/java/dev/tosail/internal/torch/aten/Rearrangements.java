@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
@@ -38,6 +40,11 @@ final class Rearrangements {
     Node x = call.tensor("self");
     List<Integer> shifts = Calls.integers(call, "shifts");
     List<Long> axes = call.integers("dims").orElse(List.of());
+    checkArgument(
+        shifts.size() == Math.max(axes.size(), 1),
+        "the shifts %s do not fit the axes %s",
+        shifts,
+        axes);
     if (axes.isEmpty()) {
       x = Formulas.reshape(b, x, x.shape().size());
     }
@@ -103,6 +110,8 @@ final class Rearrangements {
       return Calls.shaped(call, x);
     }
     int count = Calls.resultShape(call).dim(axis);
+    checkArgument(
+        size == Calls.resultShape(call).dim(-1), "its windows have not the size %s", size);
     Node joined =
         along(b, x, axis, IntStream.range(0, count * size).map(i -> i / size * step + i % size));
     Node windows = Formulas.reshape(b, joined, x.shape().replace(axis, axis + 1, count, size));

@@ -1,8 +1,9 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
-import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
@@ -50,13 +51,22 @@ final class Recurrences {
             kind,
             new RecurrentCell.Projection(call.tensor("w_ih"), call.optionalTensor("b_ih")),
             new RecurrentCell.Projection(call.tensor("w_hh"), call.optionalTensor("b_hh")));
-    return cell.step(cell.project(call.tensor("input")), call.tensors("hx"));
+    return cell.step(cell.project(call.tensor("input")), state(call, kind));
+  }
+
+  private static List<Node> state(Call call, RecurrentCell.Kind kind) {
+    List<Node> state = call.tensors("hx");
+    checkArgument(
+        state.size() == (kind == RecurrentCell.Kind.LSTM ? 2 : 1),
+        "its state has %s parts",
+        state.size());
+    return state;
   }
 
   /** The last layer's sequence, and then each part of the state, stacked over all sweeps. */
   private static List<Node> layers(Call call, RecurrentCell.Kind kind) {
     Builder b = call.builder();
-    int layers = Ints.checkedCast(Calls.integer(call, "num_layers"));
+    int layers = Calls.positive(Calls.integer(call, "num_layers"), "the number of layers");
     double dropout = call.number("dropout").orElse(0);
     if (call.flag("train").orElse(false) && dropout > 0 && layers > 1) {
       throw call.unsupported(
@@ -67,8 +77,15 @@ final class Recurrences {
     int time = call.flag("batch_first").orElse(false) ? 1 : 0;
     boolean biased = call.flag("has_biases").orElse(false);
     List<Node> all = call.tensors("params");
-    List<List<Node>> parameters = Lists.partition(all, all.size() / (layers * directions));
-    List<Node> initial = call.tensors("hx");
+    int each = all.size() / layers / directions;
+    int projections = each - (biased ? 4 : 2);
+    checkArgument(
+        projections == 0 || (projections == 1 && kind == RecurrentCell.Kind.LSTM),
+        "%s weights do not fit %s layers",
+        all.size(),
+        layers);
+    List<List<Node>> parameters = Lists.partition(all, each);
+    List<Node> initial = state(call, kind);
 
     Node x = call.tensor("input");
     List<List<Node>> finalStates = new ArrayList<>();
@@ -120,7 +137,7 @@ final class Recurrences {
     /** The state at each position of a sequence. */
     List<List<Node>> run(Node x, List<Node> initial) {
       RecurrentCell cell = new RecurrentCell(b, kind, projection(0), projection(1));
-      int length = x.shape().dim(time);
+      int length = Calls.positive(x.shape().dim(time), "the length of the sequence");
 
       Map<Integer, List<Node>> projected = new HashMap<>();
       List<List<Node>> states = new ArrayList<>();

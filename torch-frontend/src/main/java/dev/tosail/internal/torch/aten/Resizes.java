@@ -47,11 +47,20 @@ final class Resizes {
   private static double step(Call call, int axis) {
     call.ignore("output_size");
     Shape input = call.tensor(operand(call)).shape();
+    checkArgument(input.rank() <= 2 + SCALES.size(), "%s has too many axes", input);
     OptionalDouble own =
         call.number(input.rank() == 3 ? "scales" : SCALES.get(axis + 3 - input.rank()));
     double factor =
-        call.numbers("scale_factors").map(all -> all.get(axis - 2)).orElse(own.orElse(0));
-    return factor > 0 ? 1 / factor : (double) input.dim(axis) / Calls.resultShape(call).dim(axis);
+        call.numbers("scale_factors")
+            .map(all -> Calls.choice(all, axis - 2, "scale factor"))
+            .orElse(own.orElse(0));
+    int size = Calls.positive(input.dim(axis), "the size of a resized axis");
+    int count = Calls.positive(Calls.resultShape(call).dim(axis), "the size of a resized axis");
+    checkArgument(
+        Double.isFinite(factor) && (factor <= 0 || factor * size >= 0.5),
+        "the scale factor is %s",
+        factor);
+    return factor > 0 ? 1 / factor : (double) size / count;
   }
 
   private static Node nearest(Call call, boolean exact) {

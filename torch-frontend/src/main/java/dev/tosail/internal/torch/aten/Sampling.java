@@ -1,6 +1,5 @@
 package dev.tosail.internal.torch.aten;
 
-import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
@@ -40,7 +39,7 @@ final class Sampling {
           "Use the mode bilinear or nearest, on inputs of rank 4");
     }
     GridSample.Outside outside =
-        PADDING_MODES.get(Ints.checkedCast(Calls.integer(call, "padding_mode")));
+        Calls.choice(PADDING_MODES, Calls.integer(call, "padding_mode"), "padding mode");
     return call.builder()
         .add(
             new GridSample(mode == NEAREST, outside, call.flag("align_corners").orElse(false)),

@@ -1,6 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
-import com.google.common.primitives.Ints;
+import static com.google.common.base.Preconditions.checkArgument;
+
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
@@ -59,7 +60,10 @@ final class Stacks {
                     Formulas.reshape(
                         b,
                         Calls.promoted(call, part),
-                        slab.with(axis, part.shape().size() / slab.size())))
+                        slab.with(
+                            axis,
+                            part.shape().size()
+                                / Calls.positive(slab.size(), "the size of a slice"))))
             .toList();
     return parts.isEmpty() ? Factories.filled(call, 0) : Formulas.concat(b, parts, axis);
   }
@@ -82,6 +86,7 @@ final class Stacks {
     Term x = Term.of(call, "self");
     int rank = x.shape().rank();
     List<Long> plane = call.integers("dims").orElse(List.of(0L, 1L));
+    checkArgument(plane.size() == 2 && rank >= 2, "%s is no plane of %s", plane, x.shape());
     int from = Calls.axis(plane.get(0), rank);
     int to = Calls.axis(plane.get(1), rank);
     int turns = Math.floorMod(call.integer("k").orElse(1), 4);
@@ -114,13 +119,18 @@ final class Stacks {
             .orElseThrow(
                 () -> call.unsupported("its counts are computed at run time", "Make them constant"))
             .borrowInts();
+    checkArgument(
+        counts.length == size
+            && IntStream.of(counts).asLongStream().sum()
+                <= Math.max(Calls.resultShape(call).size(), 1 << 16),
+        "its counts do not fit its shapes");
     return IntStream.range(0, size).flatMap(i -> IntStream.generate(() -> i).limit(counts[i]));
   }
 
   private static Node shuffleChannels(Call call) {
     Term x = Term.of(call, "self");
     Shape shape = x.shape();
-    int groups = Ints.checkedCast(Calls.integer(call, "groups"));
+    int groups = Calls.positive(Calls.integer(call, "groups"), "the number of groups");
     Term grouped =
         x.reshape(shape.dim(0), groups, shape.dim(1) / groups, shape.size(2, shape.rank()));
     return Calls.shaped(call, grouped.transpose(0, 2, 1, 3).node());

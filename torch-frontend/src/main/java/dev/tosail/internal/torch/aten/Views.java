@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
@@ -14,6 +16,7 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Operators whose results may share memory with their first argument. */
@@ -83,6 +86,10 @@ final class Views {
     Node x = call.tensor("self");
     List<Long> before = call.strides("self");
     List<Long> after = call.integers("stride").orElse(List.of());
+    checkArgument(
+        after.size() == Calls.resultShape(call).rank(),
+        "the strides %s do not fit its result",
+        after);
     if (!x.shape().equals(Calls.resultShape(call))
         || IntStream.range(0, x.shape().rank())
             .anyMatch(
@@ -124,6 +131,11 @@ final class Views {
     Node x = call.tensor("self");
     List<Integer> sources = axes(call, "source", x);
     List<Integer> destinations = axes(call, "destination", x);
+    checkArgument(
+        sources.size() == destinations.size() && Set.copyOf(destinations).size() == sources.size(),
+        "the axes %s cannot move to %s",
+        sources,
+        destinations);
     List<Integer> all = Permutation.identity(x.shape().rank()).axes();
     Iterator<Integer> others = all.stream().filter(axis -> !sources.contains(axis)).iterator();
     List<Integer> order = new ArrayList<>();
@@ -205,7 +217,10 @@ final class Views {
     for (TensorType piece : call.resultTypes()) {
       int i = pieces.size();
       int length = piece.shape().dim(axis);
-      long start = i == 0 ? 0 : starts.map(given -> given.get(i - 1)).orElse((long) i * length);
+      long start =
+          i == 0
+              ? 0
+              : starts.map(given -> Calls.choice(given, i - 1, "index")).orElse((long) i * length);
       pieces.add(
           Formulas.slice(call.builder(), x, axis, position(start, x.shape().dim(axis)), length));
     }
