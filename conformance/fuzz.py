@@ -50,6 +50,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="the folder for cases and programs")
     parser.add_argument("seeds", nargs="+", type=seed_range, help="N or FIRST-LAST")
+    parser.add_argument("--only", nargs=2, metavar=("TARGET", "PRECISION"), help="for all seeds")
     parser.add_argument("--judge", default="judge", help="the judge's command")
     parser.add_argument("--tosail", default="./tosail", help="the command under test")
     parser.add_argument("--jobs", type=int, default=2, help="models to judge at once")
@@ -59,8 +60,9 @@ def main() -> int:
     torch.set_num_threads(1)  # The order of sums would depend on their number.
     seeds = sorted({seed for some in args.seeds for seed in some})
     tallies: dict[str, Counter[Verdict]] = {}
-    for turn, (target, precision) in enumerate(TARGETS):
-        if share := [seed for seed in seeds if seed % len(TARGETS) == turn]:
+    targets = [args.only] if args.only else TARGETS
+    for turn, (target, precision) in enumerate(targets):
+        if share := [seed for seed in seeds if seed % len(targets) == turn]:
             tally = tallies[target] = Counter()
             for trial in judged(share, target, precision, args):
                 verdict, reason = trial.verdict(args.tosail)

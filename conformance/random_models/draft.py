@@ -65,6 +65,8 @@ class Draft:
             return None
         if not 0 < result.numel() <= MOST_ELEMENTS or result.dim() > max(RANKS):
             return None
+        if "$" in line and _overlaps_itself(result):
+            return None  # PyTorch leaves open what a write to it gives.
         draft.unread.append(draft._value(name, result))
         return draft
 
@@ -165,6 +167,11 @@ class Draft:
         if value in self.unread:
             self.unread.remove(value)
         return value
+
+
+def _overlaps_itself(x: Tensor) -> bool:
+    memory = torch.arange(x.untyped_storage().nbytes() // x.element_size())
+    return bool(memory.as_strided(x.shape, x.stride()).unique().numel() < x.numel())
 
 
 def _broadcast(a: Shape, b: Shape) -> bool:

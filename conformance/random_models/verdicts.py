@@ -12,14 +12,13 @@ import torch
 from torch import Tensor
 
 from case import Sample
-from random_models.listing import Listing
 from random_models.models import listing_of
 from random_models.yardstick import in_plain_int8
 
-LEAST_DB = {"int8": 20, "float": 60}
+LEAST_DB = {"int8": 20, "a16w8": 20, "float": 60}
 EXACT_DB = 99.0
-CHANCE_DB = 3
-"""How far two ways to round may differ on so few values."""
+MARGIN_DB = 3
+"""For the roundings that plain int8 is spared."""
 
 
 class Verdict(IntEnum):
@@ -50,30 +49,32 @@ class Trial:
         if judged >= LEAST_DB[self.precision]:
             return Verdict.HOLDS, f"{judged} dB"
         if self.precision == "float":
-            return Verdict.SILENT, f"{judged} dB"
+            return Verdict.WARNED if any(self._warned()) else Verdict.SILENT, f"{judged} dB"
+        return self._of_worst_output(tosail, judged)
+
+    def _of_worst_output(self, tosail: str, judged: float) -> tuple[Verdict, str]:
+        """The judge tells of the worst alone, and a warning about that excuses no other."""
         listing, test = listing_of(self.seed), _arrays(self.case / "test.npz")
         expected = [test.pop(f"expected{i}") for i in range(len(listing.outputs))]
         ours = list(map(_decibels, self._outputs(tosail), expected))
         if abs(min(ours) - judged) > 1:
             return Verdict.FAILED, f"the judge finds {judged} dB, and tosail run {min(ours)} dB"
         calibration = _samples(_arrays(self.case / "calibration.npz"))
-        plain = list(map(_decibels, in_plain_int8(listing, calibration, _samples(test)), expected))
-        return self._of_worst_output(listing, ours, plain)
-
-    def _of_worst_output(
-        self, listing: Listing, ours: list[float], plain: list[float]
-    ) -> tuple[Verdict, str]:
-        """The judge tells of the worst alone, and a warning about that excuses no other."""
-        report = json.loads((self.compiled / "report.json").read_text())
+        grids = in_plain_int8(listing, calibration, _samples(test))
         found = []
-        for name, told, db, plain_db in zip(
-            listing.outputs, report["accuracy"]["outputs"], ours, plain, strict=True
-        ):
-            if db < LEAST_DB[self.precision]:
-                unwarned = Verdict.INHERENT if plain_db <= db + CHANCE_DB else Verdict.SILENT
-                reason = f"{name} has {db} dB, and {plain_db} dB in plain int8"
-                found.append((Verdict.WARNED if told["poor"] else unwarned, reason))
-        return max(found, default=(Verdict.SILENT, f"{self.figures['sqnr']} dB"))
+        for i, warned in enumerate(self._warned()):
+            if ours[i] < LEAST_DB[self.precision]:
+                plain = min(_decibels(outputs[i], expected[i]) for outputs in grids)
+                unwarned = Verdict.INHERENT if plain <= ours[i] + MARGIN_DB else Verdict.SILENT
+                reason = f"{listing.outputs[i]} has {ours[i]} dB, and {plain} dB in plain int8"
+                found.append((Verdict.WARNED if warned else unwarned, reason))
+        return max(found, default=(Verdict.SILENT, f"{judged} dB"))
+
+    def _warned(self) -> list[bool]:
+        """For each output, whether a warning names it."""
+        report = json.loads((self.compiled / "report.json").read_text())
+        named = {told["subject"] for told in report["diagnostics"] if told["severity"] == "warning"}
+        return [output["name"] in named for output in report["outputs"]]
 
     def _outputs(self, tosail: str) -> list[Tensor]:
         file = self.compiled / "outputs.npz"

@@ -3,6 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -10,15 +11,18 @@ from torch import Tensor
 from case import Sample
 from random_models.listing import Listing, Scope
 
+STRETCHES = (1.0, 1.03, 1.06, 1.09, 1.12, 1.15, 1.18, 1.21)
+
 
 @torch.no_grad()
 def in_plain_int8(
     listing: Listing, calibration: Sequence[Sample], test: Sequence[Sample]
-) -> list[Tensor]:
-    """Each output for all test samples, with the inputs and each line's result rounded.
+) -> list[list[Tensor]]:
+    """For several grids, each output for all test samples, with inputs and results rounded.
 
-    A tensor's 256 steps span its calibration values. Weights, and what a line computes on its way,
-    stay exact, which flatters int8.
+    A tensor's 256 steps span its calibration values, or a little more: beside a jump, it is luck
+    which values a grid puts on the wrong side. Weights, and what a line computes on its way, stay
+    exact, which flatters int8.
     """
     ranges: dict[str, tuple[float, float]] = defaultdict(lambda: (0.0, 0.0))
 
@@ -26,13 +30,13 @@ def in_plain_int8(
         low, high = ranges[name]
         ranges[name] = min(low, float(x.min())), max(high, float(x.max()))
 
-    def round_off(name: str, x: Tensor) -> None:
-        low, high = ranges[name]
+    def round_off(stretch: float, name: str, x: Tensor) -> None:
+        low, high = (stretch * end for end in ranges[name])
         step = (high - low) / 255 or 1.0
         x.copy_(torch.fake_quantize_per_tensor_affine(x, step, round(-low / step), 0, 255))
 
     _run(listing, calibration, observe)
-    return _run(listing, test, round_off)
+    return [_run(listing, test, partial(round_off, stretch)) for stretch in STRETCHES]
 
 
 def _run(

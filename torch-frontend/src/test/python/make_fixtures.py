@@ -469,6 +469,7 @@ def views(_: Model, x: Tensor) -> Results:
         "stack": torch.stack([x[0], x[1]], -1),
         "pad": F.pad(x, (1, 2, 0, 1), value=-1.5),
         "pad negative": F.pad(x, (-2, 1, 1, -1)),
+        "pad in place of all": F.pad(x[..., :1], (2, -1), value=0.5),
         "pad reflect": F.pad(x, (2, 3, 1, 0), "reflect"),
         "pad reflect 1d": F.pad(x, (2, 1), "reflect"),
         "pad reflect negative": F.pad(x[None], (-3, 5, 0, 0), "reflect"),

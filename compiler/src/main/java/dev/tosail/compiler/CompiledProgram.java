@@ -13,6 +13,7 @@ import dev.tosail.internal.compiler.firmware.FirmwareFiles;
 import dev.tosail.internal.compiler.report.JsonObject;
 import dev.tosail.internal.compiler.report.Page;
 import dev.tosail.internal.pte.Program;
+import dev.tosail.ir.Origin;
 import dev.tosail.spi.Diagnostic;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -21,8 +22,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** A program for the ExecuTorch runtime, which has passed the self-check, and its figures. */
 public final class CompiledProgram {
@@ -59,11 +62,21 @@ public final class CompiledProgram {
     this.regions = compiled.regions();
     this.evaluation = evaluation;
 
+    // One sample adds nothing to a pass's warning about the same output.
+    Set<Origin> warned =
+        journal.diagnostics().stream()
+            .filter(told -> told.severity() == Diagnostic.Severity.WARNING)
+            .map(Diagnostic::origin)
+            .collect(Collectors.toSet());
     this.diagnostics =
         Streams.concat(
                 journal.diagnostics().stream(),
                 InputTransposes.advice(compiled).stream(),
-                evaluation.outputs().stream().flatMap(output -> output.warning().stream()))
+                evaluation.outputs().stream()
+                    .flatMap(output -> output.warning().stream())
+                    .filter(
+                        warning ->
+                            options.test().isPresent() || !warned.contains(warning.origin())))
             .toList();
   }
 

@@ -65,6 +65,9 @@ public final class OutputAccuracy {
     if (agreement == 1) {
       return "exact";
     }
+    if (sqnr.orElse(0) == Double.NEGATIVE_INFINITY) {
+      return "all noise";
+    }
     return sqnr.isPresent()
         ? String.format(Locale.ROOT, "%.1f dB", sqnr.getAsDouble())
         : String.format(Locale.ROOT, "%.1f%% equal", 100 * agreement);

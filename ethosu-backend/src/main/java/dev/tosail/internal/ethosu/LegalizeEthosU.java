@@ -49,9 +49,9 @@ public final class LegalizeEthosU implements Pass {
                   new BooleansAsBytes(),
                   new LookUpByComparison(),
                   new SearchByComparison(),
+                  new Extremes(),
                   new ExposePadding(),
                   new ComposeTransposes(),
-                  new TransposeMatrices(),
                   new SplitWideStrides(),
                   new SplitChannels(),
                   new SplitKernels(),
@@ -63,7 +63,6 @@ public final class LegalizeEthosU implements Pass {
           List.of(
               new ExposePadding(),
               new ComposeTransposes(),
-              new TransposeMatrices(),
               new SplitChannels(),
               new SplitGathers(),
               new SplitTransposes(npu));

@@ -101,7 +101,7 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
                       && reduce.kind() != Reduce.Kind.SUM
                       && reads(node, DType.INT32),
               "cannot find the largest or smallest of int32 values",
-              "Reduce an int8 or int16 tensor" + OR_U85),
+              KEEP_PASS),
           new Limit(
               node ->
                   !isConvolution(node)

@@ -8,9 +8,11 @@ import dev.tosail.ops.tosa.DepthwiseConv2d;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.WindowOp;
 import dev.tosail.spi.Rule;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -31,23 +33,34 @@ final class SplitWideStrides implements Rule {
 
   @Override
   public Optional<Node> rewrite(Node node, Builder b) {
-    boolean rescaled =
-        node.op() instanceof Rescale && Convolutions.zeroPoint(node.input(0)).isPresent();
-    Node windowed = rescaled ? node.input(0) : node;
-    if (!isRefused(windowed) || Convolutions.zeroPoint(node).isPresent()) {
-      return Optional.empty();
+    // A convolution's sums are split by their reader.
+    if (!node.inputs().isEmpty() && isConvolution(node.input(0)) && isRefused(node.input(0))) {
+      if (node.op() instanceof Rescale) {
+        return Optional.of(split(b, node.input(0), sums -> b.add(node.op(), sums)));
+      }
+      List<Node> operands = new ArrayList<>(node.inputs());
+      operands.set(0, split(b, node.input(0), sums -> sums));
+      return Optional.of(node.withInputs(operands));
     }
+    return isRefused(node) && !isConvolution(node)
+        ? Optional.of(split(b, node, pooled -> pooled))
+        : Optional.empty();
+  }
+
+  private static boolean isConvolution(Node node) {
+    return Convolutions.zeroPoint(node).isPresent();
+  }
+
+  private static Node split(Builder b, Node windowed, UnaryOperator<Node> fused) {
     WindowOp op = (WindowOp) windowed.op();
     List<Integer> wanted = op.window().stride();
     List<Integer> possible = wanted.stream().map(SplitWideStrides::largestDivisor).toList();
-    Node result = b.add(op.withWindow(op.window().withStride(possible)), windowed.inputs());
-    if (rescaled) {
-      result = b.add(node.op(), result);
-    }
+    Node result =
+        fused.apply(b.add(op.withWindow(op.window().withStride(possible)), windowed.inputs()));
     for (int axis = 0; axis < wanted.size(); axis++) {
       result = everyNth(b, result, axis + 1, wanted.get(axis) / possible.get(axis));
     }
-    return Optional.of(result);
+    return result;
   }
 
   private static int largestDivisor(int stride) {

@@ -18,11 +18,13 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Logic;
 import java.util.List;
 import java.util.Random;
@@ -94,6 +96,17 @@ class ArithmeticOnU55Test {
       assertRewritten(Formulas.binary(B, op, input(INT8, LENGTH), -77));
     }
     assertRewritten(Formulas.binary(B, Logic.BITWISE_XOR, input(INT32, LENGTH), -1));
+  }
+
+  @Test
+  void findsExtremes() {
+    IntegerReduce smallest = new IntegerReduce(Reduce.Kind.MIN, 1);
+    IntegerReduce largest = new IntegerReduce(Reduce.Kind.MAX, 1);
+    for (DType kind : List.of(INT8, INT16, INT32)) {
+      assertRewritten(B.add(smallest, input(kind, 20, 11, 2)));
+    }
+    assertRewritten(B.add(largest, input(INT32, 20, 11, 2)));
+    assertLeftAlone(B.add(largest, input(INT16, 20, 11, 2)));
   }
 
   @Test

@@ -110,6 +110,8 @@ class EthosUBackendTest {
             transpose(input(INT8, 1, 3, 1, 300, 300), 3, 2, 1, 0, 4),
             B.add(new Reverse(1), input(INT8, 2, 8)),
             B.add(new IntegerReduce(Reduce.Kind.SUM, 0), input(INT32, 2, 257, 256)),
+            rescale(B.add(new IntegerReduce(Reduce.Kind.MIN, 1), input(INT8, 3, 5)), 1, INT32),
+            B.add(new IntegerReduce(Reduce.Kind.MAX, 1), input(INT32, 3, 5)),
             exposed,
             transpose(exposed, 0, 2, 1));
 
@@ -119,15 +121,24 @@ class EthosUBackendTest {
 
   @Test
   void keysThatAreAlsoAnOutputSurviveTheirProduct() {
-    Node keys = rescale(input(INT8, 2, 16, 16), 0.5, INT8);
-    Node columns =
-        Formulas.reshape(B, transpose(Formulas.withRank(B, keys, 4), 0, 1, 3, 2), 2, 16, 16);
+    Node flat = rescale(input(INT8, 84), 0.5, INT8);
+    Node turned = transpose(input(INT8, 1, 2, 7, 6), 0, 3, 1, 2);
+    Node batched = rescale(input(INT8, 1, 6, 7, 2), 0.5, INT8);
     Graph graph =
         graph(
-            keys,
-            rescale(B.add(new IntegerMatMul(0, 0), input(INT8, 2, 1, 16), columns), 0.01, INT8));
+            flat,
+            product(transpose(Formulas.reshape(B, flat, 1, 6, 7, 2), 0, 1, 3, 2)),
+            turned,
+            product(turned),
+            batched,
+            product(transpose(Formulas.reshape(B, batched, 6, 7, 2), 0, 2, 1)));
 
     assertThat(compile(legalize(graph, U85), U85, TOOLS)).isInstanceOf(Backend.Compiled.class);
+  }
+
+  private static Node product(Node keys) {
+    Node columns = Formulas.reshape(B, keys, 6, 2, 7);
+    return rescale(B.add(new IntegerMatMul(0, 0), input(INT8, 6, 1, 2), columns), 0.01, INT8);
   }
 
   @Test

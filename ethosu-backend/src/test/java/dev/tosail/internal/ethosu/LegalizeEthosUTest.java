@@ -94,10 +94,21 @@ class LegalizeEthosUTest {
   }
 
   @Test
-  void reshapesThatRegroupAMatrixStay() {
-    Node regrouped = Formulas.reshape(B, input(INT8, 2, 4, 6), 1, 2, 6, 4);
-    Node columns = Formulas.reshape(B, transpose(regrouped, 0, 1, 3, 2), 2, 4, 6);
-    assertUnchanged(B.add(new IntegerMatMul(0, 0), input(INT8, 2, 1, 4), columns), U85);
+  void aTransposeBeforeAProductLosesItsBatchOnlyBesideAnOutput() {
+    Node keys = transpose(input(INT8, 1, 4, 6, 2), 0, 3, 1, 2);
+    Node product =
+        B.add(new IntegerMatMul(0, 0), input(INT8, 2, 1, 4), Formulas.reshape(B, keys, 2, 4, 6));
+
+    assertThat(transposed(legalize(graph(product, keys), U85))).containsExactly(Shape.of(4, 6, 2));
+    assertUnchanged(product, U85);
+  }
+
+  @Test
+  void wideStridesAreSplitBeforeAnyReaderOfTheSums() {
+    Node sums = depthwise(input(INT8, 1, 7, 7, 2), Window.of(3, 3).withStride(List.of(4, 4)), 3);
+
+    assertThat(legalize(graph(Formulas.binary(B, new Mul(0), sums, 3)), U55).nodes())
+        .noneMatch(SplitWideStrides::isRefused);
   }
 
   @Test

@@ -54,7 +54,9 @@ public final class Scatter {
     if (op instanceof Pad pad) {
       return b.add(new Slice(pad.before(), operand.shape()), result);
     }
-    checkArgument(op instanceof Slice, "it writes through a view made with %s", op.mnemonic());
+    checkArgument(
+        op instanceof Slice,
+        "it writes through a view that may repeat elements, as unfold and expand do");
     return surround(b, operand, ((Slice) op).start(), result);
   }
 

@@ -9,6 +9,7 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Bitwise;
+import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Formulas;
@@ -57,6 +58,12 @@ final class IntegersAsFloats {
   }
 
   static Optional<Node> rewrite(Node node, Builder b) {
+    if (node.op() instanceof Cast cast
+        && (cast.to() == DType.INT16 || cast.to() == DType.INT32)
+        && node.input(0).type().dtype() == DType.UINT8
+        && node.input(0).constant().isEmpty()) {
+      return Optional.of(whole(new Real(b, node.input(0)).as(DType.FLOAT32), cast.to()));
+    }
     boolean plain =
         Stream.concat(node.inputs().stream(), Stream.of(node))
             .flatMap(x -> x.types().stream())

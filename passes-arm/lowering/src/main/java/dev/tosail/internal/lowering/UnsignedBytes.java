@@ -58,7 +58,7 @@ final class UnsignedBytes {
             || op instanceof Bitwise
             || op instanceof Compare
             || op instanceof Reduce
-        ? Optional.of(restated(node, x -> widened(b, x, DType.INT16), b))
+        ? Optional.of(restated(node, x -> Formulas.cast(b, x, DType.INT16), b))
         : Optional.empty();
   }
 

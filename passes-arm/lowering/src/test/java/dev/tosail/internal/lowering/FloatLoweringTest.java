@@ -217,10 +217,11 @@ class FloatLoweringTest {
     assertSame(B.add(new Cast(to), B.input("x", x.type())), FP, x);
   }
 
-  @Test
-  void aByteIsCastWithoutASign() {
+  @ParameterizedTest
+  @EnumSource(names = {"FLOAT16", "INT16", "INT32"})
+  void aByteIsCastWithoutASign(DType to) {
     Tensor x = Tensor.ofInts(TensorType.of(DType.UINT8, 4), 0, 127, 128, 255);
-    assertSame(B.add(new Cast(DType.FLOAT16), B.input("x", x.type())), FP, x);
+    assertSame(B.add(new Cast(to), B.input("x", x.type())), FP, x);
   }
 
   @Test

@@ -15,6 +15,7 @@ import dev.tosail.ops.Elu;
 import dev.tosail.ops.LeakyRelu;
 import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Power;
+import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.Unary;
 import dev.tosail.spi.Pass;
@@ -110,8 +111,15 @@ public final class FusePointwise implements Pass {
             || op instanceof Binary
             || op instanceof Bitwise
             || op instanceof Select
-            || (op instanceof Compare && op != Compare.EQUAL);
+            || (op instanceof Compare && (op != Compare.EQUAL || guardsReduction(node)));
     return stock && (isFloat(node) || node.type().dtype() == DType.BOOL);
+  }
+
+  /** Core ATen's logsumexp tests its maxima for infinity, which no rounding of them can equal. */
+  private static boolean guardsReduction(Node test) {
+    return test.input(0).op() == Unary.ABS
+        && test.input(0).input(0).op() instanceof Reduce
+        && Constants.scalar(test.input(1)).orElse(0) == Double.POSITIVE_INFINITY;
   }
 
   private static boolean isFloat(Node node) {

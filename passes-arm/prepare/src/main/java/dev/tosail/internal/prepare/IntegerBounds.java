@@ -8,6 +8,7 @@ import com.google.common.graph.Traverser;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ops.Binary;
 import dev.tosail.ops.Distribution;
 import dev.tosail.spi.PassContext;
 import java.util.Collection;
@@ -82,7 +83,24 @@ final class IntegerBounds {
   private static Optional<Interval> derive(Node node, Function<Node, Interval> bounds) {
     return node.constant()
         .map(value -> Interval.around(LongStream.of(value.longs()).asDoubleStream()))
+        .or(
+            () ->
+                divisorOfRest(node)
+                    .map(divisor -> Interval.upTo(bounds.apply(divisor).magnitude())))
         .or(() -> Interval.ofResult(node, node.inputs().stream().map(bounds).toList()));
+  }
+
+  /** The y of {@code x - x / y * y}, which bounds it however large x is. */
+  private static Optional<Node> divisorOfRest(Node node) {
+    if (node.op() != Binary.SUBTRACT || node.input(1).op() != Binary.MULTIPLY) {
+      return Optional.empty();
+    }
+    Node quotient = node.input(1).input(0);
+    Node divisor = node.input(1).input(1);
+    return quotient.op() == Binary.DIVIDE
+            && quotient.inputs().equals(List.of(node.input(0), divisor))
+        ? Optional.of(divisor)
+        : Optional.empty();
   }
 
   private static Interval assume(Node node, Optional<Distribution> seen) {

@@ -65,6 +65,17 @@ class FitIntegersTest {
   }
 
   @Test
+  void aRemainderFitsHoweverLargeItsDividendIs() {
+    String rest =
+        "%w = cast{to=int64}(%x) %k = constant int64[1] [7] %q = divide(%w, %k) %p = multiply(%q, %k) ";
+    long[] ends = {Integer.MIN_VALUE, Integer.MAX_VALUE, -8};
+    assertThat(fitted("int32", rest + "%y = subtract(%w, %p)", ends).operators())
+        .containsExactly("divide", "multiply", "subtract", "cast");
+    assertThat(fitted("int32", rest + "%y = subtract(%k, %p)", ends).operators())
+        .endsWith("cast", "subtract");
+  }
+
+  @Test
   void aCountNeedsNoAssumption() {
     assertThat(
             fitted("bool", "%w = cast{to=int64}(%x) %y = reduce{kind=sum, axes=[0]}(%w)", 1, 0, 1)

@@ -49,6 +49,15 @@ class FusePointwiseTest {
   }
 
   @Test
+  void takesInTheGuardOfALogSumExp() {
+    String guard =
+        "%%inf = constant float32[1, 1] [%s] %%m = reduce{kind=max, axes=[1]}(%%x) %%a = abs(%%m)"
+            + " %%e = equal(%%a, %%inf) %%y = select(%%e, %%two, %%m)";
+    assertThat(fused(guard.formatted("Infinity"))).isEqualTo("reduce pointwise_chain");
+    assertThat(fused(guard.formatted("3"))).isEqualTo("reduce abs equal select");
+  }
+
+  @Test
   void cutsALongChainIntoSeveral() {
     String steps =
         IntStream.range(0, 99)

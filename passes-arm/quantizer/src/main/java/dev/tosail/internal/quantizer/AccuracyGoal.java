@@ -25,6 +25,7 @@ import java.util.Set;
 record AccuracyGoal(double least, double aim) {
   private static final AccuracyGoal USUAL = new AccuracyGoal(20, 22.5);
   private static final double MARGIN = 1;
+  private static final double POOR_AGREEMENT = 0.9;
   private static final int MOST_NAMED = 8;
 
   /** Empty if the precision leaves no choice of widths. */
@@ -80,6 +81,27 @@ record AccuracyGoal(double least, double aim) {
                   least,
                   reached),
               "Ask for less, or let tosail evaluate show which layers to keep in float"));
+    }
+  }
+
+  /** The summary's one sample can miss a loss that strikes seldom, as beside a jump. */
+  static void warnOfPoorOutputs(double[] losses, Graph graph, PassContext context) {
+    for (int i = 0; i < losses.length; i++) {
+      Graph.Port output = graph.outputs().get(i);
+      boolean real = output.node().type().dtype().isFloat();
+      double figure = real ? Widening.decibels(losses[i]) : 100 * (1 - losses[i]);
+      if (figure < (real ? USUAL.least : 100 * POOR_AGREEMENT)) {
+        context.report(
+            new Diagnostic(
+                Diagnostic.Severity.WARNING,
+                Origin.named(output.name()),
+                String.format(
+                    Locale.ROOT,
+                    "this output is far from the float model's: %.1f%s in a simulation on the calibration samples",
+                    figure,
+                    real ? " dB" : "% equal"),
+                "Calibrate on more, and more typical, samples, or keep a layer in float. tosail evaluate shows which layers lose most"));
+      }
     }
   }
 

@@ -78,6 +78,7 @@ final class Planner {
     Widening.Outcome outcome =
         widening.search(goal.get(), calibration.isScarce(), settings::mayWiden);
     goal.get().report(outcome, graph, context);
+    AccuracyGoal.warnOfPoorOutputs(widening.losses(outcome.choice()), graph, context);
     return outcome.choice();
   }
 

@@ -131,6 +131,22 @@ final class Simulation {
     return Tensor.ofFloats(values.type(), x);
   }
 
+  /** For each output, its {@link #noise}, or for indices the share that differ. */
+  static double[] losses(List<List<Tensor>> expected, List<List<Tensor>> actual) {
+    double[] shares = noise(expected, actual);
+    for (int sample = 0; sample < actual.size(); sample++) {
+      for (int output = 0; output < shares.length; output++) {
+        Tensor wanted = expected.get(sample).get(output);
+        long[] x = wanted.type().dtype().isFloat() ? new long[0] : wanted.longs();
+        long[] y = x.length == 0 ? x : actual.get(sample).get(output).longs();
+        for (int i = 0; i < x.length; i++) {
+          shares[output] += x[i] == y[i] ? 0 : 1.0 / x.length / actual.size();
+        }
+      }
+    }
+    return shares;
+  }
+
   /** For each output, the power of its error as a share of its own. Indices count as exact. */
   static double[] noise(List<List<Tensor>> expected, List<List<Tensor>> actual) {
     double[] shares = new double[expected.get(0).size()];

@@ -60,6 +60,7 @@ final class Widening {
   private final Function<Choice, Sharing> ranges;
   private final Simulation simulation;
   private final Probe probe;
+  private final Map<Choice, double[]> losses = new HashMap<>();
 
   /** What was chosen, and the worst output's share of noise before and after. */
   record Outcome(Choice choice, double before, double after) {}
@@ -102,6 +103,11 @@ final class Widening {
       return unchanged;
     }
     return fewest(unchanged, candidates, floor, Math.max(floor, share(goal.aim())));
+  }
+
+  /** What the search found each output to lose with a choice, as {@link Simulation#losses}. */
+  double[] losses(Choice choice) {
+    return requireNonNull(losses.get(choice));
   }
 
   private Outcome fewest(Outcome start, List<Node> candidates, double floor, double goal) {
@@ -156,6 +162,7 @@ final class Widening {
     List<List<Tensor>> actual =
         simulation.run(probe.samples(count), new RoundingStep(ranges.apply(choice), asUnseen));
     double noise = worst(Simulation.noise(probe.outputs(), actual));
+    losses.put(choice, Simulation.losses(probe.outputs(), actual));
     LOG.debug("{} wide layers leave {} dB", choice.wide().size(), decibels(noise));
     return noise;
   }

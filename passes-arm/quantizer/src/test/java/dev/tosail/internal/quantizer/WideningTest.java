@@ -7,6 +7,7 @@ import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.core.Snippet;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Diagnostic;
@@ -93,6 +94,27 @@ class WideningTest {
         .hasMessageContainingAll("min-sqnr", "+int16");
   }
 
+  @ParameterizedTest
+  @CsvSource({"1.001, 2", "-1, 0"})
+  void warnsOfEachOutputThatStaysPoor(double factor, int warnings) {
+    Graph graph =
+        Snippet.of(
+                """
+                input %%x : float32[64]  %%k = constant float32[1] [%s]
+                %%t = tanh(%%x)  %%u = multiply(%%t, %%k)  %%above = greater(%%u, %%t)
+                %%zero = constant float32[1] [0]  %%one = constant float32[1] [1]
+                %%y = select(%%above, %%one, %%zero)
+                output %%t  output %%above  output %%y
+                """
+                    .formatted(factor))
+            .graph();
+    quantized(graph, trials.on(MIXED));
+    assertThat(trials.reports)
+        .filteredOn(told -> told.severity() == Diagnostic.Severity.WARNING)
+        .extracting(told -> told.origin().name())
+        .isEqualTo(List.of("output1", "output2").subList(0, warnings));
+  }
+
   @Test
   void leavesALayerAtTheWidthThatItWasGiven() {
     Passes pinned =
@@ -115,7 +137,9 @@ class WideningTest {
     TensorType sum = Trials.layer(Trials.quantized(graph, trials.on(MIXED), samples), "sum").type();
     assertThat(sum.dtype()).isEqualTo(DType.INT8);
     assertThat(sum.scale() * 255 > 7 * outlier).isEqualTo(roomy);
-    assertThat(trials.reports).hasSize(roomy ? 1 : 0);
+    assertThat(trials.reports)
+        .extracting(told -> told.origin().name())
+        .isEqualTo(roomy ? List.of(Origin.UNKNOWN.name(), "output0") : List.of());
   }
 
   @ParameterizedTest

@@ -120,6 +120,9 @@ final class Assembly {
     return switch (mode) {
       case "constant" -> {
         Node cropped = crop(b, x, before, after);
+        if (cropped.shape().size() == 0) {
+          yield Formulas.broadcast(b, value, Calls.resultShape(call));
+        }
         checkArgument(value.constant().isPresent(), "it pads with a computed value");
         Tensor element = value.constant().orElseThrow().reshape(Shape.of(1));
         yield IntStream.range(0, rank).anyMatch(growth::pads)

@@ -262,8 +262,12 @@ final class Functions {
     if (!rounding.equals("floor") || x.dtype().min() == 0) {
       return quotient;
     }
-    // Truncation went up exactly if the rest and the divisor have opposite signs.
-    return quotient.plus(sign(x.minus(quotient.times(y))).times(sign(y)).then(Binary.MINIMUM, 0));
+    return quotient.plus(stepToFloor(x.minus(quotient.times(y)), y));
+  }
+
+  /** -1 where truncation went up, which is where the rest and the divisor have opposite signs. */
+  private static Term stepToFloor(Term rest, Term divisor) {
+    return sign(rest).times(sign(divisor)).then(Binary.MINIMUM, 0);
   }
 
   private static Term divide(Term x, Term y, WholeDivision part) {
@@ -277,6 +281,9 @@ final class Functions {
     if (x.dtype().isFloat()) {
       return divide(x, y, rounding.equals("floor") ? WholeDivision.REMAINDER : WholeDivision.FMOD);
     }
-    return x.minus(divide(x, y, rounding).times(y));
+    Term rest = x.minus(x.then(Binary.DIVIDE, y).times(y));
+    return rounding.equals("floor") && x.dtype().min() < 0
+        ? rest.minus(stepToFloor(rest, y).times(y))
+        : rest;
   }
 }
