@@ -103,7 +103,7 @@ final class AttributeParser {
     int start = in.mark();
     Map<String, RecordComponent> components = COMPONENTS.get(type);
     boolean may =
-        in.accept('{') && !in.isAt('}')
+        (in.accept('{') && !in.isAt('}'))
             ? components.containsKey(in.peekWord())
             : components.values().stream().allMatch(part -> OMITTED.containsKey(part.getType()));
     in.reset(start);

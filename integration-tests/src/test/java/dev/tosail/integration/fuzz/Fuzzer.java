@@ -7,6 +7,8 @@ import com.google.common.io.RecursiveDeleteOption;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -51,7 +53,10 @@ public final class Fuzzer {
     this.folder = folder;
   }
 
-  /** The arguments are a reader or {@code all}, the minutes for each, and perhaps a seed. */
+  /**
+   * The arguments are a reader or {@code all}, the minutes for each, and perhaps a seed. Time is
+   * the processor's, so that a busy machine does no less.
+   */
   public static void main(String[] args) throws IOException, InterruptedException {
     List<Reader> readers =
         Stream.of(Reader.values())
@@ -67,9 +72,10 @@ public final class Fuzzer {
     for (Reader reader : readers) {
       Path folder = Files.createTempDirectory("fuzz-" + reader + "-");
       Fuzzer fuzzer = new Fuzzer(reader::mutated, folder);
-      long end = System.nanoTime() + (long) (Double.parseDouble(args[1]) * 60e9);
+      Duration end = timeSpent().plusMillis((long) (Double.parseDouble(args[1]) * 60_000));
       fuzzer.run(
-          args.length > 2 ? Long.parseLong(args[2]) : 1, tried -> System.nanoTime() - end < 0);
+          args.length > 2 ? Long.parseLong(args[2]) : 1,
+          tried -> tried % 100 != 0 || timeSpent().compareTo(end) < 0);
       System.out.printf(
           Locale.ROOT,
           "%s: %,d inputs, %.1f%% accepted, %d findings%n",
@@ -84,6 +90,10 @@ public final class Fuzzer {
       }
     }
     System.exit(clean ? 0 : 1);
+  }
+
+  private static Duration timeSpent() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
   }
 
   /** Goes on for as long as a test of the number of inputs so far holds, or until one hangs. */
@@ -114,7 +124,7 @@ public final class Fuzzer {
   private boolean await(Path file, Thread thread, Future<Path> reading)
       throws IOException, InterruptedException {
     try {
-      Files.delete(reading.get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
+      Files.delete(patiently(reading, thread));
       accepted++;
     } catch (ExecutionException e) {
       Throwable root = Throwables.getRootCause(e);
@@ -126,6 +136,24 @@ public final class Fuzzer {
       return false;
     }
     return true;
+  }
+
+  /** A thread that only lacks the processor gets longer. */
+  private static Path patiently(Future<Path> reading, Thread thread)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+    long start = threads.getThreadCpuTime(thread.getId());
+    while (true) {
+      try {
+        return reading.get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+      } catch (TimeoutException e) {
+        long spent = threads.getThreadCpuTime(thread.getId()) - start;
+        if (!reading.isDone()
+            && (thread.getState() != Thread.State.RUNNABLE || spent > PATIENCE.toNanos())) {
+          throw e;
+        }
+      }
+    }
   }
 
   private static boolean isClear(Throwable failure) {

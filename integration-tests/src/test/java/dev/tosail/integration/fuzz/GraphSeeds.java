@@ -39,7 +39,16 @@ final class GraphSeeds {
   private static final List<String> FLOAT_TARGETS = List.of("tosa-1.0+fp+cf", "tosa-1.0+fp");
 
   private static final List<String> MODELS =
-      List.of("functions", "layers", "lookups", "pools", "products", "resizes");
+      List.of(
+          "convolutions",
+          "functions",
+          "layers",
+          "lookups",
+          "pools",
+          "puts",
+          "resizes",
+          "volumes",
+          "sweeps/images-samples");
 
   private static final Graphs ANY = Graphs.all();
   private static final Graphs TOSA = Graphs.tosa();

@@ -58,7 +58,7 @@ final class ModelSeeds {
     }
     return new Input(
         path.getFileName().toString(),
-        exported.cutTo(dice.below(exported.calls())),
+        exported.cutTo(new Exported.Cut(dice.below(exported.calls()), !dice.oneIn(4))),
         file -> read(file, Map.of()));
   }
 

@@ -1,5 +1,7 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
@@ -68,6 +70,18 @@ public record LinearResize(List<Axis> axes) implements Composite {
           .findFirst()
           .orElse(MOST_PHASES + 1);
     }
+  }
+
+  /** The formula grows with the sizes, so the type is not taken from it. */
+  @Override
+  public TensorType infer(List<TensorType> in) {
+    TensorType type = Pixels.resized(in, axes.stream().mapToInt(Axis::count).toArray());
+    List<Integer> sizes = axes.stream().map(Axis::size).toList();
+    checkArgument(
+        in.get(0).shape().replace(0, 2).dims().equals(sizes), "it is for the sizes %s", sizes);
+    checkArgument(
+        type.dtype().isFloat() || axes.stream().noneMatch(Axis::blends), "it blends floats only");
+    return type;
   }
 
   @Override

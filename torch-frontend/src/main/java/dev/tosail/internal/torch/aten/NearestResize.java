@@ -1,9 +1,12 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.math.IntMath;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Composite;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Resize;
@@ -37,6 +40,14 @@ public record NearestResize(List<Axis> axes) implements Composite {
           .filter(
               grid -> IntStream.range(0, count).allMatch(i -> grid.nearest(i, size) == sources[i]));
     }
+  }
+
+  /** The formula grows with the sizes, so the type is not taken from it. */
+  @Override
+  public TensorType infer(List<TensorType> in) {
+    checkArgument(
+        axes.stream().allMatch(axis -> axis.centre >= 0 && axis.step >= 0), "it steps backwards");
+    return Pixels.resized(in, axes.stream().mapToInt(Axis::count).toArray());
   }
 
   @Override

@@ -1,10 +1,13 @@
 package dev.tosail.internal.torch.aten;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.collect.Lists;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Formulas;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -15,7 +18,19 @@ import java.util.stream.IntStream;
  * transposes cancel those of their neighbours. No layout could be carried through their reshapes.
  */
 final class Pixels {
+  private static final long NODES_PER_PHASE = 16;
+
   private Pixels() {}
+
+  /** The type of one channels-first operand with other sizes after its channels. */
+  static TensorType resized(List<TensorType> in, int... sizes) {
+    checkArgument(in.size() == 1, "it takes one operand");
+    Shape from = in.get(0).shape();
+    Shape to = from.replace(2, from.rank(), sizes);
+    checkArgument(to.rank() == from.rank(), "it resizes %s axes", sizes.length);
+    checkArgument(from.size(2, from.rank()) > 0 && to.size(2, to.rank()) > 0, "an axis is empty");
+    return in.get(0).withShape(to);
+  }
 
   static Node channelsLast(Builder b, Node x) {
     return Formulas.transpose(b, x, toLast(x));
@@ -41,7 +56,7 @@ final class Pixels {
 
   /** Every choice of one phase for each axis, with the last axis varying fastest. */
   static List<List<Integer>> phases(List<Integer> periods) {
-    Calls.few(16L * new Shape(periods).size());
+    Calls.few(NODES_PER_PHASE * new Shape(periods).size());
     return Lists.cartesianProduct(
         periods.stream().map(period -> IntStream.range(0, period).boxed().toList()).toList());
   }

@@ -6,6 +6,7 @@ import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Window;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /**
  * Spreads each input over a window of the result, from which the window's padding is then cut. The
@@ -47,6 +49,7 @@ public record TransposedConvolution(Window window, List<Integer> outputPadding, 
     }
     // The phases of a row are the channels of one convolution, unless groups would shuffle them or
     // dilation would scatter their taps.
+    Calls.few(window.area());
     int last = window.rank() - 1;
     int together = groups == 1 && window.dilation().get(last) == 1 ? window.stride().get(last) : 1;
     List<Node> images = new ArrayList<>();
@@ -89,10 +92,21 @@ public record TransposedConvolution(Window window, List<Integer> outputPadding, 
 
   /** Phases that read no input get one tap all the same, which is 0, and so give their bias. */
   private Reach reach(int axis, List<List<Integer>> phases, int size, int positions) {
+    int stride = window.stride().get(axis);
+    long dilation = window.dilation().get(axis);
     int[] offsets =
-        IntStream.range(1 - positions, size)
-            .filter(
-                offset -> phases.stream().anyMatch(phase -> tap(axis, phase, offset).isPresent()))
+        phases.stream()
+            .mapToLong(phase -> (long) phase.get(axis) + window.padBefore().get(axis))
+            .flatMap(
+                start ->
+                    LongStream.range(0, window.kernel().get(axis))
+                        .map(tap -> start - tap * dilation))
+            .filter(distance -> distance % stride == 0)
+            .map(distance -> distance / stride)
+            .filter(offset -> offset > -positions && offset < size)
+            .mapToInt(offset -> (int) offset)
+            .distinct()
+            .sorted()
             .toArray();
     if (offsets.length < 2) {
       return new Reach(offsets.length == 0 ? 0 : offsets[0], 1, 1);
@@ -115,8 +129,8 @@ public record TransposedConvolution(Window window, List<Integer> outputPadding, 
     Node picked = weights;
     for (int axis = 0; axis < window.rank(); axis++) {
       Reach reach = reaches.get(axis);
-      Node zeros =
-          b.constant(Tensor.filled(picked.type().withShape(picked.shape().with(axis + 2, 1)), 0));
+      TensorType slab = picked.type().withShape(picked.shape().with(axis + 2, 1));
+      Node zeros = b.constant(Tensor.lazy(slab, () -> Tensor.filled(slab, 0)));
       List<Node> parts = new ArrayList<>();
       for (int offset = reach.first; offset <= reach.last(); offset += reach.spacing) {
         OptionalInt tap = tap(axis, phase, offset);

@@ -21,6 +21,8 @@ public record VolumeConvolution(Window window, int groups) implements Convolutio
     Shape input = in.get(0).shape();
     int depth = window.slide(input, 2).dim(2);
     int taps = window.kernel().get(0);
+    Calls.few((long) taps * depth);
+    Calls.positive(groups, "the number of groups");
     // Each group's planes must stay together.
     Node planes =
         Formulas.pad(
