@@ -26,6 +26,7 @@
     <module>framework-testkit</module>
     <module>stock-plugins</module>
     <module>cli</module>
+    <module>benchmarks</module>
     <module>integration-tests</module>
   </modules>
 
@@ -301,6 +302,10 @@
                 <version>${auto-service.version}</version>
               </path>
             </annotationProcessorPaths>
+            <compilerArgs>
+              <!-- Else each concatenation makes classes when it first runs, which slows the start. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>

@@ -25,6 +25,10 @@
       </includes>
       <lineEnding>dos</lineEnding>
     </fileSet>
+    <fileSet>
+      <directory>src/dist/conf</directory>
+      <outputDirectory>conf</outputDirectory>
+    </fileSet>
   </fileSets>
 
   <!-- What the command reaches only through stock-plugins stays off its class path. -->

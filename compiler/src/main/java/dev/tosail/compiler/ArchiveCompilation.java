@@ -22,6 +22,7 @@ import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.TosailException;
@@ -41,6 +42,8 @@ final class ArchiveCompilation {
   private final CompileOptions options;
   private final Pipeline pipeline;
   private final Journal journal;
+  private final Backend backend;
+  private final ExternalTools tools;
   private final Compilation steps;
 
   ArchiveCompilation(PluginRegistry registry, Pipeline pipeline, CompileOptions options) {
@@ -53,20 +56,26 @@ final class ArchiveCompilation {
                 options
                     .dumps()
                     .map(dumps -> new DumpWriter(dumps.passIds(), dumps.folder(), pipeline))));
+    this.backend = registry.backendFor(options.target());
+    this.tools = new ExternalTools(options.listener()::notice);
     this.steps =
         new Compilation(
             pipeline,
-            registry.backendFor(options.target()),
+            backend,
             new Compilation.Settings(
                 options.inputLayout() == CompileOptions.InputLayout.CHANNELS_LAST,
                 options.io() == CompileOptions.Io.QUANTIZED,
                 options.verify(),
                 TosaFile.Origins.valueOf(options.tosaDebug().name())),
-            new ExternalTools(options.listener()::notice),
+            tools,
             journal);
   }
 
   CompiledProgram run(Path file) {
+    return tools.expecting(backend.tools(), () -> compile(file));
+  }
+
+  private CompiledProgram compile(Path file) {
     return withModel(
         file,
         (imported, test) -> {

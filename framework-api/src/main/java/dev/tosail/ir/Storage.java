@@ -25,34 +25,70 @@ final class Storage {
     if (from.getClass().getComponentType() == element) {
       return from;
     }
+    // Each loop has one pair of kinds, which lets the JIT vectorize it.
+    if (element == long.class) {
+      return longs(from);
+    }
     int length = Array.getLength(from);
-    Object to = Array.newInstance(element, length);
-    if (to instanceof float[] floats) {
+    if (element == float.class && from instanceof long[] longs) {
+      float[] floats = new float[length];
       for (int i = 0; i < length; i++) {
-        floats[i] = (float) integerAt(from, i);
+        floats[i] = (float) longs[i];
       }
-    } else if (to instanceof int[] ints) {
-      for (int i = 0; i < length; i++) {
-        ints[i] = (int) integerAt(from, i);
-      }
-    } else if (to instanceof byte[] bytes) {
-      for (int i = 0; i < length; i++) {
-        bytes[i] = (byte) integerAt(from, i);
+      return floats;
+    }
+    int[] ints = ints(from);
+    return element == float.class ? floats(ints) : element == byte.class ? bytes(ints) : ints;
+  }
+
+  private static int[] ints(Object from) {
+    if (from instanceof int[] ints) {
+      return ints;
+    }
+    int[] to = new int[Array.getLength(from)];
+    if (from instanceof byte[] bytes) {
+      for (int i = 0; i < to.length; i++) {
+        to[i] = bytes[i];
       }
     } else {
-      Arrays.setAll((long[]) to, i -> integerAt(from, i));
+      long[] longs = longs(from);
+      for (int i = 0; i < to.length; i++) {
+        to[i] = (int) longs[i];
+      }
     }
     return to;
   }
 
-  private static long integerAt(Object array, int i) {
-    if (array instanceof byte[] bytes) {
-      return bytes[i];
+  private static long[] longs(Object from) {
+    if (from instanceof long[] longs) {
+      return longs;
     }
-    if (array instanceof int[] ints) {
-      return ints[i];
+    long[] to = new long[Array.getLength(from)];
+    if (from instanceof float[] floats) {
+      Arrays.setAll(to, i -> (long) floats[i]);
+    } else {
+      int[] ints = ints(from);
+      for (int i = 0; i < to.length; i++) {
+        to[i] = ints[i];
+      }
     }
-    return array instanceof long[] longs ? longs[i] : (long) ((float[]) array)[i];
+    return to;
+  }
+
+  private static float[] floats(int[] from) {
+    float[] to = new float[from.length];
+    for (int i = 0; i < to.length; i++) {
+      to[i] = (float) from[i];
+    }
+    return to;
+  }
+
+  private static byte[] bytes(int[] from) {
+    byte[] to = new byte[from.length];
+    for (int i = 0; i < to.length; i++) {
+      to[i] = (byte) from[i];
+    }
+    return to;
   }
 
   static Object strided(Object from, Shape shape, int offset, int[] strides) {
@@ -87,6 +123,10 @@ final class Storage {
     } else if (step != 1 && from instanceof byte[] source && to instanceof byte[] bytes) {
       for (int i = 0; i < count; i++) {
         bytes[start + i] = source[at + i * step];
+      }
+    } else if (step != 1 && from instanceof int[] source && to instanceof int[] ints) {
+      for (int i = 0; i < count; i++) {
+        ints[start + i] = source[at + i * step];
       }
     } else {
       int run = step == 1 ? count : 1;

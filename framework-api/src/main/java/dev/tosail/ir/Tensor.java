@@ -135,7 +135,10 @@ public final class Tensor {
 
   /** A copy of the stored elements as longs. */
   public long[] longs() {
-    return ((long[]) Storage.convert(storage.get(), long.class)).clone();
+    Object stored = storage.get();
+    return stored instanceof long[] own
+        ? own.clone()
+        : (long[]) Storage.convert(stored, long.class);
   }
 
   /** The stored elements without a copy, for inner loops. The caller must not change them. */

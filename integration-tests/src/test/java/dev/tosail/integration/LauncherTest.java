@@ -9,6 +9,8 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.List;
 import java.util.spi.ToolProvider;
 import java.util.stream.IntStream;
@@ -71,6 +73,10 @@ class LauncherTest {
             Files.readString(Script.REPOSITORY.resolve("cli/src/dist/bin/tosail")));
     Files.copy(
         built.resolve("cli.jar"), Files.createDirectory(home.resolve("lib")).resolve("cli.jar"));
+    Path conf = Files.createDirectory(home.resolve("conf"));
+    for (String name : List.of("jvm.options", "jit.json")) {
+      Files.copy(Script.REPOSITORY.resolve("cli/src/dist/conf").resolve(name), conf.resolve(name));
+    }
   }
 
   @Test
@@ -174,6 +180,13 @@ class LauncherTest {
     Files.writeString(archive, "damaged");
     assertThat(tosail("compile").run()).isEqualTo(quiet);
     assertThat(archive).hasContent("damaged");
+
+    Path plugin = Files.createDirectory(home.resolve("plugins")).resolve("new.jar");
+    Files.setLastModifiedTime(archive, FileTime.from(Instant.now().minusSeconds(60)));
+    Files.setLastModifiedTime(home.resolve("lib"), FileTime.fromMillis(0));
+    Files.copy(built.resolve("cli.jar"), plugin);
+    assertThat(tosail("compile").run()).isEqualTo(quiet);
+    assertThat(Files.size(archive)).as("made anew for a new plugin").isGreaterThan(1000);
   }
 
   @Test

@@ -2,12 +2,12 @@ package dev.tosail.ops;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import dev.tosail.internal.kernels.FloatRows;
 import dev.tosail.internal.ops.Operands;
 import dev.tosail.internal.ops.Rows;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
-import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import java.util.List;
@@ -29,23 +29,24 @@ public record Exponentials(int axis) implements Expandable {
 
   @Override
   public Tensor eval(List<Tensor> in) {
-    Shape shape = in.get(0).shape();
-    float[] values = in.get(0).floats();
-    boolean masked = in.size() > 1;
-    float[] mask = masked ? Operands.expand(in.get(1), shape).borrowFloats() : values;
-    Rows rows = Rows.along(shape, axis);
-    for (int row = 0; row < rows.count() && values.length > 0; row++) {
-      int first = rows.at(row, 0);
-      int end = first + rows.length() * rows.step();
-      float largest = Float.NEGATIVE_INFINITY;
-      for (int i = first; i < end; i += rows.step()) {
-        largest = masked && mask[i] <= 0.5 ? largest : Math.max(largest, values[i]);
-      }
-      for (int i = first; i < end; i += rows.step()) {
-        values[i] = masked && mask[i] <= 0.5 ? 0 : (float) Math.exp(values[i] - largest);
-      }
+    return Rows.mapAlong(axis, in, Exponentials::terms);
+  }
+
+  /** Of operands whose axis is the last. The array is a new one. */
+  static float[] terms(FloatRows rows, List<Tensor> in) {
+    if (in.size() == 1) {
+      return rows.exponentials(in.get(0).borrowFloats());
     }
-    return Tensor.ofFloats(in.get(0).type(), values);
+    float[] mask = Operands.expand(in.get(1), in.get(0).shape()).borrowFloats();
+    float[] scores = fillMasked(in.get(0).floats(), mask, Float.NEGATIVE_INFINITY);
+    return fillMasked(rows.exponentials(scores), mask, 0);
+  }
+
+  private static float[] fillMasked(float[] values, float[] mask, float fill) {
+    for (int i = 0; i < values.length; i++) {
+      values[i] = mask[i] <= 0.5f ? fill : values[i];
+    }
+    return values;
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.tosail.ops;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import dev.tosail.internal.kernels.FloatRows;
 import dev.tosail.internal.ops.Operands;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
@@ -35,11 +36,15 @@ public record Normalize(int axis, int groups, double epsilon, boolean centred)
   /** For each row, what it is divided by. */
   public double[] deviations(Tensor x) {
     float[] values = x.borrowFloats();
-    int length = rows(x.shape()).dim(-1);
-    return IntStream.range(0, values.length / length)
-        .mapToDouble(
-            row -> deviation(values, row * length, length, mean(values, row * length, length)))
+    FloatRows rows = kernel(x.shape());
+    return IntStream.range(0, rows.count())
+        .mapToDouble(row -> rows.deviation(values, row, rows.mean(values, row, centred), epsilon))
         .toArray();
+  }
+
+  private FloatRows kernel(Shape input) {
+    int length = rows(input).dim(-1);
+    return new FloatRows(input.size() / length, length);
   }
 
   @Override
@@ -74,37 +79,11 @@ public record Normalize(int axis, int groups, double epsilon, boolean centred)
   public UnaryOperator<Tensor> bind(TensorType input, Tensor gain, Tensor bias) {
     float[] gains = gain.borrowFloats();
     float[] biases = bias.borrowFloats();
-    int length = rows(input.shape()).dim(-1);
+    FloatRows rows = kernel(input.shape());
     int plane = input.shape().size(axis + 1, input.shape().rank());
-    return x -> {
-      float[] values = x.floats();
-      for (int start = 0; start < values.length; start += length) {
-        double mean = mean(values, start, length);
-        double inverse = 1 / deviation(values, start, length, mean);
-        for (int i = start, channel = start / plane % gains.length; i < start + length; channel++) {
-          for (int end = i + plane; i < end; i++) {
-            values[i] = (float) ((values[i] - mean) * inverse) * gains[channel] + biases[channel];
-          }
-        }
-      }
-      return Tensor.ofFloats(input, values);
-    };
-  }
-
-  private double mean(float[] values, int start, int length) {
-    double sum = 0;
-    for (int i = start; centred && i < start + length; i++) {
-      sum += values[i];
-    }
-    return sum / length;
-  }
-
-  private double deviation(float[] values, int start, int length, double mean) {
-    double squares = 0;
-    for (int i = start; i < start + length; i++) {
-      squares += (values[i] - mean) * (values[i] - mean);
-    }
-    return Math.sqrt(squares / length + epsilon);
+    return x ->
+        Tensor.ofFloats(
+            input, rows.normalized(x.borrowFloats(), centred, epsilon, plane, gains, biases));
   }
 
   @Override

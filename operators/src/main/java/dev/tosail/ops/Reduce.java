@@ -14,7 +14,6 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /** Reduces some axes to size 1. */
 public record Reduce(Kind kind, List<Integer> axes) implements Op {
@@ -85,16 +84,16 @@ public record Reduce(Kind kind, List<Integer> axes) implements Op {
   private long[] reduce(long[] values, Rows rows, DType dtype) {
     Binary step =
         kind == Kind.MAX ? Binary.MAXIMUM : kind == Kind.MIN ? Binary.MINIMUM : Binary.ADD;
-    return IntStream.range(0, rows.count())
-        .mapToLong(
-            row ->
-                Cast.wrap(
-                    IntStream.range(0, rows.length())
-                        .mapToLong(i -> values[rows.at(row, i)])
-                        .reduce(step::onIntegers)
-                        .orElseThrow(),
-                    dtype))
-        .toArray();
+    long[] result = new long[rows.count()];
+    for (int row = 0; row < result.length; row++) {
+      int first = rows.at(row, 0);
+      long total = values[first];
+      for (int i = 1; i < rows.length(); i++) {
+        total = step.onIntegers(total, values[first + i * rows.step()]);
+      }
+      result[row] = Cast.wrap(total, dtype);
+    }
+    return result;
   }
 
   @Override

@@ -21,20 +21,14 @@ public record Softmax(int axis) implements Expandable {
 
   @Override
   public Tensor eval(List<Tensor> in) {
-    float[] values = new Exponentials(axis).eval(in).floats();
-    Rows rows = Rows.along(in.get(0).shape(), axis);
-    for (int row = 0; row < rows.count() && values.length > 0; row++) {
-      int first = rows.at(row, 0);
-      int end = first + rows.length() * rows.step();
-      double sum = 0;
-      for (int i = first; i < end; i += rows.step()) {
-        sum += values[i];
-      }
-      for (int i = first; i < end; i += rows.step()) {
-        values[i] = (float) (values[i] / Math.max(sum, 1));
-      }
-    }
-    return Tensor.ofFloats(in.get(0).type(), values);
+    return Rows.mapAlong(
+        axis,
+        in,
+        (rows, operands) -> {
+          float[] terms = Exponentials.terms(rows, operands);
+          rows.divide(terms, rows.sums(terms));
+          return terms;
+        });
   }
 
   @Override

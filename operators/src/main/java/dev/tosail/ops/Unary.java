@@ -2,6 +2,11 @@ package dev.tosail.ops;
 
 import static dev.tosail.internal.ops.ErrorFunction.erf;
 
+import dev.tosail.internal.kernels.FloatArrays;
+import dev.tosail.internal.kernels.Nonlinearities;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 
 /** The pointwise functions that have no attributes, as PyTorch defines them. */
@@ -62,5 +67,23 @@ public enum Unary implements Pointwise {
   @Override
   public double at(double x) {
     return function.applyAsDouble(x);
+  }
+
+  @Override
+  public Tensor eval(List<Tensor> in) {
+    TensorType type = in.get(0).type();
+    float[] x = in.get(0).borrowFloats();
+    return switch (this) {
+      case EXP -> Tensor.ofFloats(type, Nonlinearities.exp(x));
+      case GELU -> Tensor.ofFloats(type, Nonlinearities.gelu(x));
+      case GELU_TANH -> Tensor.ofFloats(type, Nonlinearities.geluTanh(x));
+      case HARD_SIGMOID -> Tensor.ofFloats(type, Nonlinearities.hardSigmoid(x));
+      case HARD_SWISH ->
+          Tensor.ofFloats(type, FloatArrays.multiply(x, Nonlinearities.hardSigmoid(x)));
+      case SIGMOID -> Tensor.ofFloats(type, Nonlinearities.sigmoid(x));
+      case SILU -> Tensor.ofFloats(type, Nonlinearities.silu(x));
+      case TANH -> Tensor.ofFloats(type, Nonlinearities.tanh(x));
+      default -> Pointwise.super.eval(in);
+    };
   }
 }

@@ -10,6 +10,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * Starts the command in a second JVM, where there is no bash for {@code bin/tosail}. A JVM with the
@@ -17,7 +18,9 @@ import java.util.List;
  * lose the exit status.
  */
 public final class Relaunch {
-  private static final String WARNING = "WARNING: Using incubator modules: jdk.incubator.vector";
+  private static final Pattern NOTICE =
+      Pattern.compile(
+          "WARNING: Using incubator modules: jdk.incubator.vector|\\d+ compiler directives added");
 
   private Relaunch() {}
 
@@ -29,7 +32,7 @@ public final class Relaunch {
             .redirectOutput(ProcessBuilder.Redirect.INHERIT)
             .start();
     Runtime.getRuntime().addShutdownHook(new Thread(child.toHandle()::destroy));
-    copyWithoutWarning(child.getErrorStream(), System.err);
+    copyWithoutNotices(child.getErrorStream(), System.err);
     System.exit(child.waitFor());
   }
 
@@ -37,8 +40,10 @@ public final class Relaunch {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
-    command.addAll(List.of("--add-modules", "jdk.incubator.vector", "-XX:MaxRAMPercentage=75"));
-    command.add("-Dtosail.home=" + System.getProperty("tosail.home"));
+    Path home = Path.of(System.getProperty("tosail.home"));
+    command.add("@" + home.resolve("conf/jvm.options"));
+    command.add("-XX:CompilerDirectivesFile=" + home.resolve("conf/jit.json"));
+    command.addAll(List.of("-XX:MaxRAMPercentage=75", "-Dtosail.home=" + home));
     Splitter.on(' ')
         .omitEmptyStrings()
         .split(System.getenv().getOrDefault("TOSAIL_JAVA_OPTS", ""))
@@ -49,10 +54,10 @@ public final class Relaunch {
   }
 
   /** Latin-1 maps each byte to itself. */
-  private static void copyWithoutWarning(InputStream from, PrintStream to) {
+  private static void copyWithoutNotices(InputStream from, PrintStream to) {
     new BufferedReader(new InputStreamReader(from, StandardCharsets.ISO_8859_1))
         .lines()
-        .filter(line -> !line.equals(WARNING))
+        .filter(NOTICE.asMatchPredicate().negate())
         .forEach(
             line ->
                 to.writeBytes(

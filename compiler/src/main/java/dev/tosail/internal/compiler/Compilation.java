@@ -157,7 +157,7 @@ public final class Compilation {
    */
   public Compiled compile(Lowered lowered) {
     try (RegionCompiler compiler = regionCompiler()) {
-      return compileUntilAccepted(lowered, compiler);
+      return compileUntilAccepted(lowered, compiler, new SelfCheck(lowered.partitioned().whole()));
     }
   }
 
@@ -167,7 +167,9 @@ public final class Compilation {
    */
   public Compiled lowerAndCompile(Partitioned partitioned) {
     try (RegionCompiler compiler = regionCompiler()) {
-      return compileUntilAccepted(lowering(partitioned).lowerAll(compiler::start), compiler);
+      SelfCheck selfCheck = new SelfCheck(partitioned.whole());
+      return compileUntilAccepted(
+          lowering(partitioned).lowerAll(compiler::start), compiler, selfCheck);
     }
   }
 
@@ -186,9 +188,9 @@ public final class Compilation {
     }
   }
 
-  private Compiled compileUntilAccepted(Lowered first, RegionCompiler compiler) {
+  private Compiled compileUntilAccepted(
+      Lowered first, RegionCompiler compiler, SelfCheck selfCheck) {
     WholeGraph whole = first.partitioned().whole();
-    SelfCheck selfCheck = new SelfCheck(whole);
     Lowered attempt = first;
     while (true) {
       Lowered lowered = attempt;

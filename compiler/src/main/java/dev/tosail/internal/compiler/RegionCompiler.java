@@ -2,11 +2,11 @@ package dev.tosail.internal.compiler;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Throwables;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import com.google.common.util.concurrent.MoreExecutors;
+import dev.tosail.internal.core.Background;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -30,7 +30,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BiConsumer;
@@ -43,12 +42,7 @@ final class RegionCompiler implements AutoCloseable {
   /** A TOSA file that the back end is working on. */
   private record Pending(TosaFile tosa, CompletableFuture<Backend.Outcome> future) {
     Backend.Outcome outcome() {
-      try {
-        return future.join();
-      } catch (CompletionException e) {
-        Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
-        throw e;
-      }
+      return Background.await(future);
     }
   }
 

@@ -2,8 +2,9 @@ package dev.tosail.internal.compiler;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Suppliers;
+import dev.tosail.internal.core.Background;
 import dev.tosail.internal.core.Interpreter;
+import dev.tosail.internal.core.RegionRuns;
 import dev.tosail.internal.core.Stretch;
 import dev.tosail.internal.core.Transformation;
 import dev.tosail.internal.core.ValueCheck;
@@ -15,7 +16,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ForkJoinPool;
 import java.util.stream.IntStream;
 
 /**
@@ -28,27 +30,30 @@ final class SelfCheck {
       new ValueCheck.Tolerance(ErrorBounds::steps, 1e-3);
 
   private final WholeGraph whole;
-  private final Supplier<List<Tensor>> reference;
+  private final RegionRuns regions = new RegionRuns();
+  private final ValueCheck valueCheck = new ValueCheck(TOLERANCE, regions);
+  private final CompletableFuture<List<Tensor>> reference;
 
+  /** Starts on what came before the partitioner, which no retry changes. */
   SelfCheck(WholeGraph whole) {
     this.whole = whole;
-    // A retry changes nothing that comes before the partitioner.
-    this.reference =
-        Suppliers.memoize(
-            () -> {
-              List<Tensor> sources = Interpreter.firstCall(whole.imported(), whole.sample());
-              whole.history().forEach(transformation -> check(transformation, sources));
-              return new Interpreter(whole.imported()).run(sources, (node, value) -> {});
-            });
+    this.reference = CompletableFuture.supplyAsync(this::checkHistory, ForkJoinPool.commonPool());
+  }
+
+  /** Gives the float model's outputs. */
+  private List<Tensor> checkHistory() {
+    List<Tensor> sources = Interpreter.firstCall(whole.imported(), whole.sample());
+    whole.history().forEach(transformation -> check(transformation, sources));
+    return Interpreter.unprepared(whole.imported(), regions).run(sources, (node, value) -> {});
   }
 
   /** Checks every layer, and gives the program's outputs beside the float model's. */
   List<Compiled.Output> run(Lowered lowered, Transformation fallback) {
-    List<Tensor> expected = reference.get();
+    List<Tensor> expected = Background.await(reference);
     Graph program = lowered.assembly().graph();
     List<Tensor> sources = Examples.sources(program, whole.sample());
     Map<Node, Tensor> values = new HashMap<>();
-    new Interpreter(program).run(sources, values::put);
+    Interpreter.unprepared(program, regions).run(sources, values::put);
     for (LoweredRegion region : lowered.regions()) {
       if (lowered.hasRun(region, values)) {
         check(region.lowering(), lowered.operands(region, values));
@@ -64,9 +69,9 @@ final class SelfCheck {
         .toList();
   }
 
-  private static void check(Transformation transformation, List<Tensor> sources) {
+  private void check(Transformation transformation, List<Tensor> sources) {
     for (Stretch stretch : transformation.stretches()) {
-      ValueCheck.compare(stretch, sources, TOLERANCE).stream()
+      valueCheck.compare(stretch, sources).stream()
           .findFirst()
           .ifPresent(
               wrong -> {
@@ -83,8 +88,7 @@ final class SelfCheck {
                         wrong.unit(),
                         wrong.allowed()),
                     "Report this to the authors of "
-                        + stretch.culprit(
-                            start -> !ValueCheck.compare(start, sources, TOLERANCE).isEmpty())
+                        + stretch.culprit(start -> !valueCheck.compare(start, sources).isEmpty())
                         + ", with the files of --dump-after all");
               });
     }

@@ -1,8 +1,11 @@
 package dev.tosail.internal.core;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tosail.spi.TosailException;
 import java.io.File;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,21 +58,37 @@ final class ChildProcess implements AutoCloseable {
   /** Runs a command without a shell, in exactly this environment. */
   Exit run(List<String> command, Map<String, String> environment, Duration patience)
       throws IOException {
+    start(command, environment);
+    return finish(command.get(0), "", patience);
+  }
+
+  /** The first half of {@link #run}. */
+  synchronized void start(List<String> command, Map<String, String> environment)
+      throws IOException {
     LOG.debug("Running {}", command);
-    Path log = scratch.folder().resolve("output");
     ProcessBuilder builder =
         new ProcessBuilder(command)
             .directory(folder().toFile())
             .redirectErrorStream(true)
-            .redirectOutput(log.toFile());
+            .redirectOutput(log().toFile());
     builder.environment().clear();
     builder.environment().putAll(environment);
-    Process started = start(builder);
-    started.getOutputStream().close();
+    process = builder.start();
+    scratch.lendTo(process.toHandle());
+  }
+
+  /** Gives the program its standard input, and waits for its end. */
+  Exit finish(String name, String input, Duration patience) throws IOException {
+    Process started = requireNonNull(process);
+    try (OutputStream in = started.getOutputStream()) {
+      in.write(input.getBytes(StandardCharsets.UTF_8));
+    } catch (IOException e) {
+      LOG.debug("{} has ended already, and its output will tell why", name, e);
+    }
     try {
       if (!started.waitFor(patience.toMillis(), TimeUnit.MILLISECONDS)) {
         throw new TosailException(
-            command.get(0),
+            name,
             "it seems to hang, and was stopped after " + patience.toSeconds() + " seconds",
             "Check that it runs on its own, and that the machine is not short of memory. "
                 + PATIENCE_VARIABLE
@@ -77,12 +96,12 @@ final class ChildProcess implements AutoCloseable {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new TosailException(command.get(0), "it was interrupted", "Compile again", e);
+      throw new TosailException(name, "it was interrupted", "Compile again", e);
     }
-    String output = new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
-    LOG.debug("{} printed:\n{}", command.get(0), output);
+    String output = new String(Files.readAllBytes(log()), StandardCharsets.UTF_8);
+    LOG.debug("{} printed:\n{}", name, output);
     Exit exit = new Exit(started.exitValue(), output);
-    blameMachine(command.get(0), exit);
+    blameMachine(name, exit);
     return exit;
   }
 
@@ -105,10 +124,8 @@ final class ChildProcess implements AutoCloseable {
     }
   }
 
-  private synchronized Process start(ProcessBuilder builder) throws IOException {
-    process = builder.start();
-    scratch.lendTo(process.toHandle());
-    return process;
+  private Path log() {
+    return scratch.folder().resolve("output");
   }
 
   @Override

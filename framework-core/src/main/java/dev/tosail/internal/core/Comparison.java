@@ -19,6 +19,9 @@ record Comparison(Node node, Tensor expected, Tensor actual) {
   private static final double CANCELLED = 1e-3;
 
   Optional<Mismatch> mismatch(double steps, double relative, List<Tensor> operands) {
+    if (expected.sameAs(actual)) {
+      return Optional.empty();
+    }
     if (expected.type().isQuantized()) {
       return ofIntegers(steps, STEPS);
     }
@@ -40,10 +43,28 @@ record Comparison(Node node, Tensor expected, Tensor actual) {
   }
 
   private Optional<Mismatch> relativeTo(double magnitude, double allowed) {
-    return ofFloats(allowed, "of the largest magnitude", (i, gap) -> gap / magnitude);
+    return staysWithin(allowed * magnitude)
+        ? Optional.empty()
+        : ofFloats(allowed, "of the largest magnitude", (i, gap) -> gap / magnitude);
+  }
+
+  /** The quick answer for the usual case, in which nothing is to be reported. */
+  private boolean staysWithin(double gap) {
+    float[] wanted = expected.borrowFloats();
+    float[] got = actual.borrowFloats();
+    for (int i = 0; i < wanted.length; i++) {
+      if (!(Math.abs((double) wanted[i] - got[i]) <= gap)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private Optional<Mismatch> ofIntegers(double allowed, String unit) {
+    // Floats hold narrow integers exactly.
+    if (expected.type().dtype().bits() <= Short.SIZE && staysWithin(allowed)) {
+      return Optional.empty();
+    }
     long[] wanted = expected.longs();
     long[] got = actual.longs();
     IntToDoubleFunction error =
@@ -108,8 +129,8 @@ record Comparison(Node node, Tensor expected, Tensor actual) {
   private static double largestMagnitude(Tensor tensor) {
     float largest = 0;
     for (float value : tensor.borrowFloats()) {
-      if (Float.isFinite(value)) {
-        largest = Math.max(largest, Math.abs(value));
+      if (Math.abs(value) > largest && Float.isFinite(value)) {
+        largest = Math.abs(value);
       }
     }
     return largest;

@@ -2,9 +2,12 @@ package dev.tosail.internal.core;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Region;
 import dev.tosail.ir.Tensor;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -15,11 +18,13 @@ import java.util.Map;
 
 /**
  * The values that the nodes of a graph have in a later graph, for one sample. They are computed on
- * demand, and kept.
+ * demand, and kept until all who have {@linkplain #expect announced} their need are done.
  */
 final class Descent {
   private final List<Sweep> sweeps;
+  private final RegionRuns regions;
   private final Map<Site, List<Tensor>> values = new HashMap<>();
+  private final Multiset<Site> needs = HashMultiset.create();
 
   /**
    * Where the trail of a node ends: in the last graph, or at the sweep by which it was dead.
@@ -29,7 +34,8 @@ final class Descent {
    */
   record Site(Node node, int sweep) {}
 
-  Descent(List<Sweep> sweeps, List<Tensor> sources) {
+  Descent(List<Sweep> sweeps, List<Tensor> sources, RegionRuns regions) {
+    this.regions = regions;
     this.sweeps = sweeps;
     List<Node> last = sweeps.get(sweeps.size() - 1).to().sources();
     for (int i = 0; i < last.size(); i++) {
@@ -78,6 +84,25 @@ final class Descent {
     return site.node.inputs().stream().map(input -> follow(input, site.sweep)).toList();
   }
 
+  /** Announces that the values at some sites will be asked for, until they are released. */
+  void expect(List<Site> sites) {
+    Deque<Site> pending = new ArrayDeque<>(sites);
+    while (!pending.isEmpty()) {
+      Site site = pending.pop();
+      if (needs.add(site, 1) == 0) {
+        pending.addAll(inputs(site));
+      }
+    }
+  }
+
+  void release(List<Site> sites) {
+    for (Site site : sites) {
+      if (needs.remove(site, 1) == 1) {
+        values.remove(site);
+      }
+    }
+  }
+
   List<Tensor> value(Site wanted) {
     List<Tensor> known = values.get(wanted);
     if (known != null) {
@@ -90,6 +115,7 @@ final class Descent {
         List<Site> inputs = inputs(site);
         if (values.keySet().containsAll(inputs)) {
           values.put(site, evaluate(site.node, inputs));
+          release(inputs);
         } else {
           pending.push(site);
           inputs.forEach(pending::push);
@@ -106,6 +132,8 @@ final class Descent {
         inputs.size() == 1
             ? value(inputs.get(0))
             : inputs.stream().flatMap(input -> value(input).stream()).toList();
-    return Interpreter.namingLayer(node, () -> node.evaluate(operands));
+    return node.op() instanceof Region region
+        ? regions.run(region, operands)
+        : Interpreter.namingLayer(node, () -> node.evaluate(operands));
   }
 }

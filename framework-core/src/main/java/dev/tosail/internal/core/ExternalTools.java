@@ -1,9 +1,11 @@
 package dev.tosail.internal.core;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import com.google.common.primitives.Ints;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
@@ -22,8 +24,13 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -43,6 +50,7 @@ public final class ExternalTools implements Tools {
   private final Duration patience;
   private final Consumer<String> notices;
   private final Set<Tool> announced = new HashSet<>();
+  private final Map<Tool, Future<Optional<Standby>>> standbys = new ConcurrentHashMap<>();
 
   /** The notices tell the user why there is a wait, such as a first installation. */
   public ExternalTools(Consumer<String> notices) {
@@ -73,7 +81,56 @@ public final class ExternalTools implements Tools {
     if (installer.isOverridden(tool)) {
       announceVersion(tool, launch);
     }
-    return run(launch, folder -> arguments, files, patience);
+    return takeStandby(tool)
+        .map(standby -> run(standby, launch, arguments, files))
+        .orElseGet(() -> run(launch, folder -> arguments, files, patience));
+  }
+
+  /** Does some work, and meanwhile gets programs ready for their first run in it. */
+  public <T> T expecting(List<Tool> tools, Supplier<T> work) {
+    for (Tool tool : tools) {
+      FutureTask<Optional<Standby>> task = new FutureTask<>(() -> getReady(tool));
+      standbys.put(tool, task);
+      new Thread(task, "tosail-standby").start();
+    }
+    try {
+      return work.get();
+    } finally {
+      tools.forEach(tool -> takeStandby(tool).ifPresent(Standby::close));
+    }
+  }
+
+  /** Nothing is installed here, since the work may not need the program after all. */
+  private Optional<Standby> getReady(Tool tool) throws IOException {
+    return !installer.isOverridden(tool) && installer.isInstalled(tool)
+        ? Optional.of(new Standby(tool, installer.locate(tool)))
+        : Optional.empty();
+  }
+
+  private Optional<Standby> takeStandby(Tool tool) {
+    Future<Optional<Standby>> starting = standbys.remove(tool);
+    try {
+      return starting == null
+          ? Optional.empty()
+          : requireNonNull(Uninterruptibles.getUninterruptibly(starting));
+    } catch (ExecutionException e) {
+      // A plain run will fail likewise, and explain it.
+      return Optional.empty();
+    }
+  }
+
+  private Run run(
+      Standby standby,
+      ToolInstaller.Launch launch,
+      List<String> arguments,
+      Map<String, byte[]> files) {
+    try (standby) {
+      write(standby.folder(), files);
+      ChildProcess.Exit exit = standby.run(launch.executable(), arguments, patience);
+      return new Run(exit.code(), exit.output(), written(standby.folder(), files));
+    } catch (IOException e) {
+      throw unrunnable(launch, e);
+    }
   }
 
   /**
@@ -144,14 +201,18 @@ public final class ExternalTools implements Tools {
       ChildProcess.Exit exit = child.run(command, launch.environment(), limit);
       return new Run(exit.code(), exit.output(), written(child.folder(), files));
     } catch (IOException e) {
-      throw new TosailException(
-          launch.executable(),
-          "it cannot be run: " + e.getMessage(),
-          "Check that it runs on its own, and that "
-              + System.getProperty("java.io.tmpdir")
-              + " is writable and has room",
-          e);
+      throw unrunnable(launch, e);
     }
+  }
+
+  private static TosailException unrunnable(ToolInstaller.Launch launch, IOException e) {
+    return new TosailException(
+        launch.executable(),
+        "it cannot be run: " + e.getMessage(),
+        "Check that it runs on its own, and that "
+            + System.getProperty("java.io.tmpdir")
+            + " is writable and has room",
+        e);
   }
 
   private static void write(Path folder, Map<String, byte[]> files) throws IOException {

@@ -41,6 +41,16 @@ public final class Interpreter {
 
   /** Does the work that all runs share, such as packing weights. */
   public Interpreter(Graph graph) {
+    this(graph, new RegionRuns(), Node::prepare);
+  }
+
+  /** For a single run, which need not hold all layers' packed weights at once. */
+  public static Interpreter unprepared(Graph graph, RegionRuns regions) {
+    return new Interpreter(graph, regions, node -> node::evaluate);
+  }
+
+  private Interpreter(
+      Graph graph, RegionRuns regions, Function<Node, Operator.Evaluator> preparing) {
     List<Node> nodes = graph.nodes();
     nodes.forEach(node -> positions.put(node, positions.size()));
     Function<List<Node>, List<Integer>> locate =
@@ -58,15 +68,17 @@ public final class Interpreter {
                 node ->
                     new Step(
                         node,
-                        prepare(node),
+                        prepare(node, regions, preparing),
                         locate.apply(node.inputs()),
                         locate.apply(lastReads.get(node))))
             .toList();
   }
 
-  private static Work prepare(Node node) {
+  private static Work prepare(
+      Node node, RegionRuns regions, Function<Node, Operator.Evaluator> preparing) {
     if (node.op() instanceof Nested op) {
-      List<Interpreter> bodies = op.bodies().stream().map(Interpreter::new).toList();
+      List<Interpreter> bodies =
+          op.bodies().stream().map(body -> new Interpreter(body, regions, preparing)).toList();
       return (operands, observer) ->
           op.run(
               operands,
@@ -75,10 +87,9 @@ public final class Interpreter {
                   .toList());
     }
     if (node.op() instanceof Region region) {
-      Interpreter body = new Interpreter(region.body());
-      return (operands, observer) -> body.run(operands, (inner, value) -> {});
+      return (operands, observer) -> regions.run(region, operands);
     }
-    Operator.Evaluator evaluator = namingLayer(node, node::prepare);
+    Operator.Evaluator evaluator = namingLayer(node, () -> preparing.apply(node));
     return (operands, observer) -> evaluator.run(operands);
   }
 

@@ -9,15 +9,15 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /** Runs a graph on all samples, with one in flight on each core, or in order if it has state. */
 final class Observation {
@@ -60,17 +60,17 @@ final class Observation {
 
   void run() {
     boolean carriesState = graph.sources().size() > graph.inputs().size();
-    int cores = carriesState ? 1 : Runtime.getRuntime().availableProcessors();
-    int workers = Math.max(1, Math.min(samples.count(), cores));
+    int cores = Runtime.getRuntime().availableProcessors();
+    int workers = carriesState ? 1 : Math.max(1, Math.min(samples.count(), cores));
     listener.calibrating(0, samples.count());
-    // Not the common pool: there, a kernel that waits for its parts could start another sample
-    // while the observer holds a lock.
-    ExecutorService threads = Executors.newFixedThreadPool(workers);
+    // Kernels share their work within this pool, and so only with threads that have no sample.
+    ExecutorService threads = new ForkJoinPool(cores);
     try {
-      for (Future<Object> worker :
-          threads.invokeAll(Collections.nCopies(workers, Executors.callable(this::work)))) {
-        worker.get();
-      }
+      List<CompletableFuture<Void>> running =
+          Stream.generate(() -> CompletableFuture.runAsync(this::work, threads))
+              .limit(workers)
+              .toList();
+      CompletableFuture.allOf(running.toArray(CompletableFuture<?>[]::new)).get();
     } catch (ExecutionException e) {
       Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
       throw new IllegalStateException(e.getCause());
@@ -78,6 +78,7 @@ final class Observation {
       Thread.currentThread().interrupt();
       throw new TosailException("calibration", "it was interrupted", "Compile again", e);
     } finally {
+      next.set(samples.count());
       threads.shutdown();
     }
   }
@@ -88,9 +89,6 @@ final class Observation {
       for (int i = next.getAndIncrement(); i < samples.count(); i = next.getAndIncrement()) {
         session.call(samples.get(i), observer);
         finishSample();
-        if (Thread.currentThread().isInterrupted()) {
-          return;
-        }
       }
     } finally {
       // After a failure, the other workers need not go on.

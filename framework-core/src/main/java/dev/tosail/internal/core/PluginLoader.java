@@ -2,9 +2,11 @@ package dev.tosail.internal.core;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
 import dev.tosail.spi.Plugin;
 import dev.tosail.spi.TosailException;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.JarURLConnection;
@@ -35,10 +37,17 @@ final class PluginLoader {
 
   /** One instance of each class, even if it is registered as several kinds. */
   static Collection<Plugin> load(ClassLoader parent, List<Path> jarsOrFolders) {
+    // The launcher puts the installation's plugins there too.
+    List<String> classPath =
+        parent.equals(ClassLoader.getSystemClassLoader())
+            ? Splitter.on(File.pathSeparatorChar).splitToList(System.getProperty("java.class.path"))
+            : List.of();
     URL[] urls =
         jarsOrFolders.stream()
             .flatMap(place -> expand(place).stream())
-            .map(PluginLoader::checkedUrl)
+            .map(PluginLoader::checked)
+            .filter(place -> !classPath.contains(place.toString()))
+            .map(PluginLoader::url)
             .toArray(URL[]::new);
     // Never closed, since plugins load their classes as they run.
     ClassLoader loader = urls.length == 0 ? parent : new URLClassLoader(urls, parent);
@@ -81,11 +90,19 @@ final class PluginLoader {
   }
 
   /** A class loader would pass over a corrupt jar in silence. */
-  private static URL checkedUrl(Path place) {
+  private static Path checked(Path place) {
     try {
       if (!Files.isDirectory(place)) {
         new JarFile(place.toFile()).close();
       }
+      return place;
+    } catch (IOException e) {
+      throw unreadable(place, e);
+    }
+  }
+
+  private static URL url(Path place) {
+    try {
       return place.toUri().toURL();
     } catch (IOException e) {
       throw unreadable(place, e);

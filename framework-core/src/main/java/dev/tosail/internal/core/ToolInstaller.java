@@ -36,7 +36,12 @@ final class ToolInstaller {
    * @param executable its absolute path
    * @param environment all of its environment variables
    */
-  record Launch(Path executable, Map<String, String> environment) {}
+  record Launch(Path executable, Map<String, String> environment) {
+    /** The interpreter of a tool that was installed here. */
+    Path python() {
+      return executable.resolveSibling(fileName("python"));
+    }
+  }
 
   ToolInstaller(Map<String, String> environment, Consumer<String> notices, Duration patience) {
     this.environment = environment;
@@ -46,6 +51,10 @@ final class ToolInstaller {
 
   boolean isOverridden(Tools.Tool tool) {
     return variable(tool.override()).isPresent();
+  }
+
+  boolean isInstalled(Tools.Tool tool) {
+    return isInstalled(tool, venv(tool));
   }
 
   Launch locate(Tools.Tool tool) {
@@ -77,7 +86,7 @@ final class ToolInstaller {
   }
 
   Optional<Path> find(Tools.Tool tool) {
-    if (isOverridden(tool) || isInstalled(tool, venv(tool))) {
+    if (isOverridden(tool) || isInstalled(tool)) {
       return Optional.of(locate(tool).executable());
     }
     try {
@@ -202,6 +211,8 @@ final class ToolInstaller {
     Map<String, String> isolated = new HashMap<>(environment);
     isolated.keySet().removeAll(Set.of("PYTHONPATH", "PYTHONHOME"));
     isolated.put("PYTHONHASHSEED", "0");
+    // NumPy's threads would spin at each start, and get no work.
+    isolated.put("OPENBLAS_NUM_THREADS", "1");
     return isolated;
   }
 

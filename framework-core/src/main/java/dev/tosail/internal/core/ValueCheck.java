@@ -13,8 +13,10 @@ import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleBiFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Checks on one sample that passes kept the value of every node.
@@ -24,7 +26,17 @@ import java.util.stream.IntStream;
  * tight, and a mismatch names the layer that went wrong.
  */
 public final class ValueCheck {
-  private ValueCheck() {}
+  private final Tolerance tolerance;
+  private final RegionRuns regions;
+
+  /** A comparison that is yet to be made, and the values that it reads. */
+  private record Question(List<Site> reads, Supplier<List<Mismatch>> answer) {}
+
+  /** A check that shares the runs of regions with others. */
+  public ValueCheck(Tolerance tolerance, RegionRuns regions) {
+    this.tolerance = tolerance;
+    this.regions = regions;
+  }
 
   /**
    * How far a value may move. Integers that are not quantized may not move at all.
@@ -64,78 +76,97 @@ public final class ValueCheck {
    *
    * @param sources values for {@link Graph#sources}
    */
-  public static List<Mismatch> compare(Stretch stretch, List<Tensor> sources, Tolerance tolerance) {
+  public List<Mismatch> compare(Stretch stretch, List<Tensor> sources) {
     List<TensorType> types = Node.typesOf(stretch.before().sources());
     checkArgument(
         sources.stream().map(Tensor::type).toList().equals(types),
         "the graph takes %s, not %s",
         types,
         sources);
-    return compareInParts(stretch.lineage(), sources, tolerance);
+    return compareInParts(stretch.lineage(), sources);
   }
 
-  private static List<Mismatch> compareInParts(
-      List<Sweep> lineage, List<Tensor> sources, Tolerance tolerance) {
+  private List<Mismatch> compareInParts(List<Sweep> lineage, List<Tensor> sources) {
     List<Mismatch> mismatches = new ArrayList<>();
     for (int start = 0, end = 1; end <= lineage.size(); end++) {
       if (end == lineage.size() || lineage.get(end - 1).isByHand() || lineage.get(end).isByHand()) {
-        mismatches.addAll(compare(lineage.subList(start, end), sources, tolerance));
+        mismatches.addAll(compare(lineage.subList(start, end), sources));
         start = end;
       }
     }
     return mismatches;
   }
 
-  private static List<Mismatch> compare(
-      List<Sweep> sweeps, List<Tensor> sources, Tolerance tolerance) {
+  private List<Mismatch> compare(List<Sweep> sweeps, List<Tensor> sources) {
     Graph before = sweeps.get(0).from();
     Graph after = sweeps.get(sweeps.size() - 1).to();
-    Descent descent = new Descent(sweeps, sources);
-    List<Mismatch> mismatches = new ArrayList<>();
+    Descent descent = new Descent(sweeps, sources, regions);
+    List<Question> questions = new ArrayList<>();
     for (int i = 0; i < before.nodes().size(); i++) {
-      Node node = before.nodes().get(i);
-      Site site = descent.follow(node);
-      List<Site> inputs = node.inputs().stream().map(descent::follow).toList();
-      boolean sameInputs = descent.inputs(site).equals(inputs);
-      if (sameInputs
-          && node.op() instanceof Nested op
-          && site.node().op().equals(descent.withLastBodies(op))) {
-        List<Tensor> entry =
-            op.passed(inputs).stream().map(in -> descent.value(in).get(0)).toList();
-        for (Graph body : op.bodies()) {
-          mismatches.addAll(compareBody(descent.lineage(body), entry, tolerance));
-        }
-      } else if (!sameInputs || !site.node().op().equals(node.op())) {
-        List<Tensor> expected =
-            i < sources.size() ? List.of(sources.get(i)) : descent.evaluate(node, inputs);
-        mismatches.addAll(compare(node, expected, site, descent, tolerance));
+      Optional<Tensor> given = i < sources.size() ? Optional.of(sources.get(i)) : Optional.empty();
+      aboutNode(before.nodes().get(i), given, descent).ifPresent(questions::add);
+    }
+    for (int i = 0; i < before.results().size(); i++) {
+      Node result = before.results().get(i);
+      Site followed = descent.follow(result);
+      Site actual = descent.inLastGraph(after.results().get(i));
+      if (!followed.equals(actual)) {
+        questions.add(
+            new Question(
+                reads(result, descent, followed, actual),
+                () -> compare(result, descent.value(followed), actual, descent)));
       }
     }
-    List<Node> oldResults = before.results();
-    List<Node> newResults = after.results();
-    for (int i = 0; i < oldResults.size(); i++) {
-      Site followed = descent.follow(oldResults.get(i));
-      Site actual = descent.inLastGraph(newResults.get(i));
-      if (!followed.equals(actual)) {
-        mismatches.addAll(
-            compare(oldResults.get(i), descent.value(followed), actual, descent, tolerance));
-      }
+    questions.forEach(question -> descent.expect(question.reads));
+    List<Mismatch> mismatches = new ArrayList<>();
+    for (Question question : questions) {
+      mismatches.addAll(question.answer.get());
+      descent.release(question.reads);
     }
     return mismatches;
   }
 
-  private static List<Mismatch> compareBody(
-      List<Sweep> lineage, List<Tensor> entry, Tolerance tolerance) {
+  /** Nothing is asked about a node that is still the same operator on the same inputs. */
+  private Optional<Question> aboutNode(Node node, Optional<Tensor> given, Descent descent) {
+    Site site = descent.follow(node);
+    List<Site> inputs = node.inputs().stream().map(descent::follow).toList();
+    boolean sameInputs = descent.inputs(site).equals(inputs);
+    if (sameInputs
+        && node.op() instanceof Nested op
+        && site.node().op().equals(descent.withLastBodies(op))) {
+      return Optional.of(new Question(op.passed(inputs), () -> compareBodies(op, inputs, descent)));
+    }
+    if (sameInputs && site.node().op().equals(node.op())) {
+      return Optional.empty();
+    }
+    Supplier<List<Tensor>> expected =
+        () -> given.map(List::of).orElseGet(() -> descent.evaluate(node, inputs));
+    return Optional.of(
+        new Question(
+            reads(node, descent, site), () -> compare(node, expected.get(), site, descent)));
+  }
+
+  private static List<Site> reads(Node node, Descent descent, Site... further) {
+    return Stream.concat(node.inputs().stream().map(descent::follow), Stream.of(further)).toList();
+  }
+
+  private List<Mismatch> compareBodies(Nested op, List<Site> inputs, Descent descent) {
+    List<Tensor> entry = op.passed(inputs).stream().map(in -> descent.value(in).get(0)).toList();
+    return op.bodies().stream()
+        .flatMap(body -> compareBody(descent.lineage(body), entry).stream())
+        .toList();
+  }
+
+  private List<Mismatch> compareBody(List<Sweep> lineage, List<Tensor> entry) {
     try {
-      return compareInParts(lineage, entry, tolerance);
+      return compareInParts(lineage, entry);
     } catch (TosailException e) {
       // The sample may not take this body. If it does, the graph around it fails likewise.
       return List.of();
     }
   }
 
-  private static List<Mismatch> compare(
-      Node node, List<Tensor> expected, Site site, Descent descent, Tolerance tolerance) {
+  private List<Mismatch> compare(Node node, List<Tensor> expected, Site site, Descent descent) {
     List<Tensor> actual = descent.value(site);
     List<Tensor> operands =
         Lists.transform(node.inputs(), input -> descent.value(descent.follow(input)).get(0));

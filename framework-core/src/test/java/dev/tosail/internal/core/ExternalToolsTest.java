@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,7 +19,9 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -87,6 +91,80 @@ class ExternalToolsTest {
       tools.run(TOOL, List.of(), Map.of());
     }
     assertThat(notices).singleElement().asString().contains("version " + pinned + ".7");
+  }
+
+  /** A real environment, into which a package is put by hand. It logs its import. */
+  private Path installPackage() throws Exception {
+    Path venv = folder.resolve("tools/acme-tool-1.0");
+    Process making =
+        new ProcessBuilder("python3", "-m", "venv", "--without-pip", venv.toString()).start();
+    assertThat(making.waitFor()).isZero();
+    Path site;
+    try (Stream<Path> versions = Files.list(venv.resolve("lib"))) {
+      site = versions.findFirst().orElseThrow().resolve("site-packages");
+    }
+    Files.writeString(
+        Files.createDirectory(site.resolve("acme-1.0.dist-info")).resolve("entry_points.txt"),
+        "[console_scripts]\nacme = acme:main\n");
+    Files.writeString(site.resolve("acme-1.0.dist-info/METADATA"), "Name: acme\n");
+    Files.writeString(
+        site.resolve("acme.py"),
+        """
+        import os, shutil, sys
+        os.symlink(str(os.getpid()), os.environ["IMPORTED"])
+        def main():
+            print(ascii(sys.argv[1:]))
+            shutil.copy("in.bin", "copy")
+            return 3
+        """);
+    Files.copy(script("plain", "echo plain"), venv.resolve("bin/acme"));
+    Files.createFile(venv.resolve("installed"));
+    environment.put("TOSAIL_CACHE", folder.toString());
+    environment.put("IMPORTED", folder.resolve("imported").toString());
+    return folder.resolve("imported");
+  }
+
+  @Test
+  void givesAProgramThatWasStartedAheadItsFirstRun() throws Exception {
+    installPackage();
+    ExternalTools tools = new ExternalTools(notices::add, environment, Duration.ofHours(1));
+    Supplier<Tools.Run> run =
+        () -> tools.run(TOOL, List.of("a b", "", "é\n"), Map.of("in.bin", new byte[] {7}));
+    List<Tools.Run> runs = tools.expecting(List.of(TOOL), () -> List.of(run.get(), run.get()));
+    assertThat(runs.get(0).exitCode()).isEqualTo(3);
+    assertThat(runs.get(0).output()).isEqualTo("['a b', '', '\\xe9\\n']\n");
+    assertThat(runs.get(0).files()).containsOnlyKeys("copy");
+    assertThat(runs.get(1).output()).isEqualTo("plain\n");
+  }
+
+  @Test
+  void endsAProgramThatWasStartedInVain() throws Exception {
+    Path imported = installPackage();
+    ProcessHandle waiting =
+        new ExternalTools(notices::add, environment, Duration.ofHours(1))
+            .expecting(List.of(TOOL), () -> awaitImport(imported));
+    assertThat(waiting.isAlive()).isFalse();
+  }
+
+  private static ProcessHandle awaitImport(Path link) {
+    for (int tries = 0; tries < 6000 && !Files.isSymbolicLink(link); tries++) {
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(10));
+    }
+    try {
+      return ProcessHandle.of(Long.parseLong(Files.readSymbolicLink(link).toString()))
+          .orElseThrow();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Test
+  void installsNothingAhead() throws IOException {
+    providePython("true", "false");
+    new ExternalTools(notices::add, environment, Duration.ofHours(1))
+        .expecting(List.of(TOOL), () -> 0);
+    assertThat(notices).isEmpty();
+    assertThat(folder.resolve("tosail")).doesNotExist();
   }
 
   @Test

@@ -51,10 +51,8 @@ class ValueCheckTest {
                 new PassRunner.Settings(
                     () -> Samples.of(List.of()), true, new PassRunner.Listener() {}))
             .run(List.of(Phase.PREPARE), graph);
-    return ValueCheck.compare(
-        Iterables.getOnlyElement(done.stretches()),
-        List.of(sample),
-        new ValueCheck.Tolerance((node, operands) -> 1, 1e-4));
+    return new ValueCheck(new ValueCheck.Tolerance((node, operands) -> 1, 1e-4), new RegionRuns())
+        .compare(Iterables.getOnlyElement(done.stretches()), List.of(sample));
   }
 
   private static List<String> layers(List<Mismatch> mismatches) {

@@ -4,6 +4,7 @@ import dev.tosail.internal.compiler.Examples;
 import dev.tosail.internal.compiler.Lowered;
 import dev.tosail.internal.compiler.WholeGraph;
 import dev.tosail.internal.core.Interpreter;
+import dev.tosail.internal.core.RegionRuns;
 import dev.tosail.internal.core.Transformation;
 import dev.tosail.internal.core.ValueCheck;
 import dev.tosail.ir.Graph;
@@ -71,7 +72,9 @@ record Divergence(WholeGraph whole, Optional<Lowered> lowered) {
             leg ->
                 leg.passes.stretches().stream()
                     .flatMap(
-                        stretch -> ValueCheck.compare(stretch, leg.sources, tolerance).stream()))
+                        stretch ->
+                            new ValueCheck(tolerance, new RegionRuns())
+                                .compare(stretch, leg.sources).stream()))
         .findFirst();
   }
 }

@@ -8,9 +8,14 @@ public final class FloatArrays {
   public static float[] add(float[] a, float[] b) {
     Sizes.require("the second array", b.length, a.length);
     float[] out = new float[a.length];
-    for (int i = 0; i < out.length; i++) {
-      out[i] = a[i] + b[i];
-    }
+    Parallel.forRuns(
+        out.length,
+        1,
+        (from, to) -> {
+          for (int i = from; i < to; i++) {
+            out[i] = a[i] + b[i];
+          }
+        });
     return out;
   }
 
@@ -18,18 +23,28 @@ public final class FloatArrays {
   public static float[] multiply(float[] a, float[] b) {
     Sizes.require("the second array", b.length, a.length);
     float[] out = new float[a.length];
-    for (int i = 0; i < out.length; i++) {
-      out[i] = a[i] * b[i];
-    }
+    Parallel.forRuns(
+        out.length,
+        1,
+        (from, to) -> {
+          for (int i = from; i < to; i++) {
+            out[i] = a[i] * b[i];
+          }
+        });
     return out;
   }
 
   /** Raises each value to {@code low}, then lowers it to {@code high}. NaN stays NaN. */
   public static float[] clamp(float[] x, float low, float high) {
     float[] out = new float[x.length];
-    for (int i = 0; i < out.length; i++) {
-      out[i] = Math.min(Math.max(x[i], low), high);
-    }
+    Parallel.forRuns(
+        out.length,
+        1,
+        (from, to) -> {
+          for (int i = from; i < to; i++) {
+            out[i] = Math.min(Math.max(x[i], low), high);
+          }
+        });
     return out;
   }
 }

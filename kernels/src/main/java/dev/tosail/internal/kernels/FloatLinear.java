@@ -2,7 +2,7 @@ package dev.tosail.internal.kernels;
 
 import static dev.tosail.internal.kernels.Loops.TILE_ROWS;
 
-import java.util.function.IntConsumer;
+import java.util.Arrays;
 
 /**
  * A fully connected float layer, prepared once and run from any number of threads.
@@ -10,21 +10,17 @@ import java.util.function.IntConsumer;
  * <p>A single row takes a whole tile too: reading the weights is what limits it.
  */
 public final class FloatLinear {
-  /** The tiles of rows that pass over a panel while it is in the cache. */
-  private static final int BLOCK_TILES = 12;
+  /** The rows that pass over a panel while it is in the cache. */
+  private static final int BLOCK_ROWS = 12 * TILE_ROWS;
 
-  private static final int BLOCK_ROWS = BLOCK_TILES * TILE_ROWS;
-
-  private final int inFeatures;
   private final Panels panels;
   private final int[] offsets;
   private final float[] bias;
 
-  FloatLinear(int inFeatures, Panels.Source weights, float[] bias) {
-    this.inFeatures = inFeatures;
-    this.bias = bias.clone();
-    panels = new Panels(inFeatures, bias.length, weights);
-    offsets = Panels.offsets(inFeatures);
+  FloatLinear(Panels panels, float[] bias) {
+    this.panels = panels;
+    this.bias = Arrays.copyOf(bias, panels.count() * Panels.WIDTH);
+    offsets = Panels.offsets(panels.depth());
   }
 
   /** Prepares a layer with one bias for each output feature. The arrays are not kept. */
@@ -32,67 +28,69 @@ public final class FloatLinear {
       int inFeatures, int outFeatures, float[] weightsOutByIn, float[] bias) {
     Sizes.require("the weights", weightsOutByIn.length, Sizes.product(outFeatures, inFeatures));
     Sizes.require("the bias", bias.length, outFeatures);
-    return new FloatLinear(inFeatures, i -> weightsOutByIn[i], bias);
+    return new FloatLinear(Panels.ofColumns(weightsOutByIn, inFeatures, outFeatures), bias);
   }
 
   /** Maps each row of input features to a row of output features. */
   public float[] run(float[] x, int rows) {
-    Sizes.require("the input", x.length, Sizes.product(rows, inFeatures));
-    float[] out = new float[Sizes.product(rows, bias.length)];
-    int tiles = Math.min(BLOCK_TILES, Sizes.ceilDiv(rows, TILE_ROWS));
-    int items = Sizes.ceilDiv(rows, BLOCK_ROWS) * panels.count();
-    Parallel.forEach(
-        items, (long) tiles * TILE_ROWS * inFeatures, () -> new Worker(x, rows, tiles, out));
+    Sizes.require("the input", x.length, Sizes.product(rows, panels.depth()));
+    float[] out = new float[Sizes.product(rows, panels.columns())];
+    run(x, out, 0, rows);
     return out;
   }
 
-  /** Computes one panel for one block of rows. Neighbouring items share the block. */
-  private final class Worker implements IntConsumer {
-    private final float[] x;
-    private final int rows;
-    private final float[] out;
-    private final float[][] operands;
-    private final float[] tile = new float[TILE_ROWS * Panels.WIDTH];
-    private int loaded = -1;
+  /** Computes some rows of {@code out} from the same rows of {@code x}. */
+  void run(float[] x, float[] out, int first, int rows) {
+    int blocks = Sizes.ceilDiv(rows, BLOCK_ROWS);
+    int tiles = Sizes.ceilDiv(rows, TILE_ROWS);
+    int blockRows = Sizes.ceilDiv(tiles, Math.max(1, blocks)) * TILE_ROWS;
+    Parallel.forEach(
+        blocks * panels.count(),
+        (long) blockRows * panels.depth(),
+        () -> {
+          float[] edge = new float[TILE_ROWS * Panels.WIDTH];
+          return item -> {
+            int from = item / panels.count() * blockRows;
+            multiply(
+                x,
+                out,
+                first + from,
+                Math.min(blockRows, rows - from),
+                item % panels.count(),
+                edge);
+          };
+        });
+  }
 
-    Worker(float[] x, int rows, int tiles, float[] out) {
-      this.x = x;
-      this.rows = rows;
-      this.out = out;
-      operands = new float[tiles][(1 + inFeatures) * TILE_ROWS];
-    }
-
-    @Override
-    public void accept(int item) {
-      int panel = item % panels.count();
-      int first = item / panels.count() * BLOCK_ROWS;
-      int count = Math.min(BLOCK_ROWS, rows - first);
-      if (loaded != first) {
-        for (int row = 0; row < count; row++) {
-          load(first + row, operands[row / TILE_ROWS], row % TILE_ROWS);
-        }
-        loaded = first;
+  /** A tile that would reach beyond the result goes through {@code edge}. */
+  private void multiply(float[] x, float[] out, int first, int rows, int panel, float[] edge) {
+    int depth = panels.depth();
+    int columns = panels.columns();
+    int column = panel * Panels.WIDTH;
+    int width = panels.width(panel);
+    for (int row = first, end = first + rows; row < end; ) {
+      // A row that is left over fills a tile with copies of itself.
+      int count = end - row >= TILE_ROWS ? TILE_ROWS : 1;
+      boolean isWhole = width == Panels.WIDTH;
+      int stride = count == 1 ? 0 : 1;
+      int to = row * columns + column;
+      Loops.BEST.tile(
+          x,
+          row * depth,
+          stride * depth,
+          panels.packed(),
+          panels.at(panel, 0),
+          offsets,
+          bias,
+          column,
+          0,
+          isWhole ? out : edge,
+          isWhole ? to : 0,
+          stride * (isWhole ? columns : Panels.WIDTH));
+      for (int i = 0; i < count && !isWhole; i++) {
+        System.arraycopy(edge, i * Panels.WIDTH, out, to + i * columns, width);
       }
-      for (int row = 0; row < count; row += TILE_ROWS) {
-        panels.multiply(operands[row / TILE_ROWS], panel, 0, offsets, tile);
-        store(first + row, Math.min(TILE_ROWS, count - row), panel);
-      }
-    }
-
-    private void load(int row, float[] operand, int tileRow) {
-      for (int k = 0; k < inFeatures; k++) {
-        operand[(k + 1) * TILE_ROWS + tileRow] = x[row * inFeatures + k];
-      }
-    }
-
-    private void store(int first, int count, int panel) {
-      int feature = panel * Panels.WIDTH;
-      for (int row = 0; row < count; row++) {
-        int to = (first + row) * bias.length + feature;
-        for (int lane = 0; lane < panels.width(panel); lane++) {
-          out[to + lane] = tile[row * Panels.WIDTH + lane] + bias[feature + lane];
-        }
-      }
+      row += count;
     }
   }
 }

@@ -1,7 +1,6 @@
 package dev.tosail.internal.kernels;
 
 import java.util.Arrays;
-import java.util.function.IntToLongFunction;
 
 /**
  * Counts values in equal bins that span both them and zero. Thread-safe.
@@ -14,27 +13,31 @@ import java.util.function.IntToLongFunction;
 public final class Histogram {
   private static final int MAX_BINS = 4096;
 
-  /** Values are read twice, so they are taken in parts that stay in the cache. */
-  private static final int PART = 1 << 16;
-
-  /** Short calls get the loops compiled sooner. */
-  private static final int RUN = 1 << 8;
+  /** For more values than this, it pays to count them apart and hold the lock only to merge. */
+  private static final int MOST_UNDER_LOCK = 32 * MAX_BINS;
 
   private Range range = Range.EMPTY;
   private boolean sawNonFinite;
   private Grid grid = Grid.covering(Range.EMPTY);
-  private long[] counts = new long[0];
+
+  /** The bins follow the slots in which zeros land. */
+  private long[] counts = new long[Loops.ZERO_SLOTS];
 
   /** Counts the values. */
   public void add(float[] values) {
-    Parallel.forEach(
-        Sizes.ceilDiv(values.length, PART),
-        2L * PART,
-        () ->
-            part -> {
-              int from = part * PART;
-              addPart(values, from, from + Math.min(PART, values.length - from));
-            });
+    Histogram counter = values.length > MOST_UNDER_LOCK ? new Histogram() : this;
+    Range seen = Range.of(values);
+    if (seen.isFinite() || values.length == 0) {
+      counter.count(values, seen, false);
+    } else {
+      float[] finite = finite(values);
+      counter.count(finite, Range.of(finite), true);
+    }
+    if (counter != this) {
+      synchronized (this) {
+        merge(counter);
+      }
+    }
   }
 
   /** Counts all that another histogram has seen. */
@@ -53,7 +56,7 @@ public final class Histogram {
   public synchronized void addBins(float min, float max, long[] binCounts) {
     Range seen = new Range(min, max);
     cover(seen);
-    pour(bin -> binCounts[bin], Grid.covering(seen));
+    pour(binCounts, 0, Grid.covering(seen));
   }
 
   /** Whether no finite value was seen. After zeros alone it is not empty, but has no bins. */
@@ -76,11 +79,11 @@ public final class Histogram {
   }
 
   public synchronized int bins() {
-    return counts.length;
+    return grid.bins;
   }
 
   public synchronized long count(int bin) {
-    return counts[bin];
+    return counts[Loops.ZERO_SLOTS + bin];
   }
 
   public synchronized double lowerEdge(int bin) {
@@ -91,45 +94,30 @@ public final class Histogram {
     return Math.scalb(1.0, grid.widthExponent);
   }
 
-  private void addPart(float[] values, int from, int to) {
-    Range seen = Range.EMPTY;
-    for (int at = from; at < to; at += RUN) {
-      seen = seen.union(Loops.BEST.range(values, at, Math.min(at + RUN, to)));
-    }
-    if (!seen.isFinite()) {
-      synchronized (this) {
-        sawNonFinite = true;
-      }
-      add(finite(values, from, to));
-      return;
-    }
-    Grid own = Grid.covering(seen);
-    int[] tally = new int[Loops.ZERO_SLOTS + own.bins];
-    int[] slots = new int[RUN];
-    for (int at = from; at < to; at += RUN) {
-      int length = Math.min(RUN, to - at);
-      Loops.BEST.binSlots(
-          values, at, at + length, own.widthExponent, Loops.ZERO_SLOTS - own.first, slots);
-      increment(tally, slots, length);
-    }
-    synchronized (this) {
-      cover(seen);
-      pour(bin -> tally[Loops.ZERO_SLOTS + bin], own);
+  private synchronized void count(float[] finite, Range seen, boolean droppedSome) {
+    sawNonFinite |= droppedSome;
+    cover(seen);
+    int[] slots = new int[Math.min(Loops.RUN, finite.length)];
+    int origin = Loops.ZERO_SLOTS - grid.first;
+    for (int at = 0; at < finite.length; at += Loops.RUN) {
+      int length = Math.min(Loops.RUN, finite.length - at);
+      Loops.forRun(length).binSlots(finite, at, length, grid.widthExponent, origin, slots);
+      increment(counts, slots, length);
     }
   }
 
-  private static void increment(int[] tally, int[] slots, int length) {
+  private static void increment(long[] counts, int[] slots, int length) {
     for (int i = 0; i < length; i++) {
-      tally[slots[i]]++;
+      counts[slots[i]]++;
     }
   }
 
-  private static float[] finite(float[] values, int from, int to) {
-    float[] finite = new float[to - from];
+  private static float[] finite(float[] values) {
+    float[] finite = new float[values.length];
     int count = 0;
-    for (int i = from; i < to; i++) {
-      if (Float.isFinite(values[i])) {
-        finite[count++] = values[i];
+    for (float value : values) {
+      if (Float.isFinite(value)) {
+        finite[count++] = value;
       }
     }
     return Arrays.copyOf(finite, count);
@@ -138,7 +126,7 @@ public final class Histogram {
   private void merge(Histogram other) {
     sawNonFinite |= other.sawNonFinite;
     cover(other.range);
-    pour(other::count, other.grid);
+    pour(other.counts, Loops.ZERO_SLOTS, other.grid);
   }
 
   private void cover(Range more) {
@@ -147,16 +135,16 @@ public final class Histogram {
     grid = Grid.covering(range);
     if (!grid.equals(oldGrid)) {
       long[] oldCounts = counts;
-      counts = new long[grid.bins];
-      pour(bin -> oldCounts[bin], oldGrid);
+      counts = new long[Loops.ZERO_SLOTS + grid.bins];
+      pour(oldCounts, Loops.ZERO_SLOTS, oldGrid);
     }
   }
 
   /** Adds counts from a grid that this one covers. */
-  private void pour(IntToLongFunction source, Grid finer) {
+  private void pour(long[] source, int from, Grid finer) {
     int shift = Math.min(grid.widthExponent - finer.widthExponent, 31);
     for (int i = 0; i < finer.bins; i++) {
-      counts[((finer.first + i) >> shift) - grid.first] += source.applyAsLong(i);
+      counts[Loops.ZERO_SLOTS + ((finer.first + i) >> shift) - grid.first] += source[from + i];
     }
   }
 

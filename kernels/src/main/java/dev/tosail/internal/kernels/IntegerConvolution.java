@@ -1,12 +1,16 @@
 package dev.tosail.internal.kernels;
 
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * Exact convolutions of int8 or int16 codes. Results are NHWC sums without bias; padding adds
  * nothing.
  */
 public final class IntegerConvolution {
+  /** The pixels that pass over a panel of weights while it is in the cache. */
+  private static final int BLOCK_PIXELS = 8 * Loops.TILE_ROWS;
+
   private IntegerConvolution() {}
 
   /** Every output channel sums over every input channel. */
@@ -16,27 +20,33 @@ public final class IntegerConvolution {
     Sizes.require("the input", nhwc.length, window.inSize());
     Sizes.require("the weights", weightsOHWI.length, Sizes.product(outChannels, depth));
     long[] out = new long[window.outSize(outChannels)];
-    Panels panels = new Panels(depth, outChannels, i -> weightsOHWI[i]);
+    Panels panels = Panels.ofColumns(floats(weightsOHWI), depth, outChannels);
+    List<Digits> digits = Digits.of(nhwc, inputZeroPoint);
     int pixels = window.outSize(1);
-    int block = Math.min(ExactProduct.MAX_ROWS, pixels);
     Parallel.forEach(
-        Sizes.ceilDiv(pixels, ExactProduct.MAX_ROWS),
-        (long) block * depth * panels.count(),
+        Sizes.ceilDiv(pixels, BLOCK_PIXELS),
+        (long) BLOCK_PIXELS * depth * panels.count(),
         () -> {
           ExactProduct product = new ExactProduct(panels);
-          int[][] patches = new int[block][depth];
-          int[] sources = new int[window.taps()];
-          return item -> {
-            int first = item * block;
-            int count = Math.min(block, pixels - first);
-            for (int i = 0; i < count; i++) {
-              window.sources(first + i, sources);
-              gatherPatch(nhwc, inputZeroPoint, sources, window.channels(), patches[i]);
+          float[] patches = new float[Sizes.product(Math.min(BLOCK_PIXELS, pixels), depth)];
+          return block -> {
+            int first = block * BLOCK_PIXELS;
+            int count = Math.min(BLOCK_PIXELS, pixels - first);
+            for (Digits digit : digits) {
+              gatherPatches(window, digit.values(), first, count, patches);
+              product.accumulate(patches, 0, count, digit.place(), out, first);
             }
-            product.accumulate(patches, count, out, first);
           };
         });
     return out;
+  }
+
+  private static float[] floats(byte[] codes) {
+    float[] values = new float[codes.length];
+    for (int i = 0; i < codes.length; i++) {
+      values[i] = codes[i];
+    }
+    return values;
   }
 
   /** Input channel {@code c} gives the output channels from {@code c * multiplier} on. */
@@ -71,17 +81,19 @@ public final class IntegerConvolution {
     return out;
   }
 
-  private static void gatherPatch(
-      int[] nhwc, int zeroPoint, int[] sources, int channels, int[] patch) {
-    for (int tap = 0; tap < sources.length; tap++) {
-      int from = sources[tap] * channels;
-      int to = tap * channels;
-      if (from < 0) {
-        Arrays.fill(patch, to, to + channels, 0);
-      } else {
-        for (int c = 0; c < channels; c++) {
-          patch[to + c] = nhwc[from + c] - zeroPoint;
+  private static void gatherPatches(
+      Window2d window, float[] nhwc, int firstPixel, int count, float[] patches) {
+    int channels = window.channels();
+    int[] sources = new int[window.taps()];
+    for (int i = 0, to = 0; i < count; i++) {
+      window.sources(firstPixel + i, sources);
+      for (int source : sources) {
+        if (source < 0) {
+          Arrays.fill(patches, to, to + channels, 0);
+        } else {
+          System.arraycopy(nhwc, source * channels, patches, to, channels);
         }
+        to += channels;
       }
     }
   }

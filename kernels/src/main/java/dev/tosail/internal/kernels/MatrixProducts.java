@@ -1,6 +1,6 @@
 package dev.tosail.internal.kernels;
 
-import java.util.Arrays;
+import java.util.List;
 
 /**
  * Products of matrices {@code [rows, depth]} and {@code [depth, columns]}, a pair for each batch.
@@ -10,16 +10,13 @@ public record MatrixProducts(int batches, int rows, int depth, int columns) {
   public float[] of(float[] left, float[] right) {
     requireSizes(left.length, right.length);
     float[] out = new float[Sizes.product(batches, rows, columns)];
-    for (int batch = 0; batch < batches; batch++) {
-      int start = batch * depth * columns;
-      FloatLinear layer =
-          new FloatLinear(
-              depth, i -> right[start + i % depth * columns + i / depth], new float[columns]);
-      float[] product =
-          layer.run(
-              Arrays.copyOfRange(left, batch * rows * depth, (batch + 1) * rows * depth), rows);
-      System.arraycopy(product, 0, out, batch * product.length, product.length);
-    }
+    Parallel.forEach(
+        batches,
+        (long) rows * depth * columns / 8,
+        () ->
+            batch ->
+                new FloatLinear(panels(right, batch), new float[0])
+                    .run(left, out, batch * rows, rows));
     return out;
   }
 
@@ -27,21 +24,29 @@ public record MatrixProducts(int batches, int rows, int depth, int columns) {
   public long[] of(int[] left, int leftZeroPoint, int[] right, int rightZeroPoint) {
     requireSizes(left.length, right.length);
     long[] out = new long[Sizes.product(batches, rows, columns)];
-    Parallel.forEach(
-        batches * rows,
-        (long) depth * columns,
-        () ->
-            row -> {
-              int to = row * columns;
-              for (int k = 0; k < depth; k++) {
-                long factor = (long) left[row * depth + k] - leftZeroPoint;
-                int from = (row / rows * depth + k) * columns;
-                for (int column = 0; factor != 0 && column < columns; column++) {
-                  out[to + column] += factor * (right[from + column] - rightZeroPoint);
-                }
-              }
-            });
+    List<Digits> rights = Digits.of(right, rightZeroPoint);
+    for (Digits factor : Digits.of(left, leftZeroPoint)) {
+      for (Digits other : rights) {
+        Parallel.forEach(
+            batches,
+            (long) rows * depth * columns / 8,
+            () ->
+                batch ->
+                    new ExactProduct(panels(other.values(), batch))
+                        .accumulate(
+                            factor.values(),
+                            batch * rows,
+                            rows,
+                            (long) factor.place() * other.place(),
+                            out,
+                            batch * rows));
+      }
+    }
     return out;
+  }
+
+  private Panels panels(float[] right, int batch) {
+    return Panels.ofRows(right, batch * depth * columns, depth, columns);
   }
 
   private void requireSizes(int left, int right) {

@@ -1,69 +1,81 @@
 package dev.tosail.internal.kernels;
 
-import java.util.Arrays;
-
 /**
- * A weight matrix as right operands of {@link Loops#tile}: panels that are each a tile's width of
- * outputs.
+ * A matrix as right operands of {@link Loops#tile}: panels that are each a tile's width of columns.
  */
 final class Panels {
   static final int WIDTH = Loops.BEST.tileWidth();
 
   private final int depth;
-  private final int outputs;
-  private final float[] weights;
+  private final int columns;
+  private final float[] packed;
 
-  /** The weights in row-major order, with a row for each output. */
-  interface Source {
-    float at(int index);
-  }
-
-  Panels(int depth, int outputs, Source outputsByDepth) {
+  private Panels(int depth, int columns) {
     this.depth = depth;
-    this.outputs = outputs;
-    weights = new float[Sizes.product(count(), depth, WIDTH)];
-    Parallel.forEach(count(), 2L * depth * WIDTH, () -> panel -> pack(panel, outputsByDepth));
+    this.columns = columns;
+    packed = new float[Sizes.product(count(), depth, WIDTH)];
   }
 
-  /** The offsets with which {@link #multiply} sums {@code terms} products. */
-  static int[] offsets(int terms) {
-    int[] offsets = new int[terms];
-    Arrays.setAll(offsets, k -> k * WIDTH);
+  /** Of a matrix that is stored row by row, from an index on. */
+  static Panels ofRows(float[] matrix, int at, int depth, int columns) {
+    Panels panels = new Panels(depth, columns);
+    for (int panel = 0; panel < panels.count(); panel++) {
+      int width = panels.width(panel);
+      for (int k = 0; k < depth; k++) {
+        System.arraycopy(
+            matrix, at + k * columns + panel * WIDTH, panels.packed, panels.at(panel, k), width);
+      }
+    }
+    return panels;
+  }
+
+  /** Of a matrix that is stored column by column, as weights are. */
+  static Panels ofColumns(float[] matrix, int depth, int columns) {
+    Panels panels = new Panels(depth, columns);
+    Parallel.forEach(columns, 2L * depth, () -> column -> panels.packColumn(matrix, column));
+    return panels;
+  }
+
+  private void packColumn(float[] matrix, int column) {
+    int from = column * depth;
+    int to = at(column / WIDTH, 0) + column % WIDTH;
+    for (int k = 0; k < depth; k++) {
+      packed[to + k * WIDTH] = matrix[from + k];
+    }
+  }
+
+  /** The offsets of so many successive rows of a panel. */
+  static int[] offsets(int rows) {
+    int[] offsets = new int[rows];
+    for (int k = 0; k < rows; k++) {
+      offsets[k] = k * WIDTH;
+    }
     return offsets;
+  }
+
+  float[] packed() {
+    return packed;
+  }
+
+  /** Where a row of a panel lies in {@link #packed}. */
+  int at(int panel, int row) {
+    return (panel * depth + row) * WIDTH;
   }
 
   int depth() {
     return depth;
   }
 
-  int outputs() {
-    return outputs;
+  int columns() {
+    return columns;
   }
 
   int count() {
-    return Sizes.ceilDiv(outputs, WIDTH);
+    return Sizes.ceilDiv(columns, WIDTH);
   }
 
-  /** How many outputs a panel really has. */
+  /** How many columns a panel really has. */
   int width(int panel) {
-    return Math.min(WIDTH, outputs - panel * WIDTH);
-  }
-
-  /**
-   * Multiplies a left operand by a panel's rows from {@code firstTerm} on, into rows of {@link
-   * #WIDTH}.
-   */
-  void multiply(float[] left, int panel, int firstTerm, int[] offsets, float[] tile) {
-    Loops.BEST.tile(left, weights, (panel * depth + firstTerm) * WIDTH, offsets, tile, 0, WIDTH);
-  }
-
-  private void pack(int panel, Source source) {
-    for (int lane = 0; lane < width(panel); lane++) {
-      int from = (panel * WIDTH + lane) * depth;
-      int to = panel * depth * WIDTH + lane;
-      for (int k = 0; k < depth; k++) {
-        weights[to + k * WIDTH] = source.at(from + k);
-      }
-    }
+    return Math.min(WIDTH, columns - panel * WIDTH);
   }
 }

@@ -18,27 +18,41 @@ final class PlainLoops implements Loops {
   }
 
   @Override
-  public void tile(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt, int cStride) {
-    float left0 = a[0];
-    float left1 = a[1];
-    float left2 = a[2];
-    float left3 = a[3];
-    float right0 = left0;
-    float right1 = left1;
-    float right2 = left2;
-    float right3 = left3;
+  public void tile(
+      float[] a,
+      int aAt,
+      int aStride,
+      float[] b,
+      int bAt,
+      int[] offsets,
+      float[] start,
+      int startAt,
+      int startStride,
+      float[] c,
+      int cAt,
+      int cStride) {
+    float left0 = start[startAt];
+    float right0 = start[startAt + 1];
+    float left1 = start[startAt + startStride];
+    float right1 = start[startAt + startStride + 1];
+    float left2 = start[startAt + 2 * startStride];
+    float right2 = start[startAt + 2 * startStride + 1];
+    float left3 = start[startAt + 3 * startStride];
+    float right3 = start[startAt + 3 * startStride + 1];
+    int a1 = aAt + aStride;
+    int a2 = a1 + aStride;
+    int a3 = a2 + aStride;
     for (int k = 0; k < offsets.length; k++) {
-      int column = (k + 1) * TILE_ROWS;
       float left = b[bAt + offsets[k]];
       float right = b[bAt + offsets[k] + 1];
-      left0 = fma(a[column], left, left0);
-      right0 = fma(a[column], right, right0);
-      left1 = fma(a[column + 1], left, left1);
-      right1 = fma(a[column + 1], right, right1);
-      left2 = fma(a[column + 2], left, left2);
-      right2 = fma(a[column + 2], right, right2);
-      left3 = fma(a[column + 3], left, left3);
-      right3 = fma(a[column + 3], right, right3);
+      left0 = fma(a[aAt + k], left, left0);
+      right0 = fma(a[aAt + k], right, right0);
+      left1 = fma(a[a1 + k], left, left1);
+      right1 = fma(a[a1 + k], right, right1);
+      left2 = fma(a[a2 + k], left, left2);
+      right2 = fma(a[a2 + k], right, right2);
+      left3 = fma(a[a3 + k], left, left3);
+      right3 = fma(a[a3 + k], right, right3);
     }
     c[cAt] = left0;
     c[cAt + 1] = right0;
@@ -51,14 +65,15 @@ final class PlainLoops implements Loops {
   }
 
   @Override
-  public void strip(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt) {
-    float sum0 = a[0];
+  public void strip(
+      float[] a, int aAt, float[] b, int bAt, int[] offsets, float start, float[] c, int cAt) {
+    float sum0 = start;
     float sum1 = sum0;
     float sum2 = sum0;
     float sum3 = sum0;
     for (int k = 0; k < offsets.length; k++) {
       int row = bAt + offsets[k];
-      float factor = a[k + 1];
+      float factor = a[aAt + k];
       sum0 = fma(factor, b[row], sum0);
       sum1 = fma(factor, b[row + 1], sum1);
       sum2 = fma(factor, b[row + 2], sum2);
@@ -82,28 +97,65 @@ final class PlainLoops implements Loops {
   }
 
   @Override
-  public Range range(float[] values, int from, int to) {
-    float min = Float.POSITIVE_INFINITY;
-    float max = Float.NEGATIVE_INFINITY;
-    for (int i = from; i < to; i++) {
-      min = Math.min(min, values[i]);
-      max = Math.max(max, values[i]);
+  public void extremes(float[] values, int at, int length, int[] lows, int[] highs) {
+    int low = lows[0];
+    int high = highs[0];
+    for (int i = at; i < at + length; i++) {
+      int rank = Range.rank(values[i]);
+      low = Math.min(low, rank);
+      high = Math.max(high, rank);
     }
-    return new Range(min, max);
+    lows[0] = low;
+    highs[0] = high;
   }
 
   @Override
   public void binSlots(
-      float[] values, int from, int to, int widthExponent, int origin, int[] slots) {
-    for (int i = 0; i < to - from; i++) {
-      slots[i] = slot(values[from + i], widthExponent, origin, i);
+      float[] values, int at, int length, int widthExponent, int origin, int[] slots) {
+    for (int i = 0; i < length; i++) {
+      slots[i] = slot(values[at + i], widthExponent, origin, i);
+    }
+  }
+
+  @Override
+  public void oddPolynomial(
+      float[] coefficients, float limit, float[] x, int at, int length, float[] y) {
+    for (int i = at; i < at + length; i++) {
+      float square = Math.min(x[i] * x[i], limit);
+      float sum = coefficients[0];
+      for (int k = 1; k < coefficients.length; k++) {
+        sum = fma(square, sum, coefficients[k]);
+      }
+      y[i] = sum * x[i];
+    }
+  }
+
+  @Override
+  public void exp(float[] values, int at, int length) {
+    for (int i = at; i < at + length; i++) {
+      float x = Math.min(Math.max(values[i], Exponential.LOWEST), Exponential.HIGHEST);
+      float shifted = x * Exponential.LOG2_E + Exponential.WHOLE;
+      float n = shifted - Exponential.WHOLE;
+      float rest = x - n * Exponential.LN2_HIGH - n * Exponential.LN2_LOW;
+      float square = rest * rest;
+      float tail =
+          ((rest * Exponential.C7 + Exponential.C6) * square
+                      + (rest * Exponential.C5 + Exponential.C4))
+                  * square
+              + (rest * Exponential.C3 + Exponential.C2);
+      int fields = Float.floatToRawIntBits(shifted) + Exponential.TO_FIELDS;
+      int half = fields >> 1;
+      values[i] =
+          (tail * square + rest + 1)
+              * Float.intBitsToFloat(half << Exponential.FRACTION_BITS)
+              * Float.intBitsToFloat((fields - half) << Exponential.FRACTION_BITS);
     }
   }
 
   /**
    * Divides by shifting the significand, since JDK 17 cannot convert a vector of floats to ints.
    */
-  static int slot(float value, int widthExponent, int origin, int position) {
+  private static int slot(float value, int widthExponent, int origin, int position) {
     int bits = Float.floatToRawIntBits(value);
     int magnitude = bits & Integer.MAX_VALUE;
     int shift = Math.min(widthExponent + UNIT_EXPONENT - (magnitude >>> 23), 31);

@@ -14,7 +14,7 @@ final class Platform {
 
   static Loops bestLoops() {
     if (!suitsVectors()) {
-      return new PlainLoops();
+      return Loops.PLAIN;
     }
     try {
       // By name, because the build compiles that class after the others.

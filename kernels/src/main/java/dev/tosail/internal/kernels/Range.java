@@ -1,14 +1,45 @@
 package dev.tosail.internal.kernels;
 
-/** The least and greatest of some floats. */
+import java.util.Arrays;
+
+/** The least and greatest of some values. If any is not finite, neither is one of these. */
 record Range(float min, float max) {
   static final Range EMPTY = new Range(Float.POSITIVE_INFINITY, Float.NEGATIVE_INFINITY);
 
-  boolean isFinite() {
-    return Float.isFinite(min) && Float.isFinite(max);
+  static Range of(float[] values) {
+    int[] lows = new int[Loops.ZERO_SLOTS];
+    int[] highs = new int[Loops.ZERO_SLOTS];
+    Arrays.fill(lows, rank(EMPTY.min));
+    Arrays.fill(highs, rank(EMPTY.max));
+    for (int at = 0; at < values.length; at += Loops.RUN) {
+      int length = Math.min(Loops.RUN, values.length - at);
+      Loops.forRun(length).extremes(values, at, length, lows, highs);
+    }
+    for (int lane = 1; lane < lows.length; lane++) {
+      lows[0] = Math.min(lows[0], lows[lane]);
+      highs[0] = Math.max(highs[0], highs[lane]);
+    }
+    return new Range(ofRank(lows[0]), ofRank(highs[0]));
+  }
+
+  /** An integer that is ordered like a float, with NaN at the ends, and is faster to compare. */
+  static int rank(float value) {
+    return mirrored(Float.floatToRawIntBits(value));
+  }
+
+  static float ofRank(int rank) {
+    return Float.intBitsToFloat(mirrored(rank));
+  }
+
+  private static int mirrored(int bits) {
+    return bits ^ ((bits >> 31) >>> 1);
   }
 
   Range union(Range other) {
     return new Range(Math.min(min, other.min), Math.max(max, other.max));
+  }
+
+  boolean isFinite() {
+    return Float.isFinite(min) && Float.isFinite(max);
   }
 }

@@ -1,9 +1,10 @@
 package dev.tosail.internal.kernels;
 
 import static jdk.incubator.vector.VectorOperators.ASHR;
+import static jdk.incubator.vector.VectorOperators.GT;
+import static jdk.incubator.vector.VectorOperators.LSHL;
 import static jdk.incubator.vector.VectorOperators.LSHR;
-import static jdk.incubator.vector.VectorOperators.MAX;
-import static jdk.incubator.vector.VectorOperators.MIN;
+import static jdk.incubator.vector.VectorOperators.LT;
 import static jdk.incubator.vector.VectorOperators.XOR;
 
 import jdk.incubator.vector.FloatVector;
@@ -12,14 +13,16 @@ import jdk.incubator.vector.VectorSpecies;
 
 /**
  * {@link PlainLoops} on the Vector API. Sums are spelled out as locals because a vector that is
- * stored, or crosses a call that is not inlined, leaves its register for the heap.
+ * stored, or crosses a call that is not inlined, leaves its register for the heap. No method is
+ * called on a vector that a loop carries, or that was just reinterpreted: the JIT knows its class
+ * only from a profile, which may come too late.
  */
 final class VectorLoops implements Loops {
   private static final VectorSpecies<Float> FLOATS = FloatVector.SPECIES_PREFERRED;
   private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
-  private static final Loops PLAIN = new PlainLoops();
   private static final int LANES = FLOATS.length();
-  private static final IntVector LANE_NUMBERS = IntVector.zero(INTS).addIndex(1);
+  private static final IntVector ZERO = IntVector.zero(INTS);
+  private static final IntVector LANE_NUMBERS = ZERO.addIndex(1);
 
   @Override
   public int tileWidth() {
@@ -32,30 +35,44 @@ final class VectorLoops implements Loops {
   }
 
   @Override
-  public void tile(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt, int cStride) {
-    FloatVector left0 = FloatVector.broadcast(FLOATS, a[0]);
-    FloatVector left1 = FloatVector.broadcast(FLOATS, a[1]);
-    FloatVector left2 = FloatVector.broadcast(FLOATS, a[2]);
-    FloatVector left3 = FloatVector.broadcast(FLOATS, a[3]);
-    FloatVector right0 = left0;
-    FloatVector right1 = left1;
-    FloatVector right2 = left2;
-    FloatVector right3 = left3;
+  public void tile(
+      float[] a,
+      int aAt,
+      int aStride,
+      float[] b,
+      int bAt,
+      int[] offsets,
+      float[] start,
+      int startAt,
+      int startStride,
+      float[] c,
+      int cAt,
+      int cStride) {
+    FloatVector left0 = FloatVector.fromArray(FLOATS, start, startAt);
+    FloatVector right0 = FloatVector.fromArray(FLOATS, start, startAt + LANES);
+    FloatVector left1 = FloatVector.fromArray(FLOATS, start, startAt + startStride);
+    FloatVector right1 = FloatVector.fromArray(FLOATS, start, startAt + startStride + LANES);
+    FloatVector left2 = FloatVector.fromArray(FLOATS, start, startAt + 2 * startStride);
+    FloatVector right2 = FloatVector.fromArray(FLOATS, start, startAt + 2 * startStride + LANES);
+    FloatVector left3 = FloatVector.fromArray(FLOATS, start, startAt + 3 * startStride);
+    FloatVector right3 = FloatVector.fromArray(FLOATS, start, startAt + 3 * startStride + LANES);
+    int a1 = aAt + aStride;
+    int a2 = a1 + aStride;
+    int a3 = a2 + aStride;
     for (int k = 0; k < offsets.length; k++) {
-      int column = (k + 1) * TILE_ROWS;
       int row = bAt + offsets[k];
       FloatVector left = FloatVector.fromArray(FLOATS, b, row);
       FloatVector right = FloatVector.fromArray(FLOATS, b, row + LANES);
-      FloatVector factor = FloatVector.broadcast(FLOATS, a[column]);
+      FloatVector factor = FloatVector.broadcast(FLOATS, a[aAt + k]);
       left0 = factor.fma(left, left0);
       right0 = factor.fma(right, right0);
-      factor = FloatVector.broadcast(FLOATS, a[column + 1]);
+      factor = FloatVector.broadcast(FLOATS, a[a1 + k]);
       left1 = factor.fma(left, left1);
       right1 = factor.fma(right, right1);
-      factor = FloatVector.broadcast(FLOATS, a[column + 2]);
+      factor = FloatVector.broadcast(FLOATS, a[a2 + k]);
       left2 = factor.fma(left, left2);
       right2 = factor.fma(right, right2);
-      factor = FloatVector.broadcast(FLOATS, a[column + 3]);
+      factor = FloatVector.broadcast(FLOATS, a[a3 + k]);
       left3 = factor.fma(left, left3);
       right3 = factor.fma(right, right3);
     }
@@ -70,14 +87,15 @@ final class VectorLoops implements Loops {
   }
 
   @Override
-  public void strip(float[] a, float[] b, int bAt, int[] offsets, float[] c, int cAt) {
-    FloatVector sum0 = FloatVector.broadcast(FLOATS, a[0]);
+  public void strip(
+      float[] a, int aAt, float[] b, int bAt, int[] offsets, float start, float[] c, int cAt) {
+    FloatVector sum0 = FloatVector.broadcast(FLOATS, start);
     FloatVector sum1 = sum0;
     FloatVector sum2 = sum0;
     FloatVector sum3 = sum0;
     for (int k = 0; k < offsets.length; k++) {
       int row = bAt + offsets[k];
-      FloatVector factor = FloatVector.broadcast(FLOATS, a[k + 1]);
+      FloatVector factor = FloatVector.broadcast(FLOATS, a[aAt + k]);
       sum0 = factor.fma(FloatVector.fromArray(FLOATS, b, row), sum0);
       sum1 = factor.fma(FloatVector.fromArray(FLOATS, b, row + LANES), sum1);
       sum2 = factor.fma(FloatVector.fromArray(FLOATS, b, row + 2 * LANES), sum2);
@@ -94,32 +112,31 @@ final class VectorLoops implements Loops {
     for (int lane = 0; lane < stripWidth(); lane += LANES) {
       FloatVector max = FloatVector.broadcast(FLOATS, Float.NEGATIVE_INFINITY);
       for (int offset : offsets) {
-        max = max.max(FloatVector.fromArray(FLOATS, b, bAt + offset + lane));
+        max = FloatVector.fromArray(FLOATS, b, bAt + offset + lane).max(max);
       }
       max.intoArray(c, cAt + lane);
     }
   }
 
   @Override
-  public Range range(float[] values, int from, int to) {
-    FloatVector min = FloatVector.broadcast(FLOATS, Float.POSITIVE_INFINITY);
-    FloatVector max = FloatVector.broadcast(FLOATS, Float.NEGATIVE_INFINITY);
-    int end = from + FLOATS.loopBound(to - from);
-    for (int i = from; i < end; i += LANES) {
-      FloatVector next = FloatVector.fromArray(FLOATS, values, i);
-      min = min.min(next);
-      max = max.max(next);
+  public void extremes(float[] values, int at, int length, int[] lows, int[] highs) {
+    IntVector low = IntVector.fromArray(INTS, lows, 0);
+    IntVector high = IntVector.fromArray(INTS, highs, 0);
+    for (int i = at; i < at + length; i += LANES) {
+      IntVector bits = ZERO.or(FloatVector.fromArray(FLOATS, values, i).reinterpretAsInts());
+      IntVector rank = bits.lanewise(XOR, bits.lanewise(ASHR, 31).lanewise(LSHR, 1));
+      low = rank.min(low);
+      high = rank.max(high);
     }
-    return new Range(min.reduceLanes(MIN), max.reduceLanes(MAX))
-        .union(PLAIN.range(values, end, to));
+    low.intoArray(lows, 0);
+    high.intoArray(highs, 0);
   }
 
   @Override
   public void binSlots(
-      float[] values, int from, int to, int widthExponent, int origin, int[] slots) {
-    int whole = FLOATS.loopBound(to - from);
-    for (int i = 0; i < whole; i += LANES) {
-      IntVector bits = FloatVector.fromArray(FLOATS, values, from + i).reinterpretAsInts();
+      float[] values, int at, int length, int widthExponent, int origin, int[] slots) {
+    for (int i = 0; i < length; i += LANES) {
+      IntVector bits = ZERO.or(FloatVector.fromArray(FLOATS, values, at + i).reinterpretAsInts());
       IntVector magnitude = bits.and(Integer.MAX_VALUE);
       IntVector shift =
           IntVector.broadcast(INTS, widthExponent + PlainLoops.UNIT_EXPONENT)
@@ -133,8 +150,51 @@ final class VectorLoops implements Loops {
           .blend(LANE_NUMBERS, magnitude.eq(0))
           .intoArray(slots, i);
     }
-    for (int i = whole; i < to - from; i++) {
-      slots[i] = PlainLoops.slot(values[from + i], widthExponent, origin, i);
+  }
+
+  @Override
+  public void oddPolynomial(
+      float[] coefficients, float limit, float[] x, int at, int length, float[] y) {
+    FloatVector most = FloatVector.broadcast(FLOATS, limit);
+    for (int i = at; i < at + length; i += LANES) {
+      FloatVector value = FloatVector.fromArray(FLOATS, x, i);
+      FloatVector square = value.mul(value);
+      square = square.blend(most, square.compare(GT, most));
+      FloatVector sum = FloatVector.broadcast(FLOATS, coefficients[0]);
+      for (int k = 1; k < coefficients.length; k++) {
+        sum = square.fma(sum, FloatVector.broadcast(FLOATS, coefficients[k]));
+      }
+      value.mul(sum).intoArray(y, i);
+    }
+  }
+
+  @Override
+  public void exp(float[] values, int at, int length) {
+    FloatVector lowest = FloatVector.broadcast(FLOATS, Exponential.LOWEST);
+    FloatVector highest = FloatVector.broadcast(FLOATS, Exponential.HIGHEST);
+    for (int i = at; i < at + length; i += LANES) {
+      FloatVector x = FloatVector.fromArray(FLOATS, values, i);
+      x = x.blend(lowest, x.compare(LT, lowest)).blend(highest, x.compare(GT, highest));
+      FloatVector shifted = x.mul(Exponential.LOG2_E).add(Exponential.WHOLE);
+      FloatVector n = shifted.sub(Exponential.WHOLE);
+      FloatVector rest = x.sub(n.mul(Exponential.LN2_HIGH)).sub(n.mul(Exponential.LN2_LOW));
+      FloatVector square = rest.mul(rest);
+      FloatVector tail =
+          rest.mul(Exponential.C7)
+              .add(Exponential.C6)
+              .mul(square)
+              .add(rest.mul(Exponential.C5).add(Exponential.C4))
+              .mul(square)
+              .add(rest.mul(Exponential.C3).add(Exponential.C2));
+      IntVector fields =
+          IntVector.broadcast(INTS, Exponential.TO_FIELDS).add(shifted.reinterpretAsInts());
+      IntVector half = fields.lanewise(ASHR, 1);
+      tail.mul(square)
+          .add(rest)
+          .add(1)
+          .mul(half.lanewise(LSHL, Exponential.FRACTION_BITS).reinterpretAsFloats())
+          .mul(fields.sub(half).lanewise(LSHL, Exponential.FRACTION_BITS).reinterpretAsFloats())
+          .intoArray(values, i);
     }
   }
 }

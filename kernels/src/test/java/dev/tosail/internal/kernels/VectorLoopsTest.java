@@ -3,6 +3,7 @@ package dev.tosail.internal.kernels;
 import static dev.tosail.internal.kernels.Loops.TILE_ROWS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Arrays;
 import java.util.Random;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
@@ -21,11 +22,31 @@ class VectorLoopsTest {
 
   @Property(seed = "1", tries = 30)
   void roundLikeThePlainLoops(@ForAll Random random, @ForAll @IntRange(max = 40) int depth) {
-    float[] a = operand(random, (1 + depth) * TILE_ROWS);
+    float[] a = operand(random, (1 + depth) * TILE_ROWS + WIDTH);
     float[] b = operand(random, 2 * WIDTH);
     int[] offsets = random.ints(depth, 0, WIDTH).toArray();
     assertThat(tilesAndStrips(new VectorLoops(), a, b, offsets))
         .isEqualTo(tilesAndStrips(new PlainLoops(), a, b, offsets));
+  }
+
+  @Property(seed = "2", tries = 30)
+  void mapLikeThePlainLoops(@ForAll Random random) {
+    float[] x = Samples.gaussians(random, Loops.RUN + 3, 0, 40);
+    x[5] = Float.NaN;
+    x[6] = Float.POSITIVE_INFINITY;
+    x[7] = Float.NEGATIVE_INFINITY;
+    float[] whole = operand(random, x.length);
+    assertThat(mapped(new VectorLoops(), x, whole)).isEqualTo(mapped(new PlainLoops(), x, whole));
+  }
+
+  private static float[] mapped(Loops loops, float[] exponents, float[] x) {
+    float[] powers = exponents.clone();
+    loops.exp(powers, 3, Loops.RUN);
+    float[] sums = new float[x.length];
+    loops.oddPolynomial(new float[] {2, -3, 5}, 4, x, 3, Loops.RUN, sums);
+    float[] both = Arrays.copyOf(powers, 2 * x.length);
+    System.arraycopy(sums, 0, both, x.length, x.length);
+    return both;
   }
 
   /** Without a fused multiply-add, the two agree only where nothing is rounded. */
@@ -38,10 +59,10 @@ class VectorLoopsTest {
   private static float[] tilesAndStrips(Loops loops, float[] a, float[] b, int[] offsets) {
     float[] c = new float[(TILE_ROWS + 1) * WIDTH];
     for (int at = 0; at < WIDTH; at += loops.tileWidth()) {
-      loops.tile(a, b, at, offsets, c, at, WIDTH);
+      loops.tile(a, 1, offsets.length, b, at, offsets, b, at, 3, c, at, WIDTH);
     }
     for (int at = 0; at < WIDTH; at += loops.stripWidth()) {
-      loops.strip(a, b, at, offsets, c, TILE_ROWS * WIDTH + at);
+      loops.strip(a, 1, b, at, offsets, a[0], c, TILE_ROWS * WIDTH + at);
     }
     return c;
   }

@@ -82,6 +82,28 @@ public final class Operands {
     return tensor.strided(shape, 0, strides);
   }
 
+  /**
+   * Like {@link #zip}, for operands of at most 32 bits and an int32 result, which must be {@link
+   * #exact}.
+   */
+  public static Tensor zipExactly(List<Tensor> in, TensorType type, LongBinaryOperator function) {
+    int[] left = expand(in.get(0), type.shape()).borrowInts();
+    int[] right = expand(in.get(1), type.shape()).borrowInts();
+    int[] result = new int[left.length];
+    for (int i = 0; i < result.length; i++) {
+      long value = function.applyAsLong(left[i], right[i]);
+      result[i] = (int) value;
+      if (value != (int) value) {
+        throw overflow(value, type);
+      }
+    }
+    return Tensor.ofInts(type, result);
+  }
+
+  private static ArithmeticException overflow(long value, TensorType type) {
+    return new ArithmeticException(value + " overflows " + type.dtype());
+  }
+
   /** Combines two integer operands element by element. */
   public static long[] zip(List<Tensor> in, Shape shape, LongBinaryOperator function) {
     long[] left = expand(in.get(0), shape).longs();
@@ -94,9 +116,11 @@ public final class Operands {
    * A tensor of integers that must not have overflowed, since TOSA leaves the result of that open.
    */
   public static Tensor exact(TensorType type, long[] values) {
+    long min = type.dtype().min();
+    long max = type.dtype().max();
     for (long value : values) {
-      if (value < type.dtype().min() || value > type.dtype().max()) {
-        throw new ArithmeticException(value + " overflows " + type.dtype());
+      if (value < min || value > max) {
+        throw overflow(value, type);
       }
     }
     return Tensor.ofLongs(type, values);

@@ -1,6 +1,11 @@
 package dev.tosail.internal.ops;
 
+import dev.tosail.internal.kernels.FloatRows;
+import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import java.util.List;
+import java.util.function.BiFunction;
 
 /**
  * A tensor seen as rows along one axis: {@code count} rows of {@code length} elements that lie
@@ -17,6 +22,21 @@ public record Rows(int count, int length, int step) {
    */
   public int at(int row, int element) {
     return (row / step * length + element) * step + row % step;
+  }
+
+  /**
+   * Maps the rows along an axis to rows of floats, by a function that has them on the last axis.
+   */
+  public static Tensor mapAlong(
+      int axis, List<Tensor> in, BiFunction<FloatRows, List<Tensor>, float[]> function) {
+    int rank = in.get(0).shape().rank();
+    Permutation order = Permutation.moving(rank, axis, rank - 1);
+    List<Tensor> operands = in.stream().map(operand -> operand.transpose(order)).toList();
+    Rows rows = along(in.get(0).shape(), axis);
+    return Tensor.ofFloats(
+            operands.get(0).type(),
+            function.apply(new FloatRows(rows.count, rows.length), operands))
+        .transpose(order.inverse());
   }
 
   /** For each row, the index of its first element that no other beats. */

@@ -7,7 +7,6 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Elementwise;
-import java.util.Arrays;
 import java.util.List;
 
 /** Limits codes to a range. */
@@ -26,11 +25,12 @@ public record ClampCodes(int low, int high) implements CodeOp, Elementwise {
 
   @Override
   public Tensor eval(List<Tensor> in) {
-    return Tensor.ofInts(
-        in.get(0).type(),
-        Arrays.stream(in.get(0).borrowInts())
-            .map(code -> Math.max(low, Math.min(high, code)))
-            .toArray());
+    int[] codes = in.get(0).borrowInts();
+    int[] result = new int[codes.length];
+    for (int i = 0; i < result.length; i++) {
+      result[i] = Math.max(low, Math.min(high, codes[i]));
+    }
+    return Tensor.ofInts(in.get(0).type(), result);
   }
 
   @Override

@@ -28,8 +28,7 @@ public enum IntegerBinary implements CodeOp, Elementwise {
 
   @Override
   public Tensor eval(List<Tensor> in) {
-    TensorType type = infer(Operands.typesOf(in));
-    return Operands.exact(type, Operands.zip(in, type.shape(), this::apply));
+    return Operands.zipExactly(in, infer(Operands.typesOf(in)), this::apply);
   }
 
   private long apply(long x, long y) {

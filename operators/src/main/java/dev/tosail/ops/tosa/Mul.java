@@ -27,11 +27,10 @@ public record Mul(int shift) implements CodeOp, Elementwise {
 
   @Override
   public Tensor eval(List<Tensor> in) {
-    TensorType type = infer(Operands.typesOf(in));
-    return Operands.exact(
-        type,
-        Operands.zip(
-            in, type.shape(), (x, y) -> shift == 0 ? (int) (x * y) : Rescale.scale(x, y, shift)));
+    return Operands.zipExactly(
+        in,
+        infer(Operands.typesOf(in)),
+        (x, y) -> shift == 0 ? (int) (x * y) : Rescale.scale(x, y, shift));
   }
 
   @Override

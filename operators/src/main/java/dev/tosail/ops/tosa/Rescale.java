@@ -88,22 +88,44 @@ public record Rescale(
 
   @Override
   public Tensor eval(List<Tensor> in) {
-    long[] values = in.get(0).longs();
     int[] multiplier = Ints.toArray(multipliers);
     int[] shift = Ints.toArray(shifts);
-    boolean narrowMultiplier = in.get(0).type().dtype() == DType.INT48;
-    for (int start = 0; start < values.length; start += shift.length) {
-      for (int c = 0; c < shift.length; c++) {
-        long value = values[start + c] - inputZeroPoint;
-        long scaled = scale(value, multiplier[c], shift[c]);
-        long limit = 1L << (shift[c] - 1);
-        if (narrowMultiplier ? scaled != (int) scaled : value < -limit || value >= limit) {
-          throw new ArithmeticException(value + " is too large to rescale by " + factor(c));
-        }
-        values[start + c] = Math.max(to.min(), Math.min(to.max(), scaled + outputZeroPoint));
-      }
+    int[] result = new int[in.get(0).shape().size()];
+    if (in.get(0).type().dtype() == DType.INT48) {
+      rescale(in.get(0).longs(), multiplier, shift, result);
+    } else {
+      rescale(in.get(0).borrowInts(), multiplier, shift, result);
     }
-    return Tensor.ofLongs(TensorType.of(to, in.get(0).shape()), values);
+    return Tensor.ofInts(TensorType.of(to, in.get(0).shape()), result);
+  }
+
+  private void rescale(int[] values, int[] multiplier, int[] shift, int[] result) {
+    for (int i = 0, c = 0; i < values.length; i++, c = c + 1 == shift.length ? 0 : c + 1) {
+      long value = (long) values[i] - inputZeroPoint;
+      long limit = 1L << (shift[c] - 1);
+      if (value < -limit || value >= limit) {
+        throw tooLarge(value, c);
+      }
+      result[i] = toCode(scale(value, multiplier[c], shift[c]));
+    }
+  }
+
+  private void rescale(long[] values, int[] multiplier, int[] shift, int[] result) {
+    for (int i = 0, c = 0; i < values.length; i++, c = c + 1 == shift.length ? 0 : c + 1) {
+      long scaled = scale(values[i], multiplier[c], shift[c]);
+      if (scaled != (int) scaled) {
+        throw tooLarge(values[i], c);
+      }
+      result[i] = toCode(scaled);
+    }
+  }
+
+  private int toCode(long scaled) {
+    return (int) Math.max(to.min(), Math.min(to.max(), scaled + outputZeroPoint));
+  }
+
+  private ArithmeticException tooLarge(long value, int channel) {
+    return new ArithmeticException(value + " is too large to rescale by " + factor(channel));
   }
 
   @Override

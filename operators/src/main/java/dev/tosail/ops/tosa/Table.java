@@ -7,7 +7,6 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
@@ -32,9 +31,9 @@ public record Table() implements CodeOp {
     int[] codes = in.get(0).borrowInts();
     int[] entries = in.get(1).borrowInts();
     int[] result = new int[codes.length];
-    Arrays.setAll(
-        result,
-        i -> entries.length == 256 ? entries[codes[i] + 128] : interpolate(entries, codes[i]));
+    for (int i = 0; i < result.length; i++) {
+      result[i] = entries.length == 256 ? entries[codes[i] + 128] : interpolate(entries, codes[i]);
+    }
     return Tensor.ofInts(infer(Operands.typesOf(in)), result);
   }
 

@@ -1,6 +1,7 @@
 package dev.tosail.internal.testkit.laws;
 
 import dev.tosail.internal.compiler.ErrorBounds;
+import dev.tosail.internal.core.RegionRuns;
 import dev.tosail.internal.core.Stretch;
 import dev.tosail.internal.core.ValueCheck;
 import dev.tosail.ir.Tensor;
@@ -17,7 +18,8 @@ public final class Values {
     ValueCheck.Tolerance tolerance =
         new ValueCheck.Tolerance(
             (node, operands) -> steps * ErrorBounds.steps(node, operands), RELATIVE);
-    for (ValueCheck.Mismatch wrong : ValueCheck.compare(stretch, inputs, tolerance)) {
+    for (ValueCheck.Mismatch wrong :
+        new ValueCheck(tolerance, new RegionRuns()).compare(stretch, inputs)) {
       Search.require(
           wrong.error() <= wrong.allowed(),
           "element %d of %s became %.6g and should be %.6g, an error of %.3g %s where %.3g is"

@@ -94,13 +94,16 @@ final class Range {
     root().seen.add(values);
   }
 
-  /** The type of a tensor in this range. Call this once all values are covered. */
+  /** The type of a tensor in this range. Call this once all values are covered, from any thread. */
   TensorType typeOf(Node node, Limits limits) {
-    Range root = root();
-    if (root.chosen == null) {
-      root.chosen = fixed.orElseGet(() -> root.search(limits));
+    return node.type().quantized(dtype, root().chosen(limits));
+  }
+
+  private synchronized Quantization chosen(Limits limits) {
+    if (chosen == null) {
+      chosen = fixed.orElseGet(() -> search(limits));
     }
-    return node.type().quantized(dtype, root.chosen);
+    return chosen;
   }
 
   /**

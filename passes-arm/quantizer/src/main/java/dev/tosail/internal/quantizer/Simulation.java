@@ -78,6 +78,13 @@ final class Simulation {
     return products / Math.max(1, each);
   }
 
+  /** Like {@link #run}, for a step that keeps nothing, and so can be on several samples at once. */
+  List<List<Tensor>> runInAnyOrder(List<List<Tensor>> samples, Step step) {
+    return graph.states().isEmpty()
+        ? samples.parallelStream().map(sample -> run(List.of(sample), step).get(0)).toList()
+        : run(samples, step);
+  }
+
   /** The outputs for each sample. States carry over from one to the next. */
   List<List<Tensor>> run(List<List<Tensor>> samples, Step step) {
     Map<Node, List<Tensor>> values = new HashMap<>();

@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -160,7 +161,8 @@ final class Widening {
   private double noise(Choice choice, boolean asUnseen) {
     int count = (int) Math.max(4, Simulation.runsWithin(BUDGET / 32, graph));
     List<List<Tensor>> actual =
-        simulation.run(probe.samples(count), new RoundingStep(ranges.apply(choice), asUnseen));
+        simulation.runInAnyOrder(
+            probe.samples(count), new RoundingStep(ranges.apply(choice), asUnseen));
     double noise = worst(Simulation.noise(probe.outputs(), actual));
     losses.put(choice, Simulation.losses(probe.outputs(), actual));
     LOG.debug("{} wide layers leave {} dB", choice.wide().size(), decibels(noise));
@@ -172,16 +174,17 @@ final class Widening {
     long runs = Simulation.runsWithin(BUDGET, graph);
     Collection<List<Node>> groups = groups(candidates, runs);
     List<List<Tensor>> samples = probe.samples((int) Math.max(1, runs / groups.size()));
-    List<List<Tensor>> unrounded = simulation.run(samples, Simulation.Step.EXACT);
-
-    Map<Node, Double> harm = new HashMap<>();
-    for (List<Node> group : groups) {
-      Trial trial = new Trial(group, sharing);
-      double noise = worst(Simulation.noise(unrounded, simulation.run(samples, trial)));
-      LOG.debug("{} like {} leave {} dB", group.size(), group.get(0), decibels(noise));
-      double total = trial.local.values().stream().mapToDouble(x -> x).sum();
-      trial.local.forEach((node, local) -> harm.put(node, noise * local / total));
-    }
+    List<List<Tensor>> unrounded = simulation.runInAnyOrder(samples, Simulation.Step.EXACT);
+    Map<Node, Double> harm = new ConcurrentHashMap<>();
+    groups.parallelStream()
+        .forEach(
+            group -> {
+              Trial trial = new Trial(group, sharing);
+              double noise = worst(Simulation.noise(unrounded, simulation.run(samples, trial)));
+              LOG.debug("{} like {} leave {} dB", group.size(), group.get(0), decibels(noise));
+              double total = trial.local.values().stream().mapToDouble(x -> x).sum();
+              trial.local.forEach((node, local) -> harm.put(node, noise * local / total));
+            });
     return harm;
   }
 

@@ -1,0 +1,24 @@
+"""Imports a console script, and runs it once its arguments have come on standard input.
+
+Each argument ends in a NUL, and a line break follows the last. Without that, the caller has died.
+"""
+
+import gc
+import sys
+from importlib import metadata
+
+
+def run(command: str) -> None:
+    # Collections would only slow the imports down, and what those leave stays to the end.
+    gc.disable()
+    main = metadata.entry_points(group="console_scripts")[command].load()
+    gc.freeze()
+    gc.enable()
+    *arguments, end = sys.stdin.buffer.read().decode().split("\0")
+    if end == "\n":
+        sys.argv = [command, *arguments]
+        sys.exit(main())
+
+
+if __name__ == "__main__":
+    run(sys.argv[1])
