@@ -1,5 +1,9 @@
 package dev.tosail.ir;
 
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,11 +41,7 @@ public final class Node {
     this.inputs = List.copyOf(inputs);
     this.types = List.copyOf(types);
     this.origin = origin;
-    boolean depends = op instanceof Input;
-    for (Node input : inputs) {
-      depends |= input.dependsOnInput;
-    }
-    this.dependsOnInput = depends;
+    this.dependsOnInput = op instanceof Input || Iterables.any(inputs, Node::dependsOnInput);
     boolean allFit = types.size() == inferred.size();
     for (int i = 0; allFit && i < types.size(); i++) {
       allFit = fits(types.get(i), inferred.get(i));
@@ -98,10 +98,7 @@ public final class Node {
 
   /** The type of the only result. */
   public TensorType type() {
-    if (types.size() != 1) {
-      throw new IllegalArgumentException(
-          op.mnemonic() + " has several results: read them through Result");
-    }
+    checkArgument(types.size() == 1, "%s has several results: read them through Result", this);
     return types.get(0);
   }
 
@@ -130,10 +127,8 @@ public final class Node {
     if (inputs.equals(others)) {
       return this;
     }
-    boolean sameTypes = others.size() == inputs.size();
-    for (int i = 0; sameTypes && i < inputs.size(); i++) {
-      sameTypes = others.get(i).types.equals(inputs.get(i).types);
-    }
+    boolean sameTypes =
+        Lists.transform(others, Node::types).equals(Lists.transform(inputs, Node::types));
     return new Node(op, others, types, origin, sameTypes ? types : infer(op, others));
   }
 
@@ -174,9 +169,7 @@ public final class Node {
     List<Tensor> typed = new ArrayList<>();
     for (TensorType type : types) {
       Tensor result = results.get(typed.size());
-      if (!result.shape().equals(type.shape())) {
-        throw new IllegalStateException(op.mnemonic() + " computed " + result + " for " + type);
-      }
+      checkState(result.shape().equals(type.shape()), "%s computed %s", this, result);
       typed.add(type.isQuantized() && !op.onCodes() ? result.quantize(type) : result.as(type));
     }
     return typed;

@@ -14,8 +14,6 @@ import java.util.stream.IntStream;
 
 /** An order of axes: axis {@code i} of the result is axis {@code axes[i]} of the source. */
 public record Permutation(List<Integer> axes) {
-  private static final List<Permutation> IDENTITIES =
-      IntStream.range(0, 8).mapToObj(Permutation::counting).toList();
 
   /** Checks that each axis appears once. */
   public Permutation {
@@ -33,10 +31,7 @@ public record Permutation(List<Integer> axes) {
 
   /** The order that moves nothing. */
   public static Permutation identity(int rank) {
-    return rank < IDENTITIES.size() ? IDENTITIES.get(rank) : counting(rank);
-  }
 
-  private static Permutation counting(int rank) {
     return of(IntStream.range(0, rank).toArray());
   }
 
@@ -58,7 +53,7 @@ public record Permutation(List<Integer> axes) {
 
   /** Whether this order moves nothing. */
   public boolean isIdentity() {
-    return equals(identity(rank()));
+    return Comparators.isInOrder(axes, Comparator.naturalOrder());
   }
 
   /** Where a source axis ends up. */

@@ -29,10 +29,9 @@ final class Storage {
     if (element == long.class) {
       return longs(from);
     }
-    int length = Array.getLength(from);
     if (element == float.class && from instanceof long[] longs) {
-      float[] floats = new float[length];
-      for (int i = 0; i < length; i++) {
+      float[] floats = new float[longs.length];
+      for (int i = 0; i < floats.length; i++) {
         floats[i] = (float) longs[i];
       }
       return floats;
@@ -59,7 +58,7 @@ final class Storage {
     return to;
   }
 
-  private static long[] longs(Object from) {
+  static long[] longs(Object from) {
     if (from instanceof long[] longs) {
       return longs;
     }

@@ -136,9 +136,7 @@ public final class Tensor {
   /** A copy of the stored elements as longs. */
   public long[] longs() {
     Object stored = storage.get();
-    return stored instanceof long[] own
-        ? own.clone()
-        : (long[]) Storage.convert(stored, long.class);
+    return stored instanceof long[] own ? own.clone() : Storage.longs(stored);
   }
 
   /** The stored elements without a copy, for inner loops. The caller must not change them. */

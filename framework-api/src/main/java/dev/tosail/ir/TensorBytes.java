@@ -51,6 +51,11 @@ public final class TensorBytes {
         ByteBuffer.allocate(Math.toIntExact(tensor.type().bytes())).order(ByteOrder.LITTLE_ENDIAN);
     switch (dtype) {
       case INT8 -> out.put(tensor.borrowBytes());
+      case INT16 -> {
+        for (int value : tensor.borrowInts()) {
+          out.putShort((short) value);
+        }
+      }
       case FLOAT32 -> out.asFloatBuffer().put(tensor.borrowFloats());
       case FLOAT64 -> {
         for (float value : tensor.borrowFloats()) {
