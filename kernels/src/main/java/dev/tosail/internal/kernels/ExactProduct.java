@@ -1,54 +1,39 @@
 package dev.tosail.internal.kernels;
 
-import static dev.tosail.internal.kernels.Loops.TILE_ROWS;
-
-import java.util.Arrays;
-
 /**
- * Multiplies matrices of {@link Digits} on the float tile, exactly: the sums are split into runs so
- * short that each partial sum is an integer of at most 24 bits, which a float holds. One thread's
- * scratch memory.
+ * Multiplies matrices of {@link Digits} on the float tile, exactly: {@link Loops#TERMS} of their
+ * products add up to an integer of at most 24 bits, which a float holds. One thread's scratch
+ * memory.
  */
 final class ExactProduct {
-  private static final int MAX_TERMS = (1 << 24) / (Digits.BASE * Digits.BASE);
+  /** The rows that pass over a piece of a panel while that is in the cache. */
+  static final int BLOCK_ROWS = 32;
 
   private final Panels right;
-  private final int[] offsets;
-  private final int[] lastOffsets;
+  private final int[][] chunks;
+  private final Factors factors = new Factors(BLOCK_ROWS);
   private final float[] zeros = new float[Panels.WIDTH];
-  private final float[] tile = new float[TILE_ROWS * Panels.WIDTH];
+  private final float[] tile = new float[BLOCK_ROWS * Panels.WIDTH];
 
   ExactProduct(Panels right) {
     this.right = right;
-    offsets = Panels.offsets(Math.min(MAX_TERMS, right.depth()));
-    lastOffsets = Arrays.copyOf(offsets, right.depth() % MAX_TERMS);
+    chunks = right.chunks();
   }
 
   /** Adds {@code place} times the products of some rows of {@code left} to some of {@code out}. */
   void accumulate(float[] left, int first, int rows, long place, long[] out, int firstOut) {
     int depth = right.depth();
-    for (int panel = 0; panel < right.count(); panel++) {
-      for (int term = 0; term < depth; term += MAX_TERMS) {
-        int[] run = term + MAX_TERMS <= depth ? offsets : lastOffsets;
-        for (int row = 0; row < rows; ) {
-          // A row that is left over fills a tile with copies of itself.
-          int count = rows - row >= TILE_ROWS ? TILE_ROWS : 1;
-          Loops.BEST.tile(
-              left,
-              (first + row) * depth + term,
-              count == 1 ? 0 : depth,
-              right.packed(),
-              right.at(panel, term),
-              run,
-              zeros,
-              0,
-              0,
-              tile,
-              0,
-              Panels.WIDTH);
+    for (int row = 0; row < rows; row += BLOCK_ROWS) {
+      int count = Math.min(BLOCK_ROWS, rows - row);
+      int term = 0;
+      for (int[] chunk : chunks) {
+        factors.load(left, (first + row) * depth + term, depth, count, chunk.length);
+        for (int panel = 0; panel < right.count(); panel++) {
+          factors.multiply(
+              right.packed(), right.at(panel, 0), chunk, zeros, 0, 0, tile, 0, Panels.WIDTH);
           addTile(place, count, panel, out, firstOut + row);
-          row += count;
         }
+        term += chunk.length;
       }
     }
   }

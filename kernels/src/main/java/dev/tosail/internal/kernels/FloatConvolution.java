@@ -1,7 +1,5 @@
 package dev.tosail.internal.kernels;
 
-import static dev.tosail.internal.kernels.Loops.TILE_ROWS;
-
 import java.util.Arrays;
 import java.util.function.IntConsumer;
 
@@ -13,7 +11,7 @@ import java.util.function.IntConsumer;
  */
 public final class FloatConvolution {
   /** The filters that pass over a tile's input while it is in the first-level cache. */
-  private static final int BLOCK_FILTERS = 16;
+  private static final int BLOCK_FILTERS = 4 * Factors.TILE_ROWS;
 
   /** The most rows of input, in all channels, for one call of the tile, so that they fit there. */
   private static final int CHUNK_ROWS = 100;
@@ -31,10 +29,9 @@ public final class FloatConvolution {
   /** The offsets of the taps, some channels at a time. */
   private final int[][] chunks;
 
-  /** A row for each filter, and enough more for the last tile. */
   private final float[] weights;
 
-  /** For each of those rows, the bias as often as a tile is wide. */
+  /** For each filter, and enough more for the last tile, the bias as often as a tile is wide. */
   private final float[] starts;
 
   private FloatConvolution(
@@ -43,26 +40,20 @@ public final class FloatConvolution {
     this.groups = groups;
     groupChannels = window.channels() / groups;
     groupFilters = outChannels / groups;
-    tiled = groupFilters > TILE_ROWS / 2;
-    int filters = tiled ? Sizes.ceilDiv(groupFilters, TILE_ROWS) * TILE_ROWS : groupFilters;
+    tiled = groupFilters > Factors.TILE_ROWS / 2;
+    int filters = tiled ? Factors.inWholeTiles(groupFilters) : groupFilters;
     blockFilters = Math.max(1, Math.min(BLOCK_FILTERS, filters));
     groupBlocks = Sizes.ceilDiv(groupFilters, blockFilters);
     bands =
         new Bands(window, groupChannels, tiled ? Loops.BEST.tileWidth() : Loops.BEST.stripWidth());
     int[] offsets = bands.offsets();
     depth = offsets.length;
-    int count =
-        tiled ? Math.max(1, Sizes.ceilDiv(groupChannels * window.kernelHeight(), CHUNK_ROWS)) : 1;
-    chunks = new int[count][];
-    Arrays.setAll(
-        chunks,
-        i ->
-            Arrays.copyOfRange(
-                offsets, (int) ((long) depth * i / count), (int) ((long) depth * (i + 1) / count)));
-    int rows = outChannels + filters - groupFilters;
-    this.weights =
-        rows == outChannels ? weights : Arrays.copyOf(weights, Sizes.product(rows, depth));
-    starts = new float[rows * Panels.WIDTH];
+    chunks =
+        tiled
+            ? Factors.split(offsets, CHUNK_ROWS * Math.min(window.kernelWidth(), Loops.TERMS))
+            : new int[][] {offsets};
+    this.weights = weights;
+    starts = new float[Sizes.product(outChannels + filters - groupFilters, Panels.WIDTH)];
     for (int filter = 0; filter < outChannels; filter++) {
       Arrays.fill(starts, filter * Panels.WIDTH, (filter + 1) * Panels.WIDTH, bias[filter]);
     }
@@ -108,6 +99,7 @@ public final class FloatConvolution {
     private final float[] out;
     private final float[] input = bands.newInput(0);
     private final float[] results = new float[blockFilters * bands.resultSize()];
+    private final Factors factors = new Factors(tiled ? blockFilters : 0);
     private int loaded = -1;
 
     Worker(float[] nchw, float[] out) {
@@ -144,33 +136,24 @@ public final class FloatConvolution {
     }
 
     private void tiles(int filter, int count, int end) {
+      int stride = bands.resultSize();
       int term = 0;
       for (int[] chunk : chunks) {
+        factors.load(weights, filter * depth + term, depth, count, chunk.length);
+        boolean isFirst = term == 0;
         for (int at = 0; at < end; at = bands.next(at)) {
-          tileColumn(filter, count, chunk, term, at);
+          factors.multiply(
+              input,
+              at,
+              chunk,
+              isFirst ? starts : results,
+              isFirst ? filter * Panels.WIDTH : at,
+              isFirst ? Panels.WIDTH : stride,
+              results,
+              at,
+              stride);
         }
         term += chunk.length;
-      }
-    }
-
-    private void tileColumn(int filter, int count, int[] chunk, int term, int at) {
-      int stride = bands.resultSize();
-      boolean isFirst = term == 0;
-      for (int row = 0; row < count; row += TILE_ROWS) {
-        int to = row * stride + at;
-        Loops.BEST.tile(
-            weights,
-            (filter + row) * depth + term,
-            depth,
-            input,
-            at,
-            chunk,
-            isFirst ? starts : results,
-            isFirst ? (filter + row) * Panels.WIDTH : to,
-            isFirst ? Panels.WIDTH : stride,
-            results,
-            to,
-            stride);
       }
     }
 

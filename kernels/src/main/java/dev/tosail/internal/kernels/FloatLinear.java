@@ -1,7 +1,5 @@
 package dev.tosail.internal.kernels;
 
-import static dev.tosail.internal.kernels.Loops.TILE_ROWS;
-
 import java.util.Arrays;
 
 /**
@@ -10,17 +8,22 @@ import java.util.Arrays;
  * <p>A single row takes a whole tile too: reading the weights is what limits it.
  */
 public final class FloatLinear {
-  /** The rows that pass over a panel while it is in the cache. */
-  private static final int BLOCK_ROWS = 12 * TILE_ROWS;
+  /** The rows that pass over a piece of a panel while that is in the first-level cache. */
+  private static final int BLOCK_ROWS = 48;
+
+  /** The panels that one copy of the rows serves. */
+  private static final int BLOCK_PANELS = Math.max(1, 128 / Panels.WIDTH);
+
+  private static final int BLOCK_COLUMNS = BLOCK_PANELS * Panels.WIDTH;
 
   private final Panels panels;
-  private final int[] offsets;
+  private final int[][] chunks;
   private final float[] bias;
 
   FloatLinear(Panels panels, float[] bias) {
     this.panels = panels;
     this.bias = Arrays.copyOf(bias, panels.count() * Panels.WIDTH);
-    offsets = Panels.offsets(panels.depth());
+    chunks = panels.chunks();
   }
 
   /** Prepares a layer with one bias for each output feature. The arrays are not kept. */
@@ -42,55 +45,53 @@ public final class FloatLinear {
   /** Computes some rows of {@code out} from the same rows of {@code x}. */
   void run(float[] x, float[] out, int first, int rows) {
     int blocks = Sizes.ceilDiv(rows, BLOCK_ROWS);
-    int tiles = Sizes.ceilDiv(rows, TILE_ROWS);
-    int blockRows = Sizes.ceilDiv(tiles, Math.max(1, blocks)) * TILE_ROWS;
+    int blockRows = Factors.inWholeTiles(Sizes.ceilDiv(rows, Math.max(1, blocks)));
+    int across = Sizes.ceilDiv(panels.count(), BLOCK_PANELS);
     Parallel.forEach(
-        blocks * panels.count(),
-        (long) blockRows * panels.depth(),
+        blocks * across,
+        (long) blockRows * panels.depth() * Math.min(BLOCK_PANELS, panels.count()),
         () -> {
-          float[] edge = new float[TILE_ROWS * Panels.WIDTH];
+          Factors factors = new Factors(blockRows);
+          float[] sums = new float[blockRows * BLOCK_COLUMNS];
           return item -> {
-            int from = item / panels.count() * blockRows;
-            multiply(
-                x,
-                out,
-                first + from,
-                Math.min(blockRows, rows - from),
-                item % panels.count(),
-                edge);
+            int from = item / across * blockRows;
+            int count = Math.min(blockRows, rows - from);
+            int panel = item % across * BLOCK_PANELS;
+            multiply(x, first + from, count, panel, factors, sums);
+            store(sums, count, out, first + from, panel * Panels.WIDTH);
           };
         });
   }
 
-  /** A tile that would reach beyond the result goes through {@code edge}. */
-  private void multiply(float[] x, float[] out, int first, int rows, int panel, float[] edge) {
+  private void multiply(
+      float[] x, int first, int rows, int firstPanel, Factors factors, float[] sums) {
     int depth = panels.depth();
-    int columns = panels.columns();
-    int column = panel * Panels.WIDTH;
-    int width = panels.width(panel);
-    for (int row = first, end = first + rows; row < end; ) {
-      // A row that is left over fills a tile with copies of itself.
-      int count = end - row >= TILE_ROWS ? TILE_ROWS : 1;
-      boolean isWhole = width == Panels.WIDTH;
-      int stride = count == 1 ? 0 : 1;
-      int to = row * columns + column;
-      Loops.BEST.tile(
-          x,
-          row * depth,
-          stride * depth,
-          panels.packed(),
-          panels.at(panel, 0),
-          offsets,
-          bias,
-          column,
-          0,
-          isWhole ? out : edge,
-          isWhole ? to : 0,
-          stride * (isWhole ? columns : Panels.WIDTH));
-      for (int i = 0; i < count && !isWhole; i++) {
-        System.arraycopy(edge, i * Panels.WIDTH, out, to + i * columns, width);
+    int term = 0;
+    for (int[] chunk : chunks) {
+      factors.load(x, first * depth + term, depth, rows, chunk.length);
+      for (int i = 0; i < BLOCK_PANELS && firstPanel + i < panels.count(); i++) {
+        int to = i * Panels.WIDTH;
+        boolean isFirst = term == 0;
+        factors.multiply(
+            panels.packed(),
+            panels.at(firstPanel + i, 0),
+            chunk,
+            isFirst ? bias : sums,
+            isFirst ? firstPanel * Panels.WIDTH + to : to,
+            isFirst ? 0 : BLOCK_COLUMNS,
+            sums,
+            to,
+            BLOCK_COLUMNS);
       }
-      row += count;
+      term += chunk.length;
+    }
+  }
+
+  private void store(float[] sums, int rows, float[] out, int first, int column) {
+    int columns = panels.columns();
+    int width = Math.min(BLOCK_COLUMNS, columns - column);
+    for (int row = 0; row < rows; row++) {
+      System.arraycopy(sums, row * BLOCK_COLUMNS, out, (first + row) * columns + column, width);
     }
   }
 }

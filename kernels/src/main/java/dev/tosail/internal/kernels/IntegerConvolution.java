@@ -8,8 +8,7 @@ import java.util.List;
  * nothing.
  */
 public final class IntegerConvolution {
-  /** The pixels that pass over a panel of weights while it is in the cache. */
-  private static final int BLOCK_PIXELS = 8 * Loops.TILE_ROWS;
+  private static final int BLOCK_PIXELS = ExactProduct.BLOCK_ROWS;
 
   private IntegerConvolution() {}
 

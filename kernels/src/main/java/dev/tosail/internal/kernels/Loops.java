@@ -10,8 +10,8 @@ interface Loops {
   Loops PLAIN = new PlainLoops();
   Loops BEST = Platform.bestLoops();
 
-  /** Six rows would fit AVX2's registers too, but JDK 17 often spills them and halves the speed. */
-  int TILE_ROWS = 4;
+  /** The most terms that one call of {@link #tile} adds to a sum. */
+  int TERMS = 256;
 
   /** At least the lanes of any vector: see {@link #binSlots}. */
   int ZERO_SLOTS = 64;
@@ -27,22 +27,22 @@ interface Loops {
     return length == RUN ? BEST : PLAIN;
   }
 
+  int tileRows();
+
   int tileWidth();
 
   int stripWidth();
 
   /**
-   * Adds the product of two matrices to a tile of {@link #TILE_ROWS} by {@link #tileWidth}.
+   * Adds the product of two matrices to a tile of {@link #tileRows} by {@link #tileWidth}.
    *
-   * @param a has its row {@code i} at {@code aAt + i * aStride}
+   * @param a has its row {@code i} at {@code i * TERMS}
    * @param b has its row {@code k} at {@code bAt + offsets[k]}
    * @param start has the initial sums of row {@code i} at {@code startAt + i * startStride}
    * @param c receives row {@code i} at {@code cAt + i * cStride}
    */
   void tile(
       float[] a,
-      int aAt,
-      int aStride,
       float[] b,
       int bAt,
       int[] offsets,

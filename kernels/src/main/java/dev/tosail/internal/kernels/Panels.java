@@ -6,6 +6,8 @@ package dev.tosail.internal.kernels;
 final class Panels {
   static final int WIDTH = Loops.BEST.tileWidth();
 
+  private static final int CHUNK_FLOATS = 4096;
+
   private final int depth;
   private final int columns;
   private final float[] packed;
@@ -44,13 +46,13 @@ final class Panels {
     }
   }
 
-  /** The offsets of so many successive rows of a panel. */
-  static int[] offsets(int rows) {
-    int[] offsets = new int[rows];
-    for (int k = 0; k < rows; k++) {
+  /** The offsets of a panel's rows, in pieces that fit the first-level cache. */
+  int[][] chunks() {
+    int[] offsets = new int[depth];
+    for (int k = 0; k < depth; k++) {
       offsets[k] = k * WIDTH;
     }
-    return offsets;
+    return Factors.split(offsets, CHUNK_FLOATS / WIDTH);
   }
 
   float[] packed() {

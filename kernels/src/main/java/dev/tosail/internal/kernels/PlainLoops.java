@@ -8,6 +8,11 @@ final class PlainLoops implements Loops {
   static final int IMPLIED_BIT = 1 << 23;
 
   @Override
+  public int tileRows() {
+    return 4;
+  }
+
+  @Override
   public int tileWidth() {
     return 2;
   }
@@ -20,8 +25,6 @@ final class PlainLoops implements Loops {
   @Override
   public void tile(
       float[] a,
-      int aAt,
-      int aStride,
       float[] b,
       int bAt,
       int[] offsets,
@@ -39,20 +42,17 @@ final class PlainLoops implements Loops {
     float right2 = start[startAt + 2 * startStride + 1];
     float left3 = start[startAt + 3 * startStride];
     float right3 = start[startAt + 3 * startStride + 1];
-    int a1 = aAt + aStride;
-    int a2 = a1 + aStride;
-    int a3 = a2 + aStride;
     for (int k = 0; k < offsets.length; k++) {
       float left = b[bAt + offsets[k]];
       float right = b[bAt + offsets[k] + 1];
-      left0 = fma(a[aAt + k], left, left0);
-      right0 = fma(a[aAt + k], right, right0);
-      left1 = fma(a[a1 + k], left, left1);
-      right1 = fma(a[a1 + k], right, right1);
-      left2 = fma(a[a2 + k], left, left2);
-      right2 = fma(a[a2 + k], right, right2);
-      left3 = fma(a[a3 + k], left, left3);
-      right3 = fma(a[a3 + k], right, right3);
+      left0 = fma(a[k], left, left0);
+      right0 = fma(a[k], right, right0);
+      left1 = fma(a[k + TERMS], left, left1);
+      right1 = fma(a[k + TERMS], right, right1);
+      left2 = fma(a[k + 2 * TERMS], left, left2);
+      right2 = fma(a[k + 2 * TERMS], right, right2);
+      left3 = fma(a[k + 3 * TERMS], left, left3);
+      right3 = fma(a[k + 3 * TERMS], right, right3);
     }
     c[cAt] = left0;
     c[cAt + 1] = right0;

@@ -21,8 +21,20 @@ final class VectorLoops implements Loops {
   private static final VectorSpecies<Float> FLOATS = FloatVector.SPECIES_PREFERRED;
   private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
   private static final int LANES = FLOATS.length();
+
+  /**
+   * Vectors this long come with 32 registers. Six rows would fit AVX2's 16, but JDK 17 often spills
+   * them and halves the speed.
+   */
+  private static final boolean TALL = LANES >= 16;
+
   private static final IntVector ZERO = IntVector.zero(INTS);
   private static final IntVector LANE_NUMBERS = ZERO.addIndex(1);
+
+  @Override
+  public int tileRows() {
+    return TALL ? 8 : 4;
+  }
 
   @Override
   public int tileWidth() {
@@ -37,8 +49,6 @@ final class VectorLoops implements Loops {
   @Override
   public void tile(
       float[] a,
-      int aAt,
-      int aStride,
       float[] b,
       int bAt,
       int[] offsets,
@@ -56,25 +66,52 @@ final class VectorLoops implements Loops {
     FloatVector right2 = FloatVector.fromArray(FLOATS, start, startAt + 2 * startStride + LANES);
     FloatVector left3 = FloatVector.fromArray(FLOATS, start, startAt + 3 * startStride);
     FloatVector right3 = FloatVector.fromArray(FLOATS, start, startAt + 3 * startStride + LANES);
-    int a1 = aAt + aStride;
-    int a2 = a1 + aStride;
-    int a3 = a2 + aStride;
+    FloatVector left4 =
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 4 * startStride) : left0;
+    FloatVector right4 =
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 4 * startStride + LANES) : right0;
+    FloatVector left5 =
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 5 * startStride) : left0;
+    FloatVector right5 =
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 5 * startStride + LANES) : right0;
+    FloatVector left6 =
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 6 * startStride) : left0;
+    FloatVector right6 =
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 6 * startStride + LANES) : right0;
+    FloatVector left7 =
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 7 * startStride) : left0;
+    FloatVector right7 =
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 7 * startStride + LANES) : right0;
     for (int k = 0; k < offsets.length; k++) {
       int row = bAt + offsets[k];
       FloatVector left = FloatVector.fromArray(FLOATS, b, row);
       FloatVector right = FloatVector.fromArray(FLOATS, b, row + LANES);
-      FloatVector factor = FloatVector.broadcast(FLOATS, a[aAt + k]);
+      FloatVector factor = FloatVector.broadcast(FLOATS, a[k]);
       left0 = factor.fma(left, left0);
       right0 = factor.fma(right, right0);
-      factor = FloatVector.broadcast(FLOATS, a[a1 + k]);
+      factor = FloatVector.broadcast(FLOATS, a[k + TERMS]);
       left1 = factor.fma(left, left1);
       right1 = factor.fma(right, right1);
-      factor = FloatVector.broadcast(FLOATS, a[a2 + k]);
+      factor = FloatVector.broadcast(FLOATS, a[k + 2 * TERMS]);
       left2 = factor.fma(left, left2);
       right2 = factor.fma(right, right2);
-      factor = FloatVector.broadcast(FLOATS, a[a3 + k]);
+      factor = FloatVector.broadcast(FLOATS, a[k + 3 * TERMS]);
       left3 = factor.fma(left, left3);
       right3 = factor.fma(right, right3);
+      if (TALL) {
+        factor = FloatVector.broadcast(FLOATS, a[k + 4 * TERMS]);
+        left4 = factor.fma(left, left4);
+        right4 = factor.fma(right, right4);
+        factor = FloatVector.broadcast(FLOATS, a[k + 5 * TERMS]);
+        left5 = factor.fma(left, left5);
+        right5 = factor.fma(right, right5);
+        factor = FloatVector.broadcast(FLOATS, a[k + 6 * TERMS]);
+        left6 = factor.fma(left, left6);
+        right6 = factor.fma(right, right6);
+        factor = FloatVector.broadcast(FLOATS, a[k + 7 * TERMS]);
+        left7 = factor.fma(left, left7);
+        right7 = factor.fma(right, right7);
+      }
     }
     left0.intoArray(c, cAt);
     right0.intoArray(c, cAt + LANES);
@@ -84,6 +121,16 @@ final class VectorLoops implements Loops {
     right2.intoArray(c, cAt + 2 * cStride + LANES);
     left3.intoArray(c, cAt + 3 * cStride);
     right3.intoArray(c, cAt + 3 * cStride + LANES);
+    if (TALL) {
+      left4.intoArray(c, cAt + 4 * cStride);
+      right4.intoArray(c, cAt + 4 * cStride + LANES);
+      left5.intoArray(c, cAt + 5 * cStride);
+      right5.intoArray(c, cAt + 5 * cStride + LANES);
+      left6.intoArray(c, cAt + 6 * cStride);
+      right6.intoArray(c, cAt + 6 * cStride + LANES);
+      left7.intoArray(c, cAt + 7 * cStride);
+      right7.intoArray(c, cAt + 7 * cStride + LANES);
+    }
   }
 
   @Override

@@ -1,6 +1,5 @@
 package dev.tosail.internal.kernels;
 
-import static dev.tosail.internal.kernels.Loops.TILE_ROWS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Arrays;
@@ -13,6 +12,7 @@ import net.jqwik.api.constraints.IntRange;
 
 @Tag("vector")
 class VectorLoopsTest {
+  private static final int ROWS = 8;
   private static final int WIDTH = 256;
 
   @Example
@@ -22,7 +22,7 @@ class VectorLoopsTest {
 
   @Property(seed = "1", tries = 30)
   void roundLikeThePlainLoops(@ForAll Random random, @ForAll @IntRange(max = 40) int depth) {
-    float[] a = operand(random, (1 + depth) * TILE_ROWS + WIDTH);
+    float[] a = operand(random, ROWS * Loops.TERMS);
     float[] b = operand(random, 2 * WIDTH);
     int[] offsets = random.ints(depth, 0, WIDTH).toArray();
     assertThat(tilesAndStrips(new VectorLoops(), a, b, offsets))
@@ -57,12 +57,24 @@ class VectorLoopsTest {
   }
 
   private static float[] tilesAndStrips(Loops loops, float[] a, float[] b, int[] offsets) {
-    float[] c = new float[(TILE_ROWS + 1) * WIDTH];
-    for (int at = 0; at < WIDTH; at += loops.tileWidth()) {
-      loops.tile(a, 1, offsets.length, b, at, offsets, b, at, 3, c, at, WIDTH);
+    float[] c = new float[(ROWS + 1) * WIDTH];
+    for (int row = 0; row < ROWS; row += loops.tileRows()) {
+      for (int at = 0; at < WIDTH; at += loops.tileWidth()) {
+        loops.tile(
+            Arrays.copyOfRange(a, row * Loops.TERMS, a.length),
+            b,
+            at,
+            offsets,
+            b,
+            at + 3 * row,
+            3,
+            c,
+            row * WIDTH + at,
+            WIDTH);
+      }
     }
     for (int at = 0; at < WIDTH; at += loops.stripWidth()) {
-      loops.strip(a, 1, b, at, offsets, a[0], c, TILE_ROWS * WIDTH + at);
+      loops.strip(a, 1, b, at, offsets, a[0], c, ROWS * WIDTH + at);
     }
     return c;
   }
