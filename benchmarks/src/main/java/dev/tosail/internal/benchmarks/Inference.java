@@ -15,7 +15,6 @@ import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,13 +22,14 @@ import java.util.Optional;
 
 /** Prints the median milliseconds of a warm float run of each archive, as calibration runs it. */
 public final class Inference {
-  private static final Duration WARM_UP = Duration.ofSeconds(2);
-  private static final Duration MEASURING = Duration.ofSeconds(2);
+
   private static final String TARGET = "tosa-1.0+int";
 
   private Inference() {}
 
-  public static void main(String[] archives) {
+  /** The arguments are the seconds to warm up, and again to measure, and then the archives. */
+  public static void main(String[] args) {
+    double seconds = Double.parseDouble(args[0]);
     PluginRegistry registry = PluginRegistry.load(ClassLoader.getSystemClassLoader(), List.of());
     Compilation steps =
         new Compilation(
@@ -38,7 +38,7 @@ public final class Inference {
             new Compilation.Settings(false, false, false, TosaFile.Origins.OFF),
             new ExternalTools(System.err::println),
             new Journal(new Journal.Follower() {}));
-    for (String archive : archives) {
+    for (String archive : List.of(args).subList(1, args.length)) {
       ExportedModel model = steps.read(Path.of(archive), Map.of());
       List<Tensor> example = model.example().orElseThrow();
       Graph graph =
@@ -47,14 +47,14 @@ public final class Inference {
               .graph();
       Interpreter interpreter = new Interpreter(graph);
       Runnable run = () -> interpreter.run(example, (node, value) -> {});
-      milliseconds(run, WARM_UP);
-      System.out.println(Quantiles.median().compute(milliseconds(run, MEASURING)));
+      milliseconds(run, seconds);
+      System.out.println(Quantiles.median().compute(milliseconds(run, seconds)));
     }
   }
 
-  private static List<Double> milliseconds(Runnable run, Duration total) {
+  private static List<Double> milliseconds(Runnable run, double seconds) {
     List<Double> times = new ArrayList<>();
-    for (long start = System.nanoTime(), last = start; last - start < total.toNanos(); ) {
+    for (long start = System.nanoTime(), last = start; last - start < (long) (seconds * 1e9); ) {
       run.run();
       long now = System.nanoTime();
       times.add((now - last) / 1e6);

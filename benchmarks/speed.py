@@ -1,0 +1,144 @@
+#!/usr/bin/env python3
+"""Times Tosail's float kernels and whole models beside PyTorch, and each step of a compile.
+
+It needs a Python with torch and timm, and a quiet machine.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import timm
+import torch
+from torch import Tensor, nn
+
+ROOT = Path(__file__).resolve().parent.parent
+TIMER = ROOT / "benchmarks/src/main/java/dev/tosail/internal/benchmarks/Inference.java"
+IMAGE = (1, 3, 224, 224)
+TOKENS = (1, 197, 192)
+CALIBRATION_SAMPLES = 64
+LEAST_STEP_SECONDS = 0.2
+
+
+class Attention(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.scaled_dot_product_attention(x, x, x)
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    make: Callable[[], nn.Module]
+    shape: tuple[int, ...]
+
+
+KERNELS = [
+    Subject("Convolution 3x3", partial(nn.Conv2d, 128, 128, 3, padding=1), (1, 128, 28, 28)),
+    Subject("Convolution 1x1", partial(nn.Conv2d, 96, 576, 1), (1, 96, 14, 14)),
+    Subject("Depthwise 3x3", partial(nn.Conv2d, 144, 144, 3, 1, 1, groups=144), (1, 144, 56, 56)),
+    Subject("Max pool 3x3", partial(nn.MaxPool2d, 3, 2, 1), (1, 64, 112, 112)),
+    Subject("Linear to 768", partial(nn.Linear, 192, 768), TOKENS),
+    Subject("Attention", Attention, (1, 3, 197, 64)),
+    Subject("Layer norm", partial(nn.LayerNorm, 192), TOKENS),
+    Subject("GELU", nn.GELU, (1, 197, 768)),
+]
+MODELS = [
+    Subject("ResNet-18", partial(timm.create_model, "resnet18"), IMAGE),
+    Subject("MobileNet V2", partial(timm.create_model, "mobilenetv2_100"), IMAGE),
+    Subject("DeiT-tiny", partial(timm.create_model, "deit_tiny_patch16_224"), IMAGE),
+]
+
+
+def median_milliseconds(run: Callable[[], object], seconds: float) -> float:
+    times: list[float] = []
+    while sum(times) < seconds:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)
+
+
+def export_and_time(subject: Subject, archive: Path, seconds: float) -> float:
+    model, example = subject.make().eval(), torch.randn(subject.shape)
+    torch.export.save(torch.export.export(model, (example,)), archive)
+    with torch.inference_mode():
+        median_milliseconds(partial(model, example), seconds)
+        return median_milliseconds(partial(model, example), seconds)
+
+
+def time_in_tosail(home: Path, archives: list[Path], seconds: float) -> list[float]:
+    """With the options that bin/tosail gives the JVM for a compile."""
+    java = Path(os.environ["JAVA_HOME"], "bin", "java") if "JAVA_HOME" in os.environ else "java"
+    command = [java, f"@{home}/conf/jvm.options", f"@{home}/conf/heap.options"]
+    command.append(f"-XX:CompilerDirectivesFile={home}/conf/jit.json")
+    if torch.backends.cpu.get_cpu_capability() == "AVX512":
+        command.append("-XX:UseAVX=3")
+    command += ["-cp", f"{home}/lib/*{os.pathsep}{home}/plugins/*", TIMER, str(seconds), *archives]
+    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
+    return [float(line) for line in done.stdout.splitlines()]
+
+
+def compile_steps(home: Path, archive: Path, target: str) -> dict[str, float]:
+    """The seconds of each step, and of the whole command."""
+    samples = archive.with_suffix(".npy")
+    np.save(samples, torch.randn(CALIBRATION_SAMPLES, *IMAGE).numpy())
+    command = [str(home / "bin/tosail"), "compile", str(archive), "--json", f"--target={target}"]
+    command += [f"--calibration={samples}", f"--output={archive.with_suffix('')}"]
+    start = time.perf_counter()
+    report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    steps = {step["id"]: step["milliseconds"] / 1000 for step in report["steps"]}
+    return steps | {"The whole command": time.perf_counter() - start}
+
+
+def print_table(head: list[str], rows: list[list[str]]) -> None:
+    for cells in [head, ["---"] * len(head), *rows]:
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=2, help="to warm up, and again to measure")
+    parser.add_argument("--target", default="ethos-u85-256")
+    parser.add_argument("--home", type=Path, help="an installation, in place of this checkout")
+    args = parser.parse_args()
+    if not args.home:
+        # This builds Tosail, if that is due.
+        subprocess.run([ROOT / "tosail", "--version"], check=True, stdout=subprocess.DEVNULL)
+    home = args.home or ROOT / ".build/current"
+    torch.manual_seed(0)
+    subjects = KERNELS + MODELS
+    with tempfile.TemporaryDirectory() as folder:
+        archives = [Path(folder, f"{number}.pt2") for number in range(len(subjects))]
+        theirs = list(map(partial(export_and_time, seconds=args.seconds), subjects, archives))
+        ours = time_in_tosail(home, archives, args.seconds)
+        print_table(
+            ["Milliseconds", "Input", "Tosail", "PyTorch"],
+            [
+                [subject.name, "x".join(map(str, subject.shape)), f"{mine:.3g}", f"{other:.3g}"]
+                for subject, mine, other in zip(subjects, ours, theirs, strict=True)
+            ],
+        )
+        runs = [compile_steps(home, archive, args.target) for archive in archives[len(KERNELS) :]]
+    columns = {step: [run.get(step, 0) for run in runs] for step in runs[-1]}
+    print_table(
+        ["Seconds", *(model.name for model in MODELS)],
+        [
+            [step, *(f"{seconds:.1f}" for seconds in row)]
+            for step, row in columns.items()
+            if max(row) >= LEAST_STEP_SECONDS
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()
