@@ -18,7 +18,12 @@ class InstallationTest {
   @TempDir Path folder;
 
   private Script tosail(String... arguments) throws IOException {
-    String[] options = {"-cp", System.getProperty("java.class.path"), Relaunch.class.getName()};
+    String[] options = {
+      "-cp",
+      System.getProperty("java.class.path"),
+      "-Dtosail.home=" + Path.of("../cli/src/dist").toAbsolutePath(),
+      Relaunch.class.getName()
+    };
     return new Script(
             folder,
             Path.of(System.getProperty("java.home"), "bin", "java"),

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The distribution's {@code bin/tosail}, on a real JVM and a stand-in for the command. */
 class LauncherTest {
   private static final String MAIN =
-      """
+"""
       package dev.tosail.internal.cli;
 
       public class Main {
@@ -44,7 +44,8 @@ class LauncherTest {
               Thread.sleep(60_000);
             }
             case "property" -> System.out.print(System.getProperty(args[1]));
-            case "input" -> System.in.transferTo(System.out);
+            case "heap" -> System.out.print(Runtime.getRuntime().totalMemory() >> 20);
+case "input" -> System.in.transferTo(System.out);
             default -> System.out.print(java.util.List.of(args) + " "
                 + ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent());
           }
@@ -74,7 +75,7 @@ class LauncherTest {
     Files.copy(
         built.resolve("cli.jar"), Files.createDirectory(home.resolve("lib")).resolve("cli.jar"));
     Path conf = Files.createDirectory(home.resolve("conf"));
-    for (String name : List.of("jvm.options", "jit.json")) {
+    for (String name : List.of("jvm.options", "heap.options", "jit.json")) {
       Files.copy(Script.REPOSITORY.resolve("cli/src/dist/conf").resolve(name), conf.resolve(name));
     }
   }
@@ -133,6 +134,14 @@ class LauncherTest {
                 .with("TOSAIL_JAVA_OPTS", "-XX:+UseParallelGC  -Dglob=*")
                 .run())
         .isEqualTo(new Outcome(0, "*", ""));
+  }
+
+  @Test
+  void startsWithASmallHeapUnlessTheUserSizesIt() throws Exception {
+    assertThat(tosail("heap").run().out()).asInt().isBetween(40, 64);
+    Outcome sized = tosail("heap").with("TOSAIL_JAVA_OPTS", "-Xmx16m").run();
+    assertThat(sized.out()).asInt().isLessThanOrEqualTo(16);
+    assertThat(sized.err()).isEmpty();
   }
 
   @Test

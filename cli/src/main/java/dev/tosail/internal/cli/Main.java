@@ -4,6 +4,7 @@ import dev.tosail.compiler.Tosail;
 import dev.tosail.spi.TosailException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -32,22 +33,23 @@ import picocli.CommandLine.UnmatchedArgumentException;
       "  tosail compile model.pt2 --calibration calibration.npz \\",
       "      --target ethos-u55-128 --output out",
       "  tosail compile --help"
-    },
-    subcommands = {
-      CheckCommand.class,
-      CompileCommand.class,
-      EvaluateCommand.class,
-      RunCommand.class,
-      InspectCommand.class,
-      OperatorsCommand.class,
-      PipelineCommand.class,
-      PluginsCommand.class,
-      DoctorCommand.class,
-      SetupCommand.class,
-      CompletionCommand.class
     })
 public final class Main {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";
+
+  private static final List<Class<?>> SUBCOMMANDS =
+      List.of(
+          CheckCommand.class,
+          CompileCommand.class,
+          EvaluateCommand.class,
+          RunCommand.class,
+          InspectCommand.class,
+          OperatorsCommand.class,
+          PipelineCommand.class,
+          PluginsCommand.class,
+          DoctorCommand.class,
+          SetupCommand.class,
+          CompletionCommand.class);
 
   @Option(
       names = {"-h", "--help"},
@@ -84,6 +86,7 @@ public final class Main {
   public static void main(String[] args) {
     // Photos are decoded with AWT's classes, which need no screen for it.
     System.setProperty("java.awt.headless", "true");
+    System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
     System.exit(
         run(
             new PrintWriter(System.out, true, StandardCharsets.UTF_8),
@@ -94,7 +97,7 @@ public final class Main {
   /** Runs a command line, and returns its exit status. */
   public static int run(PrintWriter out, PrintWriter err, String... args) {
     CommandLine command =
-        new CommandLine(new Main())
+        commandFor(args)
             .setOut(out)
             .setErr(err)
             .setExpandAtFiles(false)
@@ -113,6 +116,19 @@ public final class Main {
       out.flush();
       err.flush();
     }
+  }
+
+  /** Reading all subcommands' options would take a tenth of a small compile. */
+  private static CommandLine commandFor(String[] args) {
+    CommandLine command = new CommandLine(new Main());
+    SUBCOMMANDS.stream()
+        .filter(type -> args.length > 0 && type.getAnnotation(Command.class).name().equals(args[0]))
+        .filter(type -> type != CompletionCommand.class)
+        .findFirst()
+        .map(List::<Class<?>>of)
+        .orElse(SUBCOMMANDS)
+        .forEach(command::addSubcommand);
+    return command;
   }
 
   private static int misuse(ParameterException e, PrintWriter err) {

@@ -22,6 +22,9 @@ public final class Relaunch {
       Pattern.compile(
           "WARNING: Using incubator modules: jdk.incubator.vector|\\d+ compiler directives added");
 
+  private static final Pattern ABOUT_THE_HEAP =
+      Pattern.compile("-XX:\\+Use\\w*GC|-Xm[nsx]|HeapSize=");
+
   private Relaunch() {}
 
   /** The system property {@code tosail.home} names the installation. */
@@ -44,10 +47,12 @@ public final class Relaunch {
     command.add("@" + home.resolve("conf/jvm.options"));
     command.add("-XX:CompilerDirectivesFile=" + home.resolve("conf/jit.json"));
     command.addAll(List.of("-XX:MaxRAMPercentage=75", "-Dtosail.home=" + home));
-    Splitter.on(' ')
-        .omitEmptyStrings()
-        .split(System.getenv().getOrDefault("TOSAIL_JAVA_OPTS", ""))
-        .forEach(command::add);
+    String own = System.getenv().getOrDefault("TOSAIL_JAVA_OPTS", "");
+    String given = own + System.getenv("JAVA_TOOL_OPTIONS") + System.getenv("JDK_JAVA_OPTIONS");
+    if (!ABOUT_THE_HEAP.matcher(given).find()) {
+      command.add("@" + home.resolve("conf/heap.options"));
+    }
+    Splitter.on(' ').omitEmptyStrings().split(own).forEach(command::add);
     command.add(Main.class.getName());
     command.addAll(List.of(args));
     return command;
