@@ -80,26 +80,28 @@ final class ArchiveCompilation {
         file,
         (imported, test) -> {
           Partitioned partitioned = partitioned(imported);
-          Function<Pipeline, CompiledProgram> compile =
-              variant -> compile(file, steps.with(variant), partitioned, test);
-          return options.sramBudget().isPresent()
-              ? new MemoryBudget(options.sramBudget().getAsLong()).fit(file, pipeline, compile)
-              : compile.apply(pipeline);
+          Function<Pipeline, MemoryBudget.Candidate> compile =
+              variant -> compile(steps.with(variant), partitioned);
+          MemoryBudget.Candidate chosen =
+              options.sramBudget().isPresent()
+                  ? new MemoryBudget(options.sramBudget().getAsLong()).fit(file, pipeline, compile)
+                  : compile.apply(pipeline);
+          Compiled compiled = chosen.compiled();
+          Evaluation evaluation =
+              test.map(data -> evaluate(compiled.lowered(), data))
+                  .orElseGet(() -> Evaluation.ofSelfCheck(compiled));
+          return new CompiledProgram(
+              file, options, chosen.program(), compiled, evaluation, journal);
         });
   }
 
-  private CompiledProgram compile(
-      Path file, Compilation variant, Partitioned partitioned, Optional<Samples> test) {
+  private MemoryBudget.Candidate compile(Compilation variant, Partitioned partitioned) {
     Compilation tuned =
         options.effort() == CompileOptions.Effort.MAX
             ? variant.withBestTuning(partitioned)
             : variant;
     Compiled compiled = tuned.lowerAndCompile(partitioned);
-    Evaluation evaluation =
-        test.map(data -> evaluate(compiled.lowered(), data))
-            .orElseGet(() -> Evaluation.ofSelfCheck(compiled));
-    return new CompiledProgram(
-        file, options, tuned.assemble(compiled), compiled, evaluation, journal);
+    return new MemoryBudget.Candidate(compiled, tuned.assemble(compiled));
   }
 
   /** Stops after the partitioner. Without calibration data, passes observe the example input. */

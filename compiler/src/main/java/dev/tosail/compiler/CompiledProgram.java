@@ -154,10 +154,7 @@ public final class CompiledProgram {
     boolean known =
         !regions.isEmpty()
             && regions.stream().allMatch(region -> region.compiled().cycles().isPresent());
-    return known
-        ? OptionalLong.of(
-            regions.stream().mapToLong(region -> region.compiled().cycles().orElseThrow()).sum())
-        : OptionalLong.empty();
+    return known ? OptionalLong.of(compiled.estimate().cycles()) : OptionalLong.empty();
   }
 
   /**
@@ -180,7 +177,7 @@ public final class CompiledProgram {
 
   /** The largest scratch memory of a delegate, its cache in dedicated SRAM included. */
   public long scratchBytes() {
-    return regions.stream().mapToLong(region -> region.compiled().scratchBytes()).max().orElse(0);
+    return compiled.estimate().scratchBytes();
   }
 
   /** The size of the {@code .pte} file. */

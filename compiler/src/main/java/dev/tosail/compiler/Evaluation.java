@@ -1,7 +1,6 @@
 package dev.tosail.compiler;
 
 import com.google.common.base.Suppliers;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.Difference;
@@ -17,6 +16,7 @@ import dev.tosail.ir.Tensor;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** How close a program comes to its float model on some samples, and where it loses. */
@@ -63,26 +63,41 @@ public final class Evaluation {
         Optional.empty());
   }
 
-  /** Runs the imported graph and the final one on each sample, in order. */
+  /** Runs the imported graph and the final one on each sample: in order, if they have state. */
   static Evaluation of(Lowered lowered, Samples data, Optional<Labels> labels) {
     WholeGraph whole = lowered.partitioned().whole();
     Graph graph = lowered.assembly().graph();
-    Session model = new Session(whole.imported(), new Interpreter(whole.imported()));
-    Session program = new Session(graph, new Interpreter(graph));
+    UnaryOperator<List<List<Tensor>>> model = caller(whole.imported());
+    UnaryOperator<List<List<Tensor>>> program = caller(graph);
     List<Difference> differences = graph.outputs().stream().map(port -> new Difference()).toList();
-    for (int i = 0; i < data.count(); i++) {
-      List<Tensor> inputs = data.get(i);
-      List<Tensor> expected = model.call(inputs, (node, value) -> {});
-      List<Tensor> actual =
-          Lists.transform(program.call(inputs, (node, value) -> {}), Tensor::dequantize);
-      for (int output = 0; output < expected.size(); output++) {
-        differences.get(output).add(expected.get(output), actual.get(output));
-      }
-      if (labels.isPresent()) {
-        labels.get().add(i, expected.get(0), actual.get(0));
+    int atOnce = Runtime.getRuntime().availableProcessors();
+    for (int first = 0; first < data.count(); first += atOnce) {
+      List<List<Tensor>> inputs =
+          IntStream.range(first, Math.min(data.count(), first + atOnce))
+              .mapToObj(data::get)
+              .toList();
+      List<List<Tensor>> expected = model.apply(inputs);
+      List<List<Tensor>> actual = program.apply(inputs);
+      for (int i = 0; i < inputs.size(); i++) {
+        for (int output = 0; output < differences.size(); output++) {
+          differences.get(output).add(expected.get(i).get(output), actual.get(i).get(output));
+        }
+        if (labels.isPresent()) {
+          labels.get().add(first + i, expected.get(i).get(0), actual.get(i).get(0));
+        }
       }
     }
     return new Evaluation(whole, data, differences, labels.map(Labels::top1));
+  }
+
+  /** Gives the real values of a graph's outputs for each of the next samples. */
+  private static UnaryOperator<List<List<Tensor>>> caller(Graph graph) {
+    Session session = new Session(graph, new Interpreter(graph));
+    return samples ->
+        (session.carriesState() ? samples.stream() : samples.parallelStream())
+            .map(inputs -> session.call(inputs, (node, value) -> {}))
+            .map(outputs -> outputs.stream().map(Tensor::dequantize).toList())
+            .toList();
   }
 
   /** How many samples the figures rest on. */

@@ -2,8 +2,10 @@ package dev.tosail.compiler;
 
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
+import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.Pipelines;
 import dev.tosail.internal.core.Pipeline;
+import dev.tosail.internal.pte.Program;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -20,6 +22,13 @@ final class MemoryBudget {
 
   private final long bytes;
 
+  /** A program, before anything is measured or reported about it. */
+  record Candidate(Compiled compiled, Program program) {
+    long ramBytes() {
+      return program.plannedBytes() + compiled.estimate().scratchBytes();
+    }
+  }
+
   MemoryBudget(long bytes) {
     this.bytes = bytes;
   }
@@ -30,11 +39,12 @@ final class MemoryBudget {
    *
    * @throws TosailException if no program fits
    */
-  CompiledProgram fit(Path model, Pipeline pipeline, Function<Pipeline, CompiledProgram> compile) {
-    CompiledProgram first = compile.apply(pipeline);
-    List<CompiledProgram> programs = Lists.newArrayList(first);
+  Candidate fit(Path model, Pipeline pipeline, Function<Pipeline, Candidate> compile) {
+    Candidate first = compile.apply(pipeline);
+    List<Candidate> programs = Lists.newArrayList(first);
     if (first.ramBytes() > bytes && pipeline.backendHas(SCRATCH_BUDGET)) {
-      long left = Longs.constrainToRange(bytes - first.plannedBytes(), 1, Integer.MAX_VALUE);
+      long left =
+          Longs.constrainToRange(bytes - first.program.plannedBytes(), 1, Integer.MAX_VALUE);
       Pipeline limited = pipeline.withBackendOptions(Map.of(SCRATCH_BUDGET, String.valueOf(left)));
       if (!pipeline.target().has(Pipelines.SIZE)) {
         programs.add(compile.apply(limited));
@@ -43,18 +53,19 @@ final class MemoryBudget {
     }
     return programs.stream()
         .filter(program -> program.ramBytes() <= bytes)
-        .min(Comparator.comparingLong(program -> program.cycles().orElse(0)))
+        .min(Comparator.comparingLong(program -> program.compiled.estimate().cycles()))
         .orElseThrow(
             () ->
                 exceeded(
                     model,
-                    Collections.min(
-                        programs, Comparator.comparingLong(CompiledProgram::ramBytes))));
+                    Collections.min(programs, Comparator.comparingLong(Candidate::ramBytes))));
   }
 
-  private TosailException exceeded(Path model, CompiledProgram smallest) {
+  private TosailException exceeded(Path model, Candidate smallest) {
+    long planned = smallest.program.plannedBytes();
+    long scratch = smallest.compiled.estimate().scratchBytes();
     String peak =
-        smallest.layerCosts().stream()
+        LayerCost.of(smallest.compiled.regions()).stream()
             .max(Comparator.comparingLong(LayerCost::sramBytes))
             .map(layer -> ", which peaks at " + layer.origin())
             .orElse("");
@@ -65,10 +76,10 @@ final class MemoryBudget {
             "it needs %,d bytes of RAM, and the budget is %,d: %,d for the tensors outside delegates, and %,d of scratch%s",
             smallest.ramBytes(),
             bytes,
-            smallest.plannedBytes(),
-            smallest.scratchBytes(),
+            planned,
+            scratch,
             peak),
-        smallest.plannedBytes() > smallest.scratchBytes()
+        planned > scratch
             ? "Raise --sram-budget, or shrink the inputs and outputs, as --io quantized does to floats"
             : "Raise --sram-budget, or give that layer fewer pixels or channels");
   }

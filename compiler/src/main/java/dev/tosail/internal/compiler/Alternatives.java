@@ -1,13 +1,11 @@
 package dev.tosail.internal.compiler;
 
 import dev.tosail.internal.core.Pipeline;
-import dev.tosail.spi.Backend;
 import dev.tosail.spi.Extension;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.PluginContext;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -20,25 +18,13 @@ import java.util.function.Function;
 final class Alternatives {
   private Alternatives() {}
 
-  /** What the back end makes of all regions. One that it refuses costs everything. */
-  record Cost(long cycles, long scratchBytes) {
-    static final Cost REFUSED = new Cost(Long.MAX_VALUE, Long.MAX_VALUE);
-
-    static Cost of(Collection<CompiledRegion> regions) {
-      List<Backend.Compiled> all = regions.stream().map(CompiledRegion::compiled).toList();
-      return new Cost(
-          all.stream().mapToLong(one -> one.cycles().orElse(0)).sum(),
-          all.stream().mapToLong(Backend.Compiled::scratchBytes).max().orElse(0));
-    }
-  }
-
-  static Pipeline best(Pipeline given, Function<Pipeline, Cost> measure) {
-    Comparator<Cost> order =
+  static Pipeline best(Pipeline given, Function<Pipeline, Estimate> measure) {
+    Comparator<Estimate> order =
         given.target().has(Pipelines.SIZE)
-            ? Comparator.comparingLong(Cost::scratchBytes).thenComparingLong(Cost::cycles)
-            : Comparator.comparingLong(Cost::cycles).thenComparingLong(Cost::scratchBytes);
+            ? Comparator.comparingLong(Estimate::scratchBytes).thenComparingLong(Estimate::cycles)
+            : Comparator.comparingLong(Estimate::cycles).thenComparingLong(Estimate::scratchBytes);
     Pipeline best = given;
-    Cost least = measure.apply(given);
+    Estimate least = measure.apply(given);
     for (Extension<Pass> pass : given.plugins(Pass.class)) {
       if (!given.passIds(Phase.TUNE).contains(pass.id())) {
         continue;
@@ -48,7 +34,7 @@ final class Alternatives {
             best.withOptions(
                 pass.id(),
                 Map.of(option.name(), String.valueOf(option.defaultValue().equals(false))));
-        Cost cost = measure.apply(other);
+        Estimate cost = measure.apply(other);
         if (order.compare(cost, least) < 0) {
           best = other;
           least = cost;

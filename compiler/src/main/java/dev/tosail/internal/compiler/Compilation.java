@@ -176,13 +176,13 @@ public final class Compilation {
   /** The same steps, with the tuning switches for which the back end estimates least. */
   public Compilation withBestTuning(Partitioned partitioned) {
     try (RegionCompiler compiler = trial(pipeline).regionCompiler()) {
-      Function<Pipeline, Alternatives.Cost> measure =
+      Function<Pipeline, Estimate> measure =
           other -> {
             Lowered lowered = trial(other).lowering(partitioned).lowerAll(compiler::start);
             return lowered.regions().stream()
                     .anyMatch(region -> compiler.refusal(region).isPresent())
-                ? Alternatives.Cost.REFUSED
-                : Alternatives.Cost.of(compiler.results(lowered.assembly().graph()).values());
+                ? Estimate.REFUSED
+                : Estimate.of(compiler.results(lowered.assembly().graph()).values());
           };
       return with(journal.timed("search", () -> Alternatives.best(pipeline, measure)));
     }

@@ -32,4 +32,8 @@ public record Compiled(
   public List<CompiledRegion> regions() {
     return List.copyOf(calls.values());
   }
+
+  public Estimate estimate() {
+    return Estimate.of(calls.values());
+  }
 }

@@ -108,7 +108,7 @@ public final class InputTransposes {
             region.tosa().operators().get(cost.operator()).origin(), cost.cycles(), Long::sum);
       }
     }
-    double least = LEAST_SHARE * Alternatives.Cost.of(compiled.regions()).cycles();
+    double least = LEAST_SHARE * compiled.estimate().cycles();
     for (Feed feed : of(compiled.lowered())) {
       Origin origin = feed.port.node().origin();
       long cycles = spent.getOrDefault(origin, 0L);

@@ -3,8 +3,6 @@ package dev.tosail.internal.compiler;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
-import com.google.common.hash.HashCode;
-import com.google.common.hash.Hashing;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.tosail.internal.core.Background;
 import dev.tosail.ir.Builder;
@@ -24,11 +22,13 @@ import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -56,7 +56,8 @@ final class RegionCompiler implements AutoCloseable {
   private final Map<Graph, Pending> byBody = new HashMap<>();
 
   /** A retry leaves most regions as they were. */
-  private final Map<HashCode, CompletableFuture<Backend.Outcome>> byContents = new HashMap<>();
+  private final Map<byte[], CompletableFuture<Backend.Outcome>> byContents =
+      new TreeMap<>(Arrays::compare);
 
   RegionCompiler(
       Target target,
@@ -108,7 +109,7 @@ final class RegionCompiler implements AutoCloseable {
     return new Pending(
         tosa,
         byContents.computeIfAbsent(
-            Hashing.murmur3_128().hashBytes(tosa.bytes()),
+            tosa.bytes(),
             unused ->
                 CompletableFuture.supplyAsync(() -> journal.timed(backend.id(), work), workers)));
   }

@@ -59,7 +59,7 @@ final class Observation {
   }
 
   void run() {
-    boolean carriesState = graph.sources().size() > graph.inputs().size();
+    boolean carriesState = new Session(graph, interpreter).carriesState();
     int cores = Runtime.getRuntime().availableProcessors();
     int workers = carriesState ? 1 : Math.max(1, Math.min(samples.count(), cores));
     listener.calibrating(0, samples.count());

@@ -23,6 +23,11 @@ public final class Session {
     this.states = Interpreter.firstCall(graph, List.of());
   }
 
+  /** If not, several threads may call at once. */
+  public boolean carriesState() {
+    return graph.sources().size() > graph.inputs().size();
+  }
+
   /** The outputs of the next call. Real values are rounded for an input that takes codes. */
   public List<Tensor> call(List<Tensor> inputs, BiConsumer<Node, Tensor> observer) {
     Stream<Tensor> held = Streams.zip(inputs.stream(), graph.inputs().stream(), Session::heldAs);

@@ -3,15 +3,17 @@ package dev.tosail.internal.pte;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * Byte strings that lie one after another in the file, each aligned. Equal ones are stored once.
  */
 final class Pieces {
-  private final Map<ByteBuffer, Integer> indices = new HashMap<>();
+  /** A comparison ends at the first difference, where a hash would read all the weights. */
+  private final Map<ByteBuffer, Integer> indices = new TreeMap<>();
+
   private final List<Piece> pieces = new ArrayList<>();
   private long size;
 

@@ -68,12 +68,14 @@ final class RangeSearch {
     this.steps = steps;
     this.effect = effect;
     // The middle of an outer bin may lie where no value did, and the function may jump in between.
-    centres =
-        IntStream.range(0, values.bins())
-            .mapToDouble(
-                bin -> Doubles.constrainToRange(values.centre(bin), values.low(), values.high()))
-            .toArray();
-    double[] effects = Arrays.stream(centres).map(effect).toArray();
+    centres = new double[values.bins()];
+    double[] effects = new double[centres.length];
+    double low = values.low();
+    double high = values.high();
+    for (int bin = 0; bin < centres.length; bin++) {
+      centres[bin] = Doubles.constrainToRange(values.centre(bin), low, high);
+      effects[bin] = effect.applyAsDouble(centres[bin]);
+    }
     moments = new double[3][centres.length + 1];
     slopes = new double[centres.length + 1];
     for (int bin = 0; bin < centres.length; bin++) {
@@ -96,7 +98,8 @@ final class RangeSearch {
     int from = Math.max(0, bin - half);
     int to = Math.min(centres.length - 1, bin + half);
     double run = centres[to] - centres[from];
-    return run == 0 ? 0 : Math.pow((effects[to] - effects[from]) / run, 2);
+    double slope = run == 0 ? 0 : (effects[to] - effects[from]) / run;
+    return slope * slope;
   }
 
   /**
@@ -135,6 +138,9 @@ final class RangeSearch {
                 end -> search.error(symmetric ? -end : lastLow, end));
         low = symmetric ? -bestHigh : best(lowest, end -> search.error(end, bestHigh));
         high = bestHigh;
+        if (low == lastLow || symmetric) {
+          break;
+        }
       }
       double stretch = stretchToCommonValue(values, (high - low) / steps);
       low *= stretch;
@@ -161,9 +167,9 @@ final class RangeSearch {
   private static double stretchToCommonValue(Distribution values, double step) {
     long total = IntStream.range(0, values.bins()).mapToLong(values::count).sum();
     for (int bin = 0; bin < values.bins(); bin++) {
-      double code = Math.abs(values.centre(bin)) / step;
-      if (2 * values.count(bin) > total && code >= 16 && code < Byte.MAX_VALUE - 1) {
-        return code / Math.floor(code);
+      if (2 * values.count(bin) > total) {
+        double code = Math.abs(values.centre(bin)) / step;
+        return code >= 16 && code < Byte.MAX_VALUE - 1 ? code / Math.floor(code) : 1;
       }
     }
     return 1;
@@ -173,7 +179,7 @@ final class RangeSearch {
     double best = extreme;
     double least = Double.POSITIVE_INFINITY;
     double end = extreme;
-    for (int i = 0; i < CANDIDATES; i++, end *= SHRINK) {
+    for (int i = 0; i < CANDIDATES && extreme != 0; i++, end *= SHRINK) {
       double error = errorOf.applyAsDouble(end);
       if (error < least) {
         least = error;

@@ -90,14 +90,18 @@ final class RoundingStep implements Simulation.Step {
         function
             .eval(List.of(Tensor.ofFloats(TensorType.of(DType.FLOAT32, knots.length), knots)))
             .borrowFloats();
-    float[] values = operand.floats();
+    float[] x = operand.borrowFloats();
+    float[] y = new float[x.length];
     float inverse = (float) (1 / type.scale());
-    for (int i = 0; i < values.length; i++) {
-      int code = Math.round(values[i] * inverse) - lowest;
+    float perCode = 1f / (1 << shift);
+    for (int i = 0; i < x.length; i++) {
+      int code = (int) Simulation.nearestWhole(x[i] * inverse) - lowest;
       int knot = code >> shift;
-      float beyond = (float) (code - (knot << shift)) / (1 << shift);
-      values[i] = entries[knot] + (beyond == 0 ? 0 : beyond * (entries[knot + 1] - entries[knot]));
+      int beyond = code - (knot << shift);
+      y[i] =
+          entries[knot]
+              + (beyond == 0 ? 0 : beyond * perCode * (entries[knot + 1] - entries[knot]));
     }
-    return Tensor.ofFloats(operand.type(), values);
+    return Tensor.ofFloats(operand.type(), y);
   }
 }

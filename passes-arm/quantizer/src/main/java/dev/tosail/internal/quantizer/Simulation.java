@@ -129,13 +129,17 @@ final class Simulation {
     float inverse = 1 / scale;
     float low = (float) (type.dtype().min() - type.zeroPoint());
     float high = (float) (type.dtype().max() - type.zeroPoint());
-    // Adding this leaves no fraction bits, and is several times as fast as Math.rint.
-    float whole = 0x1.8p23f;
-    float[] x = values.floats();
+    float[] x = values.borrowFloats();
+    float[] y = new float[x.length];
     for (int i = 0; i < x.length; i++) {
-      x[i] = (Math.max(low, Math.min(x[i] * inverse, high)) + whole - whole) * scale;
+      y[i] = nearestWhole(Math.max(low, Math.min(x[i] * inverse, high))) * scale;
     }
-    return Tensor.ofFloats(values.type(), x);
+    return Tensor.ofFloats(values.type(), y);
+  }
+
+  /** For magnitudes below 2^22. The sum has no fraction bits, and is much faster than Math.rint. */
+  static float nearestWhole(float x) {
+    return x + 0x1.8p23f - 0x1.8p23f;
   }
 
   /** For each output, its {@link #noise}, or for indices the share that differ. */

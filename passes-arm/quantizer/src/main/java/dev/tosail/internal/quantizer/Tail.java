@@ -39,7 +39,9 @@ record Tail(double start, double length, double weight) {
   private static Tail fit(Distribution values, int outerBin, int sign, double weight) {
     List<Double> outermost = new ArrayList<>();
     int wanted = RARITY * MOST_FITTED;
-    for (int bin = outerBin; bin >= 0 && bin < values.bins(); bin -= sign) {
+    for (int bin = outerBin;
+        bin >= 0 && bin < values.bins() && outermost.size() < wanted;
+        bin -= sign) {
       int count = (int) Math.min(values.count(bin), wanted - outermost.size());
       outermost.addAll(Collections.nCopies(count, sign * values.centre(bin)));
     }

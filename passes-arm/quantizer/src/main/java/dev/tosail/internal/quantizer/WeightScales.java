@@ -95,12 +95,20 @@ final class WeightScales {
   private static double exact(double scale, float[] weights) {
     for (int code = Byte.MAX_VALUE; code > Byte.MAX_VALUE / 2; code--) {
       double coarser = scale * Byte.MAX_VALUE / code;
-      if (IntStream.range(0, weights.length)
-          .allMatch(i -> Math.abs(Math.IEEEremainder(weights[i] / coarser, 1)) < 1e-4)) {
+      if (areMultiples(weights, coarser)) {
         return code == Byte.MAX_VALUE ? scale : coarser;
       }
     }
     return scale;
+  }
+
+  private static boolean areMultiples(float[] weights, double scale) {
+    for (float weight : weights) {
+      if (!(Math.abs(weight / scale - Math.rint(weight / scale)) < 1e-4)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** With few codes, it pays to clip the largest weights for a finer step. */
