@@ -138,18 +138,19 @@ public final class Fuzzer {
     return true;
   }
 
-  /** A thread that only lacks the processor gets longer. */
+  /** Counts the seconds that the thread computes or is blocked, and not those of a busy machine. */
   private static Path patiently(Future<Path> reading, Thread thread)
       throws InterruptedException, ExecutionException, TimeoutException {
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
     long start = threads.getThreadCpuTime(thread.getId());
+    Duration blocked = Duration.ZERO;
     while (true) {
       try {
-        return reading.get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+        return reading.get(1, TimeUnit.SECONDS);
       } catch (TimeoutException e) {
-        long spent = threads.getThreadCpuTime(thread.getId()) - start;
-        if (!reading.isDone()
-            && (thread.getState() != Thread.State.RUNNABLE || spent > PATIENCE.toNanos())) {
+        blocked = blocked.plusSeconds(thread.getState() == Thread.State.RUNNABLE ? 0 : 1);
+        long computed = threads.getThreadCpuTime(thread.getId()) - start;
+        if (blocked.plusNanos(computed).compareTo(PATIENCE) > 0) {
           throw e;
         }
       }

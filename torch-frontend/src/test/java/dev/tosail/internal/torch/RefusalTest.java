@@ -171,6 +171,7 @@ class RefusalTest {
         "convolutions | (\"groups\", \"arg\": .\"as_int\": )\\d+ | $10 | the number of groups is 0",
         "views | (\"dim0\", \"arg\": .\"as_int\": )-?\\d+ | $19 | there is no axis 9",
         "views | (\"dims\", \"arg\": .\"as_ints\": .)-?\\d+ | $14294967296 | 4294967296",
+        "codes | (\"quantize_per_tensor\": .\"dtype.*?\"sizes\": .)(.*?\"strides\": .) | $1{\"as_int\": 5}, $2{\"as_int\": 1}, | [5, 5]",
         "pools | (\"kernel_size\", \"arg\": .\"as_ints\": .) | $11, 1, 1, | kernel_size has",
         "dynamic | (\"sizes\": ..\"as_expr.*?\"hint\": .\"as_int\": )\\d+ | $1-4294967295 | not a possible shape"
       })

@@ -80,7 +80,7 @@ final class Quantized {
     call.ignore("dtype");
     Builder b = call.builder();
     Node x = call.tensor("input");
-    TensorType plain = call.resultTypes().get(0);
+    TensorType plain = call.resultTypes().get(0).withShape(x.shape());
     TensorType type = plain.quantized(plain.dtype(), quantization);
     long lowest = Calls.integer(call, "quant_min");
     long highest = Calls.integer(call, "quant_max");
