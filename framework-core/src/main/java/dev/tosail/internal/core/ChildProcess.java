@@ -55,7 +55,7 @@ final class ChildProcess implements AutoCloseable {
     return scratch.folder().resolve("work");
   }
 
-  /** Runs a command without a shell, in exactly this environment. */
+  /** Runs a command without a shell, in this environment. */
   Exit run(List<String> command, Map<String, String> environment, Duration patience)
       throws IOException {
     start(command, environment);
@@ -73,6 +73,8 @@ final class ChildProcess implements AutoCloseable {
             .redirectOutput(log().toFile());
     builder.environment().clear();
     builder.environment().putAll(environment);
+    // A program that is killed cannot remove its own temporary files.
+    builder.environment().put("TMPDIR", scratch.folder().toString());
     process = builder.start();
     scratch.lendTo(process.toHandle());
   }

@@ -67,6 +67,12 @@ class ExternalToolsTest {
   }
 
   @Test
+  void removesTheTemporaryFilesThatAToolLeaves() throws IOException {
+    environment.put("ACME", script("own", "mktemp \"${TMPDIR:-/tmp}/left-XXXX\"").toString());
+    assertThat(Path.of(run().output().strip())).isAbsolute().doesNotExist();
+  }
+
+  @Test
   void runsTheUsersOwnCopyInAFreshFolder() throws IOException {
     environment.put(
         "ACME",
