@@ -3,7 +3,6 @@ package dev.tosail.spi;
 import dev.tosail.ir.Tensor;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** Runs outside programs for a back end. */
 public interface Tools {
@@ -15,10 +14,10 @@ public interface Tools {
   Run run(Tool tool, List<String> arguments, Map<String, byte[]> files);
 
   /**
-   * One array of a NumPy {@code .npz} file that a program wrote. Unsigned types wider than a byte
-   * arrive as int64.
+   * The numeric arrays of a NumPy {@code .npz} file that a program wrote, by name. Unsigned types
+   * wider than a byte arrive as int64.
    */
-  Optional<Tensor> readArray(byte[] npz, String name);
+  Map<String, Tensor> readArrays(byte[] npz);
 
   /**
    * A program from PyPI, which is installed into the user's cache on first use.

@@ -145,8 +145,8 @@ class FirmwareFilesTest {
         folder.resolve("run.npz"));
     Tensor expected =
         new ExternalTools(notice -> {})
-            .readArray(Files.readAllBytes(folder.resolve("run.npz")), "output0")
-            .orElseThrow();
+            .readArrays(Files.readAllBytes(folder.resolve("run.npz")))
+            .get("output0");
     assertThat(folder.resolve("output")).hasBinaryContent(TensorBytes.encode(expected));
   }
 

@@ -3,6 +3,7 @@ package dev.tosail.internal.ethosu;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Doubles;
 import dev.tosail.ir.Shape;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -44,11 +46,13 @@ final class Vela {
   private final Tools.Run run;
 
   private final List<String> flags;
+  private final Supplier<Map<String, Tensor>> arrays;
 
   private Vela(Tools tools, List<String> flags, Tools.Run run) {
     this.flags = flags;
     this.tools = tools;
     this.run = run;
+    arrays = Suppliers.memoize(() -> tools.readArrays(requireNonNull(run.files().get(ARCHIVE))));
   }
 
   /**
@@ -203,8 +207,7 @@ final class Vela {
   }
 
   private Tensor array(String name) {
-    return tools
-        .readArray(requireNonNull(run.files().get(ARCHIVE)), name)
+    return Optional.ofNullable(arrays.get().get(name))
         .orElseThrow(() -> unlikeOurs("its output lacks " + name));
   }
 

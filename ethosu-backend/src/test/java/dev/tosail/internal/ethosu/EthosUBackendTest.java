@@ -17,6 +17,7 @@ import static dev.tosail.ir.DType.INT8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Maps;
 import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.tosa.TosaWriter;
@@ -38,9 +39,9 @@ import dev.tosail.spi.Backend;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -206,10 +207,20 @@ class EthosUBackendTest {
     }
 
     @Override
-    public Optional<Tensor> readArray(byte[] npz, String name) {
-      int length = name.endsWith("put_shape") ? 6 : 1;
-      return Optional.of(
-          name.equals(array) ? value : Tensor.filled(TensorType.of(DType.INT64, length), 1));
+    public Map<String, Tensor> readArrays(byte[] npz) {
+      List<String> names =
+          new ArrayList<>(
+              List.of("cmd_data", "weight_data", "scratch_shape", "scratch_fast_shape"));
+      for (String part : List.of("shape", "elem_size", "offset", "region")) {
+        names.addAll(List.of("input_" + part, "output_" + part));
+      }
+      return Maps.toMap(
+          names,
+          name ->
+              name.equals(array)
+                  ? value
+                  : Tensor.filled(
+                      TensorType.of(DType.INT64, name.endsWith("put_shape") ? 6 : 1), 1));
     }
   }
 
@@ -220,8 +231,8 @@ class EthosUBackendTest {
     }
 
     @Override
-    public Optional<Tensor> readArray(byte[] npz, String name) {
-      return Optional.empty();
+    public Map<String, Tensor> readArrays(byte[] npz) {
+      return Map.of();
     }
   }
 

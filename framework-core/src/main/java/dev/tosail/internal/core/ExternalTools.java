@@ -44,6 +44,7 @@ public final class ExternalTools implements Tools {
 
   private static final Duration PATIENCE_FOR_VERSION = Duration.ofMinutes(2);
 
+  private static final String ARRAY_SUFFIX = ".npy";
   private static final Pattern VERSION = Pattern.compile("\\d+(\\.\\d+)+");
 
   private final ToolInstaller installer;
@@ -240,22 +241,24 @@ public final class ExternalTools implements Tools {
   }
 
   @Override
-  public Optional<Tensor> readArray(byte[] npz, String name) {
+  public Map<String, Tensor> readArrays(byte[] npz) {
+    Map<String, Tensor> arrays = new TreeMap<>();
     try (ZipInputStream zip = new ZipInputStream(new ByteArrayInputStream(npz))) {
       for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
-        if (entry.getName().equals(name + ".npy")) {
+        if (entry.getName().endsWith(ARRAY_SUFFIX)) {
           NpyHeader header = NpyHeader.read(zip).unpackBytes();
-          if (!header.isNumeric()) {
-            throw new IOException("it has elements of the type " + header.descr());
+          if (header.isNumeric()) {
+            String name = entry.getName();
+            arrays.put(
+                name.substring(0, name.length() - ARRAY_SUFFIX.length()), header.readArray(zip));
           }
-          return Optional.of(header.readArray(zip));
         }
       }
-      return Optional.empty();
+      return Collections.unmodifiableMap(arrays);
     } catch (IOException | IllegalArgumentException e) {
       // The JDK reports an entry's name that is not UTF-8 as an illegal argument.
       throw new TosailException(
-          "the array " + name + " that a tool wrote",
+          "the .npz file that a tool wrote",
           "it cannot be read: " + Objects.requireNonNullElse(e.getMessage(), "it ends too early"),
           "Check that the tool has the version that Tosail installs",
           e);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
@@ -250,9 +251,9 @@ class ExternalToolsTest {
             Map.of(
                 "size", npy("<u4", "", new byte[] {-1, -1, -1, -1}),
                 "grid", npy("|i1", true, "2, 3", new byte[] {1, 4, 2, 5, 3, 6})));
-    assertThat(tools.readArray(file, "size").orElseThrow().longs()).containsExactly(0xffffffffL);
-    assertThat(tools.readArray(file, "grid").orElseThrow().longs())
-        .containsExactly(1, 2, 3, 4, 5, 6);
-    assertThat(tools.readArray(file, "other")).isEmpty();
+    Map<String, Tensor> arrays = tools.readArrays(file);
+    assertThat(arrays.get("size").longs()).containsExactly(0xffffffffL);
+    assertThat(arrays.get("grid").longs()).containsExactly(1, 2, 3, 4, 5, 6);
+    assertThat(arrays).containsOnlyKeys("size", "grid");
   }
 }

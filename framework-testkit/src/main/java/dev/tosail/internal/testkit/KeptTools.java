@@ -51,7 +51,7 @@ public final class KeptTools implements Tools {
   }
 
   @Override
-  public Optional<Tensor> readArray(byte[] npz, String name) {
-    return tools.readArray(npz, name);
+  public Map<String, Tensor> readArrays(byte[] npz) {
+    return tools.readArrays(npz);
   }
 }

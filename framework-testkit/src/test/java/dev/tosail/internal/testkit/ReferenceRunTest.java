@@ -17,7 +17,6 @@ import dev.tosail.spi.Tools;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
@@ -37,8 +36,8 @@ class ReferenceRunTest {
     }
 
     @Override
-    public Optional<Tensor> readArray(byte[] npz, String name) {
-      return Optional.empty();
+    public Map<String, Tensor> readArrays(byte[] npz) {
+      return Map.of();
     }
   }
 

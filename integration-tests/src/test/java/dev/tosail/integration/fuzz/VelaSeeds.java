@@ -17,7 +17,6 @@ import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 
 /** The files of one real run of Vela for each family, and the delegate that is made from them. */
@@ -48,8 +47,8 @@ final class VelaSeeds {
     }
 
     @Override
-    public Optional<Tensor> readArray(byte[] npz, String name) {
-      return TOOLS.readArray(npz, name);
+    public Map<String, Tensor> readArrays(byte[] npz) {
+      return TOOLS.readArrays(npz);
     }
   }
 

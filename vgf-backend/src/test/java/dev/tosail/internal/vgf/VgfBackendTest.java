@@ -15,7 +15,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /** With a scripted converter. The real one runs in integration-tests, under the tag vulkan. */
@@ -37,8 +36,8 @@ class VgfBackendTest {
           }
 
           @Override
-          public Optional<Tensor> readArray(byte[] npz, String name) {
-            return Optional.empty();
+          public Map<String, Tensor> readArrays(byte[] npz) {
+            return Map.of();
           }
         };
     return BACKEND.compile(
