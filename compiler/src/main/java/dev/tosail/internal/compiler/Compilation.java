@@ -157,7 +157,8 @@ public final class Compilation {
    */
   public Compiled compile(Lowered lowered) {
     try (RegionCompiler compiler = regionCompiler()) {
-      return compileUntilAccepted(lowered, compiler, new SelfCheck(lowered.partitioned().whole()));
+      return compileUntilAccepted(
+          lowered, compiler, new SelfCheck(lowered.partitioned().whole(), compiler.workers()));
     }
   }
 
@@ -167,7 +168,7 @@ public final class Compilation {
    */
   public Compiled lowerAndCompile(Partitioned partitioned) {
     try (RegionCompiler compiler = regionCompiler()) {
-      SelfCheck selfCheck = new SelfCheck(partitioned.whole());
+      SelfCheck selfCheck = new SelfCheck(partitioned.whole(), compiler.workers());
       return compileUntilAccepted(
           lowering(partitioned).lowerAll(compiler::start), compiler, selfCheck);
     }

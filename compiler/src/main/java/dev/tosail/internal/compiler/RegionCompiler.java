@@ -30,8 +30,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 
@@ -51,8 +52,7 @@ final class RegionCompiler implements AutoCloseable {
   private final TosaFile.Origins origins;
   private final Tools tools;
   private final Journal journal;
-  private final ExecutorService workers =
-      Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
+  private final ExecutorService workers = new ForkJoinPool();
   private final Map<Graph, Pending> byBody = new HashMap<>();
 
   /** A retry leaves most regions as they were. */
@@ -70,6 +70,14 @@ final class RegionCompiler implements AutoCloseable {
     this.origins = origins;
     this.tools = tools;
     this.journal = journal;
+  }
+
+  /**
+   * A thread for each core, of which each run of the back end takes one. So other work that runs
+   * here, and the kernels that it calls, leave the back end its cores.
+   */
+  Executor workers() {
+    return workers;
   }
 
   /**

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Executor;
 import java.util.stream.IntStream;
 
 /**
@@ -32,12 +32,14 @@ final class SelfCheck {
   private final WholeGraph whole;
   private final RegionRuns regions = new RegionRuns();
   private final ValueCheck valueCheck = new ValueCheck(TOLERANCE, regions);
+  private final Executor workers;
   private final CompletableFuture<List<Tensor>> reference;
 
   /** Starts on what came before the partitioner, which no retry changes. */
-  SelfCheck(WholeGraph whole) {
+  SelfCheck(WholeGraph whole, Executor workers) {
     this.whole = whole;
-    this.reference = CompletableFuture.supplyAsync(this::checkHistory, ForkJoinPool.commonPool());
+    this.workers = workers;
+    this.reference = CompletableFuture.supplyAsync(this::checkHistory, workers);
   }
 
   /** Gives the float model's outputs. */
@@ -49,7 +51,12 @@ final class SelfCheck {
 
   /** Checks every layer, and gives the program's outputs beside the float model's. */
   List<Compiled.Output> run(Lowered lowered, Transformation fallback) {
-    List<Tensor> expected = Background.await(reference);
+    return Background.await(
+        reference.thenApplyAsync(expected -> run(lowered, fallback, expected), workers));
+  }
+
+  private List<Compiled.Output> run(
+      Lowered lowered, Transformation fallback, List<Tensor> expected) {
     Graph program = lowered.assembly().graph();
     List<Tensor> sources = Examples.sources(program, whole.sample());
     Map<Node, Tensor> values = new HashMap<>();

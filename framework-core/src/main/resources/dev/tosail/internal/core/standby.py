@@ -4,6 +4,7 @@ Each argument ends in a NUL, and a line break follows the last. Without that, th
 """
 
 import gc
+import os
 import sys
 from importlib import metadata
 
@@ -17,7 +18,13 @@ def run(command: str) -> None:
     *arguments, end = sys.stdin.buffer.read().decode().split("\0")
     if end == "\n":
         sys.argv = [command, *arguments]
-        sys.exit(main())
+        status = main()
+        if status:
+            sys.exit(status)
+        sys.stdout.flush()
+        sys.stderr.flush()
+        # Taking the modules apart would only keep the caller waiting.
+        os._exit(0)
 
 
 if __name__ == "__main__":
