@@ -94,7 +94,7 @@ public final class Evaluation {
   private static UnaryOperator<List<List<Tensor>>> caller(Graph graph) {
     Session session = new Session(graph, new Interpreter(graph));
     return samples ->
-        (session.carriesState() ? samples.stream() : samples.parallelStream())
+        (Session.carriesState(graph) ? samples.stream() : samples.parallelStream())
             .map(inputs -> session.call(inputs, (node, value) -> {}))
             .map(outputs -> outputs.stream().map(Tensor::dequantize).toList())
             .toList();

@@ -59,9 +59,9 @@ final class Observation {
   }
 
   void run() {
-    boolean carriesState = new Session(graph, interpreter).carriesState();
+
     int cores = Runtime.getRuntime().availableProcessors();
-    int workers = carriesState ? 1 : Math.max(1, Math.min(samples.count(), cores));
+    int workers = Session.carriesState(graph) ? 1 : Math.max(1, Math.min(samples.count(), cores));
     listener.calibrating(0, samples.count());
     // Kernels share their work within this pool, and so only with threads that have no sample.
     ExecutorService threads = new ForkJoinPool(cores);

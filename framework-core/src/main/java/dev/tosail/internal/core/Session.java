@@ -23,8 +23,8 @@ public final class Session {
     this.states = Interpreter.firstCall(graph, List.of());
   }
 
-  /** If not, several threads may call at once. */
-  public boolean carriesState() {
+  /** If not, several threads may call a session of this graph at once. */
+  public static boolean carriesState(Graph graph) {
     return graph.sources().size() > graph.inputs().size();
   }
 
