@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,8 +23,9 @@ public final class Relaunch {
       Pattern.compile(
           "WARNING: Using incubator modules: jdk.incubator.vector|\\d+ compiler directives added");
 
-  private static final Pattern ABOUT_THE_HEAP =
-      Pattern.compile("-XX:\\+Use\\w*GC|-Xm[nsx]|HeapSize=");
+  private static final Pattern CHOOSES_COLLECTOR = Pattern.compile("-XX:\\+Use\\w*GC");
+  private static final Pattern SIZES_HEAP = Pattern.compile("-Xm[nsx]|HeapSize=");
+  private static final Path PROCESSORS = Path.of("/proc/cpuinfo");
 
   private Relaunch() {}
 
@@ -39,7 +41,7 @@ public final class Relaunch {
     System.exit(child.waitFor());
   }
 
-  private static List<String> command(String[] args) {
+  private static List<String> command(String[] args) throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
@@ -49,8 +51,16 @@ public final class Relaunch {
     command.addAll(List.of("-XX:MaxRAMPercentage=75", "-Dtosail.home=" + home));
     String own = System.getenv().getOrDefault("TOSAIL_JAVA_OPTS", "");
     String given = own + System.getenv("JAVA_TOOL_OPTIONS") + System.getenv("JDK_JAVA_OPTIONS");
-    if (!ABOUT_THE_HEAP.matcher(given).find()) {
-      command.add("@" + home.resolve("conf/heap.options"));
+    if (!CHOOSES_COLLECTOR.matcher(given).find()) {
+      command.add(
+          SIZES_HEAP.matcher(given).find()
+              ? "-XX:+UseSerialGC"
+              : "@" + home.resolve("conf/heap.options"));
+    }
+    // On Skylake the JVM leaves AVX-512 off, which halves the speed of calibration.
+    if (Files.isReadable(PROCESSORS)
+        && Files.readString(PROCESSORS, StandardCharsets.ISO_8859_1).contains(" avx512vl")) {
+      command.add("-XX:UseAVX=3");
     }
     Splitter.on(' ').omitEmptyStrings().split(own).forEach(command::add);
     command.add(Main.class.getName());
