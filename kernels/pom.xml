@@ -47,6 +47,13 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <executions>
+          <!-- With the launchers' options, on which the speed of the vector loops depends. -->
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <argLine>"@${project.basedir}/../cli/src/dist/conf/jvm.options"</argLine>
+            </configuration>
+          </execution>
           <!-- The same tests again, as a library user runs who has not added the module. -->
           <execution>
             <id>without-vector-api</id>

@@ -6,9 +6,9 @@ import static com.google.common.base.Preconditions.checkState;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /**
  * One operation on the results of other nodes. Nodes are immutable, well typed by construction, and
@@ -134,8 +134,7 @@ public final class Node {
 
   /** Computes the results from the results of the inputs, in order. */
   public List<Tensor> evaluate(List<Tensor> operands) {
-    return typed(
-        op.evalAll(op.onCodes() ? operands : operands.stream().map(this::presented).toList()));
+    return typed(op.evalAll(List.copyOf(Lists.transform(operands, this::presented))));
   }
 
   /** Like {@link #evaluate} for many runs: the work on constant operands is done once. */
@@ -147,16 +146,15 @@ public final class Node {
         inputs.stream().map(input -> input.constant().map(this::presented)).toList();
     List<TensorType> in = presented(op, typesOf(inputs));
     Operator.Evaluator prepared = op.prepare(in, constants);
-    return operands ->
-        typed(
-            prepared.run(
-                IntStream.range(0, inputs.size())
-                    .mapToObj(i -> constants.get(i).orElseGet(() -> presented(operands.get(i))))
-                    .toList()));
+    return operands -> {
+      Tensor[] given = new Tensor[inputs.size()];
+      Arrays.setAll(given, i -> constants.get(i).orElseGet(() -> presented(operands.get(i))));
+      return typed(prepared.run(List.of(given)));
+    };
   }
 
   private static List<TensorType> presented(Operator op, List<TensorType> operands) {
-    return op.onCodes() ? operands : operands.stream().map(TensorType::values).toList();
+    return op.onCodes() ? operands : List.copyOf(Lists.transform(operands, TensorType::values));
   }
 
   private Tensor presented(Tensor operand) {

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.internal.ops.Operands;
 import dev.tosail.ir.DType;
+import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import java.util.List;
@@ -38,6 +39,9 @@ public enum Binary implements Elementwise {
           Operands.zip(in, type.shape(), (x, y) -> Cast.wrap(onIntegers(x, y), type.dtype())));
     }
     float[] left = Operands.expand(in.get(0), type.shape()).borrowFloats();
+    if (this == MULTIPLY && isFactorOfRows(in.get(1).shape(), type.shape())) {
+      return Tensor.ofFloats(type, FloatArrays.scaleRows(left, in.get(1).borrowFloats()));
+    }
     float[] right = Operands.expand(in.get(1), type.shape()).borrowFloats();
     if (this == ADD || this == MULTIPLY) {
       return Tensor.ofFloats(
@@ -48,6 +52,15 @@ public enum Binary implements Elementwise {
       result[i] = onFloats(left[i], right[i]);
     }
     return Tensor.ofFloats(type, result);
+  }
+
+  /** Whether an operand is broadcast, and only along the last axes. */
+  private static boolean isFactorOfRows(Shape operand, Shape result) {
+    int same = 0;
+    while (same < result.rank() && operand.dim(same) == result.dim(same)) {
+      same++;
+    }
+    return same < result.rank() && operand.size(same, result.rank()) == 1;
   }
 
   float onFloats(float x, float y) {

@@ -2,6 +2,7 @@ package dev.tosail.ops;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.internal.ops.Matrices;
 import dev.tosail.internal.ops.Operands;
 import dev.tosail.ir.Op;
@@ -30,8 +31,8 @@ public record MatMul(double factor) implements Op {
     List<TensorType> types = Operands.typesOf(in);
     float[] products =
         Matrices.kernel(types).of(in.get(0).borrowFloats(), in.get(1).borrowFloats());
-    for (int i = 0; factor != 1 && i < products.length; i++) {
-      products[i] *= (float) factor;
+    if (factor != 1) {
+      FloatArrays.scaleInPlace(products, 0, products.length, (float) factor);
     }
     return Tensor.ofFloats(infer(types), products);
   }

@@ -11,7 +11,6 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import java.util.List;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 
 /**
  * The layer, group, instance and RMS norms. The channels on an axis form groups. Each group, with
@@ -35,11 +34,7 @@ public record Normalize(int axis, int groups, double epsilon, boolean centred)
 
   /** For each row, what it is divided by. */
   public double[] deviations(Tensor x) {
-    float[] values = x.borrowFloats();
-    FloatRows rows = kernel(x.shape());
-    return IntStream.range(0, rows.count())
-        .mapToDouble(row -> rows.deviation(values, row, rows.mean(values, row, centred), epsilon))
-        .toArray();
+    return kernel(x.shape()).deviations(x.borrowFloats(), centred, epsilon);
   }
 
   private FloatRows kernel(Shape input) {

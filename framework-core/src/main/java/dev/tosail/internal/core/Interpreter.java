@@ -129,7 +129,9 @@ public final class Interpreter {
   }
 
   private static List<Tensor> read(List<List<Tensor>> values, List<Integer> positions) {
-    return positions.stream().flatMap(position -> values.get(position).stream()).toList();
+    List<Tensor> tensors = new ArrayList<>();
+    positions.forEach(position -> tensors.addAll(values.get(position)));
+    return List.copyOf(tensors);
   }
 
   /** Runs a node's code, and names its layer if that fails. */

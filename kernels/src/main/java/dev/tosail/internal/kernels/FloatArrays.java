@@ -1,6 +1,6 @@
 package dev.tosail.internal.kernels;
 
-/** Elementwise arithmetic. Each method returns a new array. */
+/** Elementwise arithmetic. Each array that is returned is a new one. */
 public final class FloatArrays {
   private FloatArrays() {}
 
@@ -8,14 +8,7 @@ public final class FloatArrays {
   public static float[] add(float[] a, float[] b) {
     Sizes.require("the second array", b.length, a.length);
     float[] out = new float[a.length];
-    Parallel.forRuns(
-        out.length,
-        1,
-        (from, to) -> {
-          for (int i = from; i < to; i++) {
-            out[i] = a[i] + b[i];
-          }
-        });
+    Parallel.forRuns(out.length, 1, (from, to) -> Runs.add(a, b, out, from, to));
     return out;
   }
 
@@ -23,27 +16,84 @@ public final class FloatArrays {
   public static float[] multiply(float[] a, float[] b) {
     Sizes.require("the second array", b.length, a.length);
     float[] out = new float[a.length];
-    Parallel.forRuns(
-        out.length,
-        1,
-        (from, to) -> {
-          for (int i = from; i < to; i++) {
-            out[i] = a[i] * b[i];
-          }
-        });
+    Parallel.forRuns(out.length, 1, (from, to) -> Runs.multiply(a, b, out, from, to));
     return out;
+  }
+
+  /** Multiplies each of as many rows as there are factors by its own. */
+  public static float[] scaleRows(float[] x, float... factors) {
+    float[] out = new float[x.length];
+    int length = x.length / Math.max(1, factors.length);
+    Sizes.require("the rows", x.length, length * factors.length);
+    for (int row = 0; row < factors.length; row++) {
+      scale(x, factors[row], out, row * length, (row + 1) * length);
+    }
+    return out;
+  }
+
+  /** Multiplies the values from one index up to another. */
+  public static void scaleInPlace(float[] x, int from, int to, float factor) {
+    scale(x, factor, x, from, to);
+  }
+
+  private static void scale(float[] x, float factor, float[] out, int from, int to) {
+    for (int at = from, length; at < to; at += length) {
+      length = Math.min(Parallel.RUN_LENGTH, to - at);
+      Runs.affine(x, factor, -0f, out, at, at + length);
+    }
+  }
+
+  public static boolean hasNaN(float[] x) {
+    Range range = Range.of(x);
+    return Float.isNaN(range.min()) || Float.isNaN(range.max());
+  }
+
+  /** The greatest magnitude among some values. It is not finite if one of them is not. */
+  public static float largestMagnitude(float[] x, int from, int to) {
+    Range range = Range.of(x, from, to);
+    return Math.max(0, Math.max(-range.min(), range.max()));
   }
 
   /** Raises each value to {@code low}, then lowers it to {@code high}. NaN stays NaN. */
   public static float[] clamp(float[] x, float low, float high) {
     float[] out = new float[x.length];
+    Parallel.forRuns(out.length, 1, (from, to) -> Runs.clamp(x, low, high, out, from, to));
+    return out;
+  }
+
+  /**
+   * Rounds each value to a whole number of steps, ties to even.
+   *
+   * @param low the least number of steps, which need not be whole
+   * @param high the greatest. Neither may reach 2^22 in magnitude
+   */
+  public static float[] round(float[] x, float step, float low, float high) {
+    float[] out = new float[x.length];
     Parallel.forRuns(
         out.length,
-        1,
+        2,
         (from, to) -> {
-          for (int i = from; i < to; i++) {
-            out[i] = Math.min(Math.max(x[i], low), high);
-          }
+          Runs.affine(x, 1 / step, -0f, out, from, to);
+          Runs.clamp(out, low, high, out, from, to);
+          Runs.round(out, step, from, to);
+        });
+    return out;
+  }
+
+  /**
+   * Looks up whole numbers of steps in a table, with straight lines between its entries.
+   *
+   * @param first the number of steps at the first entry
+   * @param shift the entries lie 2 to this power steps apart
+   */
+  public static float[] interpolate(float[] table, float[] x, float step, int first, int shift) {
+    float[] out = new float[x.length];
+    Parallel.forRuns(
+        out.length,
+        4,
+        (from, to) -> {
+          Runs.affine(x, 1 / step, Exponential.WHOLE, out, from, to);
+          Runs.interpolate(table, first, shift, out, from, to);
         });
     return out;
   }

@@ -11,7 +11,7 @@ import java.util.function.IntConsumer;
  */
 public final class FloatConvolution {
   /** The filters that pass over a tile's input while it is in the first-level cache. */
-  private static final int BLOCK_FILTERS = 4 * Factors.TILE_ROWS;
+  private static final int BLOCK_FILTERS = 4 * Panels.HEIGHT;
 
   /** The most rows of input, in all channels, for one call of the tile, so that they fit there. */
   private static final int CHUNK_ROWS = 100;
@@ -29,6 +29,10 @@ public final class FloatConvolution {
   /** The offsets of the taps, some channels at a time. */
   private final int[][] chunks;
 
+  /** The filters of each group, if they are tiled. */
+  private final Panels[] panels;
+
+  /** The filters, if they are not. */
   private final float[] weights;
 
   /** For each filter, and enough more for the last tile, the bias as often as a tile is wide. */
@@ -40,8 +44,8 @@ public final class FloatConvolution {
     this.groups = groups;
     groupChannels = window.channels() / groups;
     groupFilters = outChannels / groups;
-    tiled = groupFilters > Factors.TILE_ROWS / 2;
-    int filters = tiled ? Factors.inWholeTiles(groupFilters) : groupFilters;
+    tiled = groupFilters > Panels.HEIGHT / 2;
+    int filters = tiled ? Sizes.roundUp(groupFilters, Panels.HEIGHT) : groupFilters;
     blockFilters = Math.max(1, Math.min(BLOCK_FILTERS, filters));
     groupBlocks = Sizes.ceilDiv(groupFilters, blockFilters);
     bands =
@@ -49,10 +53,14 @@ public final class FloatConvolution {
     int[] offsets = bands.offsets();
     depth = offsets.length;
     chunks =
-        tiled
-            ? Factors.split(offsets, CHUNK_ROWS * Math.min(window.kernelWidth(), Loops.TERMS))
-            : new int[][] {offsets};
-    this.weights = weights;
+        tiled ? Sizes.split(offsets, CHUNK_ROWS * window.kernelWidth()) : new int[][] {offsets};
+    this.weights = tiled ? new float[0] : weights;
+    panels = new Panels[tiled ? groups : 0];
+    Arrays.setAll(
+        panels,
+        group ->
+            Panels.ofLines(
+                Panels.HEIGHT, weights, group * groupFilters * depth, depth, groupFilters));
     starts = new float[Sizes.product(outChannels + filters - groupFilters, Panels.WIDTH)];
     for (int filter = 0; filter < outChannels; filter++) {
       Arrays.fill(starts, filter * Panels.WIDTH, (filter + 1) * Panels.WIDTH, bias[filter]);
@@ -60,7 +68,7 @@ public final class FloatConvolution {
   }
 
   /**
-   * Prepares a convolution with one bias for each output channel. The weights are kept, and must
+   * Prepares a convolution with one bias for each output channel. The weights may be kept, and must
    * not change.
    */
   public static FloatConvolution prepare(
@@ -85,11 +93,16 @@ public final class FloatConvolution {
 
   /** Returns the result in NCHW order. */
   public float[] run(float[] nchw) {
+    return run(nchw, Float.NEGATIVE_INFINITY, Float.POSITIVE_INFINITY);
+  }
+
+  /** Likewise, with the result as {@link FloatArrays#clamp} would leave it. */
+  public float[] run(float[] nchw, float low, float high) {
     Sizes.require("the input", nchw.length, window.inSize());
     float[] out = new float[window.outSize(groups * groupFilters)];
     int items = window.batch() * groups * bands.count() * groupBlocks;
     long steps = (long) bands.resultSize() * blockFilters * (1 + depth / 16);
-    Parallel.forEach(items, steps, () -> new Worker(nchw, out));
+    Parallel.forEach(items, steps, () -> new Worker(nchw, out, low, high));
     return out;
   }
 
@@ -97,12 +110,15 @@ public final class FloatConvolution {
   private final class Worker implements IntConsumer {
     private final float[] nchw;
     private final float[] out;
+    private final float low;
+    private final float high;
     private final float[] input = bands.newInput(0);
     private final float[] results = new float[blockFilters * bands.resultSize()];
-    private final Factors factors = new Factors(tiled ? blockFilters : 0);
     private int loaded = -1;
 
-    Worker(float[] nchw, float[] out) {
+    Worker(float[] nchw, float[] out, float low, float high) {
+      this.low = low;
+      this.high = high;
       this.nchw = nchw;
       this.out = out;
     }
@@ -125,6 +141,9 @@ public final class FloatConvolution {
       } else {
         strips(filter, count, bands.end(band));
       }
+      if (low != Float.NEGATIVE_INFINITY || high != Float.POSITIVE_INFINITY) {
+        Runs.clamp(results, low, high, results, 0, count * bands.resultSize());
+      }
       for (int row = 0; row < count; row++) {
         bands.store(
             results,
@@ -137,21 +156,27 @@ public final class FloatConvolution {
 
     private void tiles(int filter, int count, int end) {
       int stride = bands.resultSize();
+      Panels filters = panels[filter / groupFilters];
+      int firstPanel = filter % groupFilters / Panels.HEIGHT;
       int term = 0;
       for (int[] chunk : chunks) {
-        factors.load(weights, filter * depth + term, depth, count, chunk.length);
         boolean isFirst = term == 0;
         for (int at = 0; at < end; at = bands.next(at)) {
-          factors.multiply(
-              input,
-              at,
-              chunk,
-              isFirst ? starts : results,
-              isFirst ? filter * Panels.WIDTH : at,
-              isFirst ? Panels.WIDTH : stride,
-              results,
-              at,
-              stride);
+          for (int row = 0; row < count; row += Panels.HEIGHT) {
+            int to = row * stride + at;
+            Loops.BEST.tile(
+                filters.packed(),
+                filters.at(firstPanel + row / Panels.HEIGHT, term),
+                input,
+                at,
+                chunk,
+                isFirst ? starts : results,
+                isFirst ? (filter + row) * Panels.WIDTH : to,
+                isFirst ? Panels.WIDTH : stride,
+                results,
+                to,
+                stride);
+          }
         }
         term += chunk.length;
       }

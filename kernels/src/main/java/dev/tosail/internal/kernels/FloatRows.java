@@ -1,38 +1,26 @@
 package dev.tosail.internal.kernels;
 
 /**
- * Loops over the rows of a matrix, for norms and softmax. Sums are of doubles.
+ * Loops over the rows of a matrix, for norms and softmax.
  *
  * @param count how many rows there are
  * @param length how many elements each has
  */
 public record FloatRows(int count, int length) {
-  /** The rows of one item: enough for the exponentials to come in whole runs. */
-  private static final int BLOCK_ELEMENTS = 8192;
+  /** The rows of one item, which stay in the first-level cache. */
+  private static final int BLOCK_ELEMENTS = 4096;
 
   /** The exponential of each value less the largest of its row. */
   public float[] exponentials(float[] x) {
     float[] y = new float[x.length];
     forBlocks(
         (first, end) -> {
-          for (int row = first; row < end; row++) {
-            subtractLargest(x, y, row * length);
+          for (int at = first * length; at < end * length; at += length) {
+            Runs.affine(x, 1, -Range.of(x, at, at + length).max(), y, at, at + length);
           }
           Nonlinearities.exp(y, first * length, end * length);
         });
     return y;
-  }
-
-  private void subtractLargest(float[] x, float[] y, int start) {
-    int end = start + length;
-    int highest = Integer.MIN_VALUE;
-    for (int i = start; i < end; i++) {
-      highest = Math.max(highest, Range.rank(x[i]));
-    }
-    float largest = Range.ofRank(highest);
-    for (int i = start; i < end; i++) {
-      y[i] = x[i] - largest;
-    }
   }
 
   /** The sum of each row. */
@@ -40,8 +28,9 @@ public record FloatRows(int count, int length) {
     float[] sums = new float[count];
     forBlocks(
         (first, end) -> {
+          Moments moments = new Moments();
           for (int row = first; row < end; row++) {
-            sums[row] = (float) sum(x, row * length);
+            sums[row] = (float) moments.sum(x, row * length, length, 0);
           }
         });
     return sums;
@@ -49,15 +38,22 @@ public record FloatRows(int count, int length) {
 
   /** Divides each row in place by its divisor, or by 1 if that is more. */
   public void divide(float[] x, float[] divisors) {
-    for (int row = 0; row < count; row++) {
-      divide(x, row * length, Math.max(divisors[row], 1));
-    }
+    forBlocks(
+        (first, end) -> {
+          for (int row = first; row < end; row++) {
+            Runs.divide(x, Math.max(divisors[row], 1), row * length, (row + 1) * length);
+          }
+        });
   }
 
-  private void divide(float[] x, int start, float divisor) {
-    for (int i = start; i < start + length; i++) {
-      x[i] /= divisor;
+  /** What a norm divides each row by. */
+  public double[] deviations(float[] x, boolean centred, double epsilon) {
+    double[] deviations = new double[count];
+    Moments moments = new Moments();
+    for (int row = 0; row < count; row++) {
+      deviations[row] = moments.spread(x, row * length, length, centred, epsilon).deviation();
     }
+    return deviations;
   }
 
   /**
@@ -70,76 +66,34 @@ public record FloatRows(int count, int length) {
     float[] y = new float[x.length];
     forBlocks(
         (first, end) -> {
-          for (int row = first; row < end; row++) {
-            double mean = mean(x, row, centred);
-            standardize(x, y, row * length, mean, (float) (1 / deviation(x, row, mean, epsilon)));
-            applyGains(y, row * length, plane, gains, biases);
+          Moments moments = new Moments();
+          float[] row = new float[length];
+          for (int at = first * length; at < end * length; at += length) {
+            Moments.Spread spread = moments.spread(x, at, length, centred, epsilon);
+            float factor = (float) (1 / spread.deviation());
+            // The JIT vectorizes a loop only if all its arrays have the same index.
+            System.arraycopy(x, at, row, 0, length);
+            Runs.affine(row, 1, -spread.coarseMean(), row, 0, length);
+            Runs.affine(row, factor, -spread.fineMean() * factor, row, 0, length);
+            applyGains(row, at / plane % gains.length, plane, gains, biases);
+            System.arraycopy(row, 0, y, at, length);
           }
         });
     return y;
   }
 
-  /** The mean is taken away in two parts, since it may be far larger than the deviation. */
-  private void standardize(float[] x, float[] y, int start, double mean, float factor) {
-    float coarse = (float) mean;
-    float fine = (float) (mean - coarse);
-    for (int i = start; i < start + length; i++) {
-      y[i] = (x[i] - coarse - fine) * factor;
-    }
-  }
-
-  private void applyGains(float[] y, int start, int plane, float[] gains, float[] biases) {
-    int first = start / plane % gains.length;
-    if (plane == 1) {
-      for (int i = 0; i < length; i++) {
-        y[start + i] = y[start + i] * gains[first + i] + biases[first + i];
-      }
+  private void applyGains(float[] row, int firstChannel, int plane, float[] gains, float[] biases) {
+    if (plane == 1 && firstChannel == 0) {
+      Runs.multiply(row, gains, row, 0, length);
+      Runs.add(row, biases, row, 0, length);
       return;
     }
-    for (int at = start, channel = first; at < start + length; at += plane, channel++) {
-      float gain = gains[channel];
-      float bias = biases[channel];
-      for (int i = at; i < at + plane; i++) {
-        y[i] = y[i] * gain + bias;
-      }
+    for (int at = 0, channel = firstChannel; at < length; at += plane, channel++) {
+      Runs.affine(row, gains[channel], biases[channel], row, at, at + plane);
     }
-  }
-
-  /** What a norm takes away from a row. */
-  public double mean(float[] x, int row, boolean centred) {
-    return centred ? sum(x, row * length) / length : 0;
-  }
-
-  /** What a norm divides a row by. */
-  public double deviation(float[] x, int row, double mean, double epsilon) {
-    int start = row * length;
-    int half = length / 2;
-    double first = 0;
-    double second = length % 2 == 0 ? 0 : square(x[start + length - 1] - mean);
-    for (int i = start; i < start + half; i++) {
-      first += square(x[i] - mean);
-      second += square(x[i + half] - mean);
-    }
-    return Math.sqrt((first + second) / length + epsilon);
-  }
-
-  private static double square(double x) {
-    return x * x;
-  }
-
-  /** In two halves, whose additions need not wait for each other. */
-  private double sum(float[] x, int start) {
-    int half = length / 2;
-    double first = 0;
-    double second = length % 2 == 0 ? 0 : x[start + length - 1];
-    for (int i = start; i < start + half; i++) {
-      first += x[i];
-      second += x[i + half];
-    }
-    return first + second;
   }
 
   private void forBlocks(Parallel.Run rows) {
-    Parallel.forRuns(count, Math.max(1, BLOCK_ELEMENTS / Math.max(1, length)), 4L * length, rows);
+    Parallel.forRuns(count, Math.max(1, BLOCK_ELEMENTS / Math.max(1, length)), 2L * length, rows);
   }
 }

@@ -21,7 +21,7 @@ public final class Histogram {
   private Grid grid = Grid.covering(Range.EMPTY);
 
   /** The bins follow the slots in which zeros land. */
-  private long[] counts = new long[Loops.ZERO_SLOTS];
+  private long[] counts = new long[Loops.GROUP];
 
   /** Counts the values. */
   public void add(float[] values) {
@@ -83,7 +83,7 @@ public final class Histogram {
   }
 
   public synchronized long count(int bin) {
-    return counts[Loops.ZERO_SLOTS + bin];
+    return counts[Loops.GROUP + bin];
   }
 
   public synchronized double lowerEdge(int bin) {
@@ -98,9 +98,9 @@ public final class Histogram {
     sawNonFinite |= droppedSome;
     cover(seen);
     int[] slots = new int[Math.min(Loops.RUN, finite.length)];
-    int origin = Loops.ZERO_SLOTS - grid.first;
-    for (int at = 0; at < finite.length; at += Loops.RUN) {
-      int length = Math.min(Loops.RUN, finite.length - at);
+    int origin = Loops.GROUP - grid.first;
+    for (int at = 0, length; at < finite.length; at += length) {
+      length = Loops.nextRun(finite.length - at);
       Loops.forRun(length).binSlots(finite, at, length, grid.widthExponent, origin, slots);
       increment(counts, slots, length);
     }
@@ -126,7 +126,7 @@ public final class Histogram {
   private void merge(Histogram other) {
     sawNonFinite |= other.sawNonFinite;
     cover(other.range);
-    pour(other.counts, Loops.ZERO_SLOTS, other.grid);
+    pour(other.counts, Loops.GROUP, other.grid);
   }
 
   private void cover(Range more) {
@@ -135,8 +135,8 @@ public final class Histogram {
     grid = Grid.covering(range);
     if (!grid.equals(oldGrid)) {
       long[] oldCounts = counts;
-      counts = new long[Loops.ZERO_SLOTS + grid.bins];
-      pour(oldCounts, Loops.ZERO_SLOTS, oldGrid);
+      counts = new long[Loops.GROUP + grid.bins];
+      pour(oldCounts, Loops.GROUP, oldGrid);
     }
   }
 
@@ -144,7 +144,7 @@ public final class Histogram {
   private void pour(long[] source, int from, Grid finer) {
     int shift = Math.min(grid.widthExponent - finer.widthExponent, 31);
     for (int i = 0; i < finer.bins; i++) {
-      counts[Loops.ZERO_SLOTS + ((finer.first + i) >> shift) - grid.first] += source[from + i];
+      counts[Loops.GROUP + ((finer.first + i) >> shift) - grid.first] += source[from + i];
     }
   }
 

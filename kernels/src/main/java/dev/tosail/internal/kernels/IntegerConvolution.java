@@ -19,14 +19,14 @@ public final class IntegerConvolution {
     Sizes.require("the input", nhwc.length, window.inSize());
     Sizes.require("the weights", weightsOHWI.length, Sizes.product(outChannels, depth));
     long[] out = new long[window.outSize(outChannels)];
-    Panels panels = Panels.ofColumns(floats(weightsOHWI), depth, outChannels);
+    Panels panels = Panels.ofLines(Panels.WIDTH, floats(weightsOHWI), 0, depth, outChannels);
     List<Digits> digits = Digits.of(nhwc, inputZeroPoint);
     int pixels = window.outSize(1);
     Parallel.forEach(
         Sizes.ceilDiv(pixels, BLOCK_PIXELS),
         (long) BLOCK_PIXELS * depth * panels.count(),
         () -> {
-          ExactProduct product = new ExactProduct(panels);
+          ExactProduct product = new ExactProduct(panels, pixels);
           float[] patches = new float[Sizes.product(Math.min(BLOCK_PIXELS, pixels), depth)];
           return block -> {
             int first = block * BLOCK_PIXELS;

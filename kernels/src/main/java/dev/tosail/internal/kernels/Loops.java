@@ -10,11 +10,8 @@ interface Loops {
   Loops PLAIN = new PlainLoops();
   Loops BEST = Platform.bestLoops();
 
-  /** The most terms that one call of {@link #tile} adds to a sum. */
-  int TERMS = 256;
-
-  /** At least the lanes of any vector: see {@link #binSlots}. */
-  int ZERO_SLOTS = 64;
+  /** The most lanes that a vector has. Vector loops take whole groups, and so have no tails. */
+  int GROUP = 16;
 
   /**
    * The most elements for one call of an elementwise loop. Short calls get it compiled sooner, and
@@ -22,9 +19,14 @@ interface Loops {
    */
   int RUN = 256;
 
-  /** The loops for so many elements. Vector loops take only whole runs, and so have no tails. */
+  /** How many of the elements that are left go into the next call. */
+  static int nextRun(int left) {
+    return left < GROUP ? left : Math.min(RUN, left - left % GROUP);
+  }
+
+  /** The loops for a run of such a length. */
   static Loops forRun(int length) {
-    return length == RUN ? BEST : PLAIN;
+    return length < GROUP ? PLAIN : BEST;
   }
 
   int tileRows();
@@ -36,13 +38,14 @@ interface Loops {
   /**
    * Adds the product of two matrices to a tile of {@link #tileRows} by {@link #tileWidth}.
    *
-   * @param a has its row {@code i} at {@code i * TERMS}
+   * @param a has term {@code k} of its row {@code i} at {@code aAt + k * tileRows() + i}
    * @param b has its row {@code k} at {@code bAt + offsets[k]}
    * @param start has the initial sums of row {@code i} at {@code startAt + i * startStride}
    * @param c receives row {@code i} at {@code cAt + i * cStride}
    */
   void tile(
       float[] a,
+      int aAt,
       float[] b,
       int bAt,
       int[] offsets,
@@ -61,15 +64,21 @@ interface Loops {
   void maxStrip(float[] b, int bAt, int[] offsets, float[] c, int cAt);
 
   /**
-   * Lowers each of the first {@link #ZERO_SLOTS} of {@code lows}, and raises each of {@code highs},
-   * so that together they cover the {@linkplain Range#rank ranks} of some values.
+   * Lowers each of the first {@link #GROUP} of {@code lows}, and raises each of {@code highs}, so
+   * that together they cover the {@linkplain Range#rank ranks} of some values.
    */
   void extremes(float[] values, int at, int length, int[] lows, int[] highs);
 
   /**
+   * For each place in a {@link #GROUP}, adds up the values at that place in whole groups, each less
+   * a centre. Writes these sums, and after them those of the squares.
+   */
+  void moments(float[] values, int at, int length, float centre, float[] sums);
+
+  /**
    * Writes from the start of {@code slots} where to count each of some finite values: its bin of
    * width {@code 2^widthExponent}, plus {@code origin}. Zeros are spread over the slots below
-   * {@link #ZERO_SLOTS}, since successive additions to one counter would wait for each other.
+   * {@link #GROUP}, since successive additions to one counter would wait for each other.
    */
   void binSlots(float[] values, int at, int length, int widthExponent, int origin, int[] slots);
 

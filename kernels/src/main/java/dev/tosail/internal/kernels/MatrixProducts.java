@@ -24,24 +24,21 @@ public record MatrixProducts(int batches, int rows, int depth, int columns) {
   public long[] of(int[] left, int leftZeroPoint, int[] right, int rightZeroPoint) {
     requireSizes(left.length, right.length);
     long[] out = new long[Sizes.product(batches, rows, columns)];
+    List<Digits> lefts = Digits.of(left, leftZeroPoint);
     List<Digits> rights = Digits.of(right, rightZeroPoint);
-    for (Digits factor : Digits.of(left, leftZeroPoint)) {
-      for (Digits other : rights) {
-        Parallel.forEach(
-            batches,
-            (long) rows * depth * columns / 8,
-            () ->
-                batch ->
-                    new ExactProduct(panels(other.values(), batch))
-                        .accumulate(
-                            factor.values(),
-                            batch * rows,
-                            rows,
-                            (long) factor.place() * other.place(),
-                            out,
-                            batch * rows));
-      }
-    }
+    Parallel.forEach(
+        batches,
+        (long) rows * depth * columns / 8,
+        () ->
+            batch -> {
+              for (Digits other : rights) {
+                ExactProduct product = new ExactProduct(panels(other.values(), batch), rows);
+                for (Digits factor : lefts) {
+                  long place = (long) factor.place() * other.place();
+                  product.accumulate(factor.values(), batch * rows, rows, place, out, batch * rows);
+                }
+              }
+            });
     return out;
   }
 

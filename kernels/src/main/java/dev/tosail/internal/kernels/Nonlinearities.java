@@ -44,8 +44,8 @@ public final class Nonlinearities {
 
   /** In place. */
   static void exp(float[] values, int from, int to) {
-    for (int at = from; at < to; at += Loops.RUN) {
-      int length = Math.min(Loops.RUN, to - at);
+    for (int at = from, length; at < to; at += length) {
+      length = Loops.nextRun(to - at);
       Loops.forRun(length).exp(values, at, length);
     }
   }
@@ -55,17 +55,17 @@ public final class Nonlinearities {
   }
 
   public static float[] silu(float[] x) {
-    return logistic(x, IDENTITY, (y, from, to) -> gate(x, 0, y, from, to));
+    return logistic(x, IDENTITY, (y, from, to) -> Runs.gate(x, 0, y, from, to));
   }
 
   /** As in PyTorch, the gate is a sum that cancels, so that it is 0 far below 0. */
   public static float[] gelu(float[] x) {
-    return logistic(x, NORMAL, (y, from, to) -> gate(x, 0.5f, y, from, to));
+    return logistic(x, NORMAL, (y, from, to) -> Runs.gate(x, 0.5f, y, from, to));
   }
 
   /** The GELU in the approximation by a hyperbolic tangent. */
   public static float[] geluTanh(float[] x) {
-    return logistic(x, NORMAL_BY_TANH, (y, from, to) -> gate(x, 0.5f, y, from, to));
+    return logistic(x, NORMAL_BY_TANH, (y, from, to) -> Runs.gate(x, 0.5f, y, from, to));
   }
 
   public static float[] tanh(float[] x) {
@@ -101,24 +101,16 @@ public final class Nonlinearities {
         (from, to) -> {
           oddPolynomial(negated, x, from, to, y);
           exp(y, from, to);
-          for (int i = from; i < to; i++) {
-            y[i] = 1 / (1 + y[i]);
-          }
+          Runs.logistic(y, from, to);
           finish.apply(y, from, to);
         });
     return y;
   }
 
   private static void oddPolynomial(float[] coefficients, float[] x, int from, int to, float[] y) {
-    for (int at = from; at < to; at += Loops.RUN) {
-      int length = Math.min(Loops.RUN, to - at);
+    for (int at = from, length; at < to; at += length) {
+      length = Loops.nextRun(to - at);
       Loops.forRun(length).oddPolynomial(coefficients, LARGEST_SQUARE, x, at, length, y);
-    }
-  }
-
-  private static void gate(float[] x, float middle, float[] gates, int from, int to) {
-    for (int i = from; i < to; i++) {
-      gates[i] = x[i] * (gates[i] - middle + middle);
     }
   }
 }

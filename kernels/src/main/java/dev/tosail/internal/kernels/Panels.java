@@ -1,28 +1,43 @@
 package dev.tosail.internal.kernels;
 
 /**
- * A matrix as right operands of {@link Loops#tile}: panels that are each a tile's width of columns.
+ * An operand of {@link Loops#tile}. Its lines, which are the rows of a left operand or the columns
+ * of a right one, are interleaved term by term, as many in each panel as a tile takes.
  */
 final class Panels {
+  static final int HEIGHT = Loops.BEST.tileRows();
   static final int WIDTH = Loops.BEST.tileWidth();
 
-  private static final int CHUNK_FLOATS = 4096;
-
+  private final int span;
   private final int depth;
-  private final int columns;
+  private final int lines;
   private final float[] packed;
 
-  private Panels(int depth, int columns) {
+  /**
+   * @param span the lines of a panel: {@link #HEIGHT} on the left, {@link #WIDTH} on the right
+   */
+  Panels(int span, int depth, int lines) {
+    this.span = span;
     this.depth = depth;
-    this.columns = columns;
-    packed = new float[Sizes.product(count(), depth, WIDTH)];
+    this.lines = lines;
+    packed = new float[Sizes.product(count(), depth, span)];
   }
 
-  /** Of a matrix that is stored row by row, from an index on. */
+  /** Of a matrix that is stored line by line, as weights are, from an index on. */
+  static Panels ofLines(int span, float[] matrix, int at, int depth, int lines) {
+    Panels panels = new Panels(span, depth, lines);
+    Parallel.forEach(
+        panels.count(),
+        2L * span * depth,
+        () -> panel -> panels.pack(matrix, at, panel, panels.lines(panel)));
+    return panels;
+  }
+
+  /** A right operand that is stored row by row, from an index on. */
   static Panels ofRows(float[] matrix, int at, int depth, int columns) {
-    Panels panels = new Panels(depth, columns);
+    Panels panels = new Panels(WIDTH, depth, columns);
     for (int panel = 0; panel < panels.count(); panel++) {
-      int width = panels.width(panel);
+      int width = panels.lines(panel);
       for (int k = 0; k < depth; k++) {
         System.arraycopy(
             matrix, at + k * columns + panel * WIDTH, panels.packed, panels.at(panel, k), width);
@@ -31,53 +46,56 @@ final class Panels {
     return panels;
   }
 
-  /** Of a matrix that is stored column by column, as weights are. */
-  static Panels ofColumns(float[] matrix, int depth, int columns) {
-    Panels panels = new Panels(depth, columns);
-    Parallel.forEach(columns, 2L * depth, () -> column -> panels.packColumn(matrix, column));
-    return panels;
-  }
-
-  private void packColumn(float[] matrix, int column) {
-    int from = column * depth;
-    int to = at(column / WIDTH, 0) + column % WIDTH;
-    for (int k = 0; k < depth; k++) {
-      packed[to + k * WIDTH] = matrix[from + k];
+  /** Replaces the first lines by some of a matrix that is stored line by line. */
+  void load(float[] matrix, int at, int count) {
+    for (int panel = 0; panel * span < count; panel++) {
+      pack(matrix, at, panel, Math.min(span, count - panel * span));
     }
   }
 
-  /** The offsets of a panel's rows, in pieces that fit the first-level cache. */
-  int[][] chunks() {
+  private void pack(float[] matrix, int at, int panel, int count) {
+    int from = at + panel * span * depth;
+    int line = 0;
+    for (; line + 4 <= count; line += 4) {
+      Runs.interleaveFour(matrix, from + line * depth, depth, packed, at(panel, 0) + line, span);
+    }
+    for (; line < count; line++) {
+      Runs.spread(matrix, from + line * depth, depth, packed, at(panel, 0) + line, span);
+    }
+  }
+
+  /** Where each term lies from the start of a panel. */
+  int[] offsets() {
     int[] offsets = new int[depth];
     for (int k = 0; k < depth; k++) {
-      offsets[k] = k * WIDTH;
+      offsets[k] = k * span;
     }
-    return Factors.split(offsets, CHUNK_FLOATS / WIDTH);
+    return offsets;
   }
 
   float[] packed() {
     return packed;
   }
 
-  /** Where a row of a panel lies in {@link #packed}. */
-  int at(int panel, int row) {
-    return (panel * depth + row) * WIDTH;
+  /** Where a term of a panel lies in {@link #packed}. */
+  int at(int panel, int term) {
+    return (panel * depth + term) * span;
   }
 
   int depth() {
     return depth;
   }
 
-  int columns() {
-    return columns;
-  }
-
   int count() {
-    return Sizes.ceilDiv(columns, WIDTH);
+    return Sizes.ceilDiv(lines, span);
   }
 
-  /** How many columns a panel really has. */
-  int width(int panel) {
-    return Math.min(WIDTH, columns - panel * WIDTH);
+  int lines() {
+    return lines;
+  }
+
+  /** How many lines a panel really has. The others give results of no meaning. */
+  int lines(int panel) {
+    return Math.min(span, lines - panel * span);
   }
 }

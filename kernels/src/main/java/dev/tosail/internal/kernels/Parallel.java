@@ -9,7 +9,7 @@ import java.util.function.Supplier;
  * one.
  */
 final class Parallel {
-  private static final int THREADS =
+  static final int THREADS =
       Math.min(
           ForkJoinPool.getCommonPoolParallelism() + 1, Runtime.getRuntime().availableProcessors());
 
@@ -17,7 +17,7 @@ final class Parallel {
   private static final long STEPS_PER_THREAD = 1 << 15;
 
   /** The elements of one item of elementwise work, which stay in the first-level cache. */
-  private static final int RUN_LENGTH = 8 * Loops.RUN;
+  static final int RUN_LENGTH = 8 * Loops.RUN;
 
   private Parallel() {}
 

@@ -25,6 +25,7 @@ final class PlainLoops implements Loops {
   @Override
   public void tile(
       float[] a,
+      int aAt,
       float[] b,
       int bAt,
       int[] offsets,
@@ -43,16 +44,17 @@ final class PlainLoops implements Loops {
     float left3 = start[startAt + 3 * startStride];
     float right3 = start[startAt + 3 * startStride + 1];
     for (int k = 0; k < offsets.length; k++) {
+      int term = aAt + k * tileRows();
       float left = b[bAt + offsets[k]];
       float right = b[bAt + offsets[k] + 1];
-      left0 = fma(a[k], left, left0);
-      right0 = fma(a[k], right, right0);
-      left1 = fma(a[k + TERMS], left, left1);
-      right1 = fma(a[k + TERMS], right, right1);
-      left2 = fma(a[k + 2 * TERMS], left, left2);
-      right2 = fma(a[k + 2 * TERMS], right, right2);
-      left3 = fma(a[k + 3 * TERMS], left, left3);
-      right3 = fma(a[k + 3 * TERMS], right, right3);
+      left0 = fma(a[term], left, left0);
+      right0 = fma(a[term], right, right0);
+      left1 = fma(a[term + 1], left, left1);
+      right1 = fma(a[term + 1], right, right1);
+      left2 = fma(a[term + 2], left, left2);
+      right2 = fma(a[term + 2], right, right2);
+      left3 = fma(a[term + 3], left, left3);
+      right3 = fma(a[term + 3], right, right3);
     }
     c[cAt] = left0;
     c[cAt + 1] = right0;
@@ -107,6 +109,21 @@ final class PlainLoops implements Loops {
     }
     lows[0] = low;
     highs[0] = high;
+  }
+
+  @Override
+  public void moments(float[] values, int at, int length, float centre, float[] sums) {
+    for (int lane = 0; lane < GROUP; lane++) {
+      float sum = 0;
+      float squares = 0;
+      for (int i = at + lane; i < at + length; i += GROUP) {
+        float term = values[i] - centre;
+        sum += term;
+        squares = fma(term, term, squares);
+      }
+      sums[lane] = sum;
+      sums[GROUP + lane] = squares;
+    }
   }
 
   @Override

@@ -7,12 +7,16 @@ record Range(float min, float max) {
   static final Range EMPTY = new Range(Float.POSITIVE_INFINITY, Float.NEGATIVE_INFINITY);
 
   static Range of(float[] values) {
-    int[] lows = new int[Loops.ZERO_SLOTS];
-    int[] highs = new int[Loops.ZERO_SLOTS];
+    return of(values, 0, values.length);
+  }
+
+  static Range of(float[] values, int from, int to) {
+    int[] lows = new int[Loops.GROUP];
+    int[] highs = new int[Loops.GROUP];
     Arrays.fill(lows, rank(EMPTY.min));
     Arrays.fill(highs, rank(EMPTY.max));
-    for (int at = 0; at < values.length; at += Loops.RUN) {
-      int length = Math.min(Loops.RUN, values.length - at);
+    for (int at = from, length; at < to; at += length) {
+      length = Loops.nextRun(to - at);
       Loops.forRun(length).extremes(values, at, length, lows, highs);
     }
     for (int lane = 1; lane < lows.length; lane++) {

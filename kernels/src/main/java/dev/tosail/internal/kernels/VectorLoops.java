@@ -18,8 +18,11 @@ import jdk.incubator.vector.VectorSpecies;
  * only from a profile, which may come too late.
  */
 final class VectorLoops implements Loops {
-  private static final VectorSpecies<Float> FLOATS = FloatVector.SPECIES_PREFERRED;
-  private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
+  private static final VectorSpecies<Float> FLOATS =
+      FloatVector.SPECIES_PREFERRED.length() > GROUP
+          ? FloatVector.SPECIES_512
+          : FloatVector.SPECIES_PREFERRED;
+  private static final VectorSpecies<Integer> INTS = FLOATS.withLanes(int.class);
   private static final int LANES = FLOATS.length();
 
   /**
@@ -28,12 +31,14 @@ final class VectorLoops implements Loops {
    */
   private static final boolean TALL = LANES >= 16;
 
+  private static final int ROWS = TALL ? 8 : 4;
+
   private static final IntVector ZERO = IntVector.zero(INTS);
   private static final IntVector LANE_NUMBERS = ZERO.addIndex(1);
 
   @Override
   public int tileRows() {
-    return TALL ? 8 : 4;
+    return ROWS;
   }
 
   @Override
@@ -49,6 +54,7 @@ final class VectorLoops implements Loops {
   @Override
   public void tile(
       float[] a,
+      int aAt,
       float[] b,
       int bAt,
       int[] offsets,
@@ -82,33 +88,34 @@ final class VectorLoops implements Loops {
         TALL ? FloatVector.fromArray(FLOATS, start, startAt + 7 * startStride) : left0;
     FloatVector right7 =
         TALL ? FloatVector.fromArray(FLOATS, start, startAt + 7 * startStride + LANES) : right0;
-    for (int k = 0; k < offsets.length; k++) {
+    int end = aAt + offsets.length * ROWS;
+    for (int term = aAt, k = 0; term < end; term += ROWS, k++) {
       int row = bAt + offsets[k];
       FloatVector left = FloatVector.fromArray(FLOATS, b, row);
       FloatVector right = FloatVector.fromArray(FLOATS, b, row + LANES);
-      FloatVector factor = FloatVector.broadcast(FLOATS, a[k]);
+      FloatVector factor = FloatVector.broadcast(FLOATS, a[term]);
       left0 = factor.fma(left, left0);
       right0 = factor.fma(right, right0);
-      factor = FloatVector.broadcast(FLOATS, a[k + TERMS]);
+      factor = FloatVector.broadcast(FLOATS, a[term + 1]);
       left1 = factor.fma(left, left1);
       right1 = factor.fma(right, right1);
-      factor = FloatVector.broadcast(FLOATS, a[k + 2 * TERMS]);
+      factor = FloatVector.broadcast(FLOATS, a[term + 2]);
       left2 = factor.fma(left, left2);
       right2 = factor.fma(right, right2);
-      factor = FloatVector.broadcast(FLOATS, a[k + 3 * TERMS]);
+      factor = FloatVector.broadcast(FLOATS, a[term + 3]);
       left3 = factor.fma(left, left3);
       right3 = factor.fma(right, right3);
       if (TALL) {
-        factor = FloatVector.broadcast(FLOATS, a[k + 4 * TERMS]);
+        factor = FloatVector.broadcast(FLOATS, a[term + 4]);
         left4 = factor.fma(left, left4);
         right4 = factor.fma(right, right4);
-        factor = FloatVector.broadcast(FLOATS, a[k + 5 * TERMS]);
+        factor = FloatVector.broadcast(FLOATS, a[term + 5]);
         left5 = factor.fma(left, left5);
         right5 = factor.fma(right, right5);
-        factor = FloatVector.broadcast(FLOATS, a[k + 6 * TERMS]);
+        factor = FloatVector.broadcast(FLOATS, a[term + 6]);
         left6 = factor.fma(left, left6);
         right6 = factor.fma(right, right6);
-        factor = FloatVector.broadcast(FLOATS, a[k + 7 * TERMS]);
+        factor = FloatVector.broadcast(FLOATS, a[term + 7]);
         left7 = factor.fma(left, left7);
         right7 = factor.fma(right, right7);
       }
@@ -177,6 +184,21 @@ final class VectorLoops implements Loops {
     }
     low.intoArray(lows, 0);
     high.intoArray(highs, 0);
+  }
+
+  @Override
+  public void moments(float[] values, int at, int length, float centre, float[] sums) {
+    for (int lane = 0; lane < GROUP; lane += LANES) {
+      FloatVector sum = FloatVector.zero(FLOATS);
+      FloatVector squares = sum;
+      for (int i = at + lane; i < at + length; i += GROUP) {
+        FloatVector term = FloatVector.fromArray(FLOATS, values, i).sub(centre);
+        sum = term.add(sum);
+        squares = term.fma(term, squares);
+      }
+      sum.intoArray(sums, lane);
+      squares.intoArray(sums, GROUP + lane);
+    }
   }
 
   @Override

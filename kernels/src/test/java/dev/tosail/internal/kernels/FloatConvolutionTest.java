@@ -28,6 +28,17 @@ class FloatConvolutionTest {
     check(random, Samples.window(random, channels), channels * multiplier, channels);
   }
 
+  @Property(seed = "7", tries = 30)
+  void clampsAsAStepOfItsOwnWould(
+      @ForAll Random random, @ForAll @IntRange(min = 1, max = 40) int filters) {
+    Window2d window = Samples.window(random, 2);
+    float[] weights = Samples.gaussians(random, filters * 2 * window.taps(), 0, 1);
+    FloatConvolution convolution =
+        FloatConvolution.prepare(window, filters, 1, weights, new float[filters]);
+    float[] x = Samples.gaussians(random, window.inSize(), 0, 1);
+    assertThat(convolution.run(x, 0, 1)).isEqualTo(FloatArrays.clamp(convolution.run(x), 0, 1));
+  }
+
   @Example
   void splitsDeepInputsIntoBands() {
     check(new Random(3), Samples.same(2, 300, 23, 17, 3), 13, 1);

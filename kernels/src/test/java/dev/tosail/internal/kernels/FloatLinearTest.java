@@ -11,7 +11,7 @@ class FloatLinearTest {
   @Property(seed = "1")
   void matchesTheDefinition(
       @ForAll Random random,
-      @ForAll @IntRange(max = 110) int rows,
+      @ForAll @IntRange(max = 210) int rows,
       @ForAll @IntRange(max = 300) int inFeatures,
       @ForAll @IntRange(max = 70) int outFeatures) {
     float[] x = Samples.wholeFloats(random, rows * inFeatures);

@@ -3,6 +3,7 @@ package dev.tosail.internal.kernels;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import java.util.Arrays;
 import java.util.Random;
 import java.util.stream.IntStream;
 import net.jqwik.api.Example;
@@ -28,6 +29,28 @@ class FloatRowsTest {
     float[] terms = rows.exponentials(x);
     rows.divide(terms, rows.sums(terms));
     assertThat(terms).containsExactly(expected, within(3e-7f));
+  }
+
+  @Property(seed = "2", tries = 30)
+  void normsMatchTheDefinition(
+      @ForAll Random random,
+      @ForAll @IntRange(min = 2, max = 3000) int length,
+      @ForAll boolean centred) {
+    float[] x = Samples.gaussians(random, 2 * length, 1000, 1);
+    float[] gains = Samples.gaussians(random, length, 0, 1);
+    float[] biases = Samples.gaussians(random, length, 0, 1);
+    float[] expected = new float[x.length];
+    for (int start = 0; start < x.length; start += length) {
+      double[] row = IntStream.range(start, start + length).mapToDouble(i -> x[i]).toArray();
+      double mean = centred ? Arrays.stream(row).sum() / length : 0;
+      double power = Arrays.stream(row).map(v -> (v - mean) * (v - mean)).sum() / length;
+      for (int i = 0; i < length; i++) {
+        expected[start + i] =
+            (float) ((row[i] - mean) / Math.sqrt(power + 1e-5) * gains[i] + biases[i]);
+      }
+    }
+    assertThat(new FloatRows(2, length).normalized(x, centred, 1e-5, 1, gains, biases))
+        .containsExactly(expected, within(3e-6f));
   }
 
   @Example

@@ -2,6 +2,8 @@ package dev.tosail.internal.kernels;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.Random;
 import net.jqwik.api.Example;
@@ -14,6 +16,7 @@ import net.jqwik.api.constraints.IntRange;
 class VectorLoopsTest {
   private static final int ROWS = 8;
   private static final int WIDTH = 256;
+  private static final int CALLS = 10_000;
 
   @Example
   void areChosenWhereTheProcessorSuitsThem() {
@@ -22,7 +25,7 @@ class VectorLoopsTest {
 
   @Property(seed = "1", tries = 30)
   void roundLikeThePlainLoops(@ForAll Random random, @ForAll @IntRange(max = 40) int depth) {
-    float[] a = operand(random, ROWS * Loops.TERMS);
+    float[] a = operand(random, ROWS * (depth + 1));
     float[] b = operand(random, 2 * WIDTH);
     int[] offsets = random.ints(depth, 0, WIDTH).toArray();
     assertThat(tilesAndStrips(new VectorLoops(), a, b, offsets))
@@ -39,11 +42,46 @@ class VectorLoopsTest {
     assertThat(mapped(new VectorLoops(), x, whole)).isEqualTo(mapped(new PlainLoops(), x, whole));
   }
 
+  /** A loop that puts its vectors on the heap is right, but a hundred times slower. */
+  @Example
+  void allocateNothingOnceCompiled() {
+
+    float[] x = Samples.gaussians(new Random(3), 4 * Loops.RUN, 0, 1);
+    float[] y = new float[x.length];
+    float[] coefficients = {2, -3, 5};
+    int[] offsets = {0, 16, 7};
+    int[] ints = new int[Loops.RUN];
+    Loops loops = Loops.BEST;
+    Runnable all =
+        () -> {
+          loops.tile(x, 0, x, 0, offsets, x, 0, 1, y, 0, loops.tileWidth());
+          loops.strip(x, 0, x, 0, offsets, 1, y, 0);
+          loops.maxStrip(x, 0, offsets, y, 0);
+          loops.extremes(x, 0, Loops.RUN, ints, ints);
+          loops.moments(x, 0, Loops.RUN, 1, y);
+          loops.binSlots(x, 0, Loops.RUN, -8, 2048, ints);
+          loops.oddPolynomial(coefficients, 4, x, 0, Loops.RUN, y);
+          loops.exp(y, 0, Loops.RUN);
+        };
+    bytesAllocated(all, 2 * CALLS);
+    assertThat(bytesAllocated(all, CALLS)).isLessThan(CALLS);
+  }
+
+  private static long bytesAllocated(Runnable work, int calls) {
+    ThreadMXBean threads = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
+    long before = threads.getCurrentThreadAllocatedBytes();
+    for (int call = 0; call < calls; call++) {
+      work.run();
+    }
+    return threads.getCurrentThreadAllocatedBytes() - before;
+  }
+
   private static float[] mapped(Loops loops, float[] exponents, float[] x) {
     float[] powers = exponents.clone();
     loops.exp(powers, 3, Loops.RUN);
     float[] sums = new float[x.length];
     loops.oddPolynomial(new float[] {2, -3, 5}, 4, x, 3, Loops.RUN, sums);
+    loops.moments(x, 3, Loops.RUN, 2, sums);
     float[] both = Arrays.copyOf(powers, 2 * x.length);
     System.arraycopy(sums, 0, both, x.length, x.length);
     return both;
@@ -56,12 +94,22 @@ class VectorLoopsTest {
         : Samples.wholeFloats(random, length);
   }
 
+  /** Some rows of a matrix that is stored term by term, from the index 1 on. */
+  private static float[] interleaved(float[] a, int firstRow, int rows) {
+    float[] panel = new float[1 + a.length];
+    for (int k = 0; k < a.length / ROWS; k++) {
+      System.arraycopy(a, k * ROWS + firstRow, panel, 1 + k * rows, rows);
+    }
+    return panel;
+  }
+
   private static float[] tilesAndStrips(Loops loops, float[] a, float[] b, int[] offsets) {
     float[] c = new float[(ROWS + 1) * WIDTH];
     for (int row = 0; row < ROWS; row += loops.tileRows()) {
       for (int at = 0; at < WIDTH; at += loops.tileWidth()) {
         loops.tile(
-            Arrays.copyOfRange(a, row * Loops.TERMS, a.length),
+            interleaved(a, row, loops.tileRows()),
+            1,
             b,
             at,
             offsets,

@@ -2,6 +2,8 @@ package dev.tosail.internal.ops;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
@@ -24,7 +26,7 @@ public final class Operands {
   }
 
   public static void requireFloats(List<TensorType> in) {
-    checkArgument(in.stream().allMatch(type -> type.dtype().isFloat()), "expected floats");
+    checkArgument(Iterables.all(in, type -> type.dtype().isFloat()), "expected floats");
   }
 
   public static void requireAxis(TensorType type, int axis) {
@@ -36,7 +38,7 @@ public final class Operands {
   }
 
   public static List<TensorType> typesOf(List<Tensor> tensors) {
-    return tensors.stream().map(Tensor::type).toList();
+    return List.copyOf(Lists.transform(tensors, Tensor::type));
   }
 
   /** The type that operands whose codes are mixed in one result have in common. */

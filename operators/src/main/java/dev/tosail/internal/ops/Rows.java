@@ -4,6 +4,7 @@ import dev.tosail.internal.kernels.FloatRows;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
 
@@ -42,11 +43,15 @@ public record Rows(int count, int length, int step) {
   /** For each row, the index of its first element that no other beats. */
   public int[] best(Comparison beats) {
     int[] best = new int[count];
-    for (int row = 0; row < count; row++) {
-      for (int i = 1; i < length; i++) {
-        if (beats.test(at(row, i), at(row, best[row]))) {
-          best[row] = i;
-        }
+    Arrays.setAll(best, row -> best(at(row, 0), beats));
+    return best;
+  }
+
+  private int best(int start, Comparison beats) {
+    int best = 0;
+    for (int i = 1; i < length; i++) {
+      if (beats.test(start + i * step, start + best * step)) {
+        best = i;
       }
     }
     return best;

@@ -1,5 +1,6 @@
 package dev.tosail.internal.compiler.samples;
 
+import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
@@ -113,13 +114,12 @@ final class InputSamples {
   private Tensor converted(Tensor stored, StoredArray array, int index) {
     TensorType type = port.node().type();
     boolean isFloat = stored.type().dtype().isFloat();
-    if (isFloat) {
-      boolean takesFractions = type.values().dtype().isFloat();
+    if (isFloat && FloatArrays.hasNaN(stored.borrowFloats())) {
+      throw array.error("has NaN in sample " + index, "Remove that sample");
+    }
+    if (isFloat && !type.values().dtype().isFloat()) {
       for (float value : stored.borrowFloats()) {
-        if (Float.isNaN(value)) {
-          throw array.error("has NaN in sample " + index, "Remove that sample");
-        }
-        if (!takesFractions && value != Math.rint(value)) {
+        if (value != Math.rint(value)) {
           throw unfit(value, array, index);
         }
       }

@@ -96,19 +96,10 @@ public final class FuseAffine implements Pass {
   }
 
   private static Tensor scaled(Tensor weights, float[] scales) {
+    Shape perChannel = Shape.ones(weights.shape().rank()).with(0, scales.length);
+    Tensor factors = Tensor.ofFloats(weights.type().withShape(perChannel), scales);
     return Tensor.derived(
-        weights.type(),
-        List.of(weights),
-        () -> {
-          float[] values = weights.floats();
-          int run = weights.shape().size(1, weights.shape().rank());
-          for (int channel = 0; channel < scales.length; channel++) {
-            for (int i = channel * run; i < (channel + 1) * run; i++) {
-              values[i] *= scales[channel];
-            }
-          }
-          return Tensor.ofFloats(weights.type(), values);
-        });
+        weights.type(), List.of(weights), () -> Binary.MULTIPLY.eval(List.of(weights, factors)));
   }
 
   private static Optional<Node> toDepthwise(Node node, Builder b) {

@@ -1,6 +1,7 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.primitives.Floats;
+import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
@@ -62,21 +63,14 @@ final class Balance {
   List<Tensor> intoWriter(List<Tensor> parameters) {
     Tensor weights = parameters.get(0);
     float[] bias = parameters.get(1).floats();
+    float[] factors = new float[scales.length];
     for (int channel = 0; channel < bias.length; channel++) {
       bias[channel] = (float) apply(bias[channel], channel);
+      factors[channel] = 1 / scales[channel];
     }
     Supplier<Tensor> scaled =
-        () -> {
-          float[] values = weights.floats();
-          int length = values.length / scales.length;
-          for (int channel = 0; channel < scales.length; channel++) {
-            float factor = 1 / scales[channel];
-            for (int i = channel * length; i < (channel + 1) * length; i++) {
-              values[i] *= factor;
-            }
-          }
-          return Tensor.ofFloats(weights.type(), values);
-        };
+        () ->
+            Tensor.ofFloats(weights.type(), FloatArrays.scaleRows(weights.borrowFloats(), factors));
     return List.of(
         Tensor.lazy(weights.type(), scaled), Tensor.ofFloats(parameters.get(1).type(), bias));
   }
@@ -104,14 +98,18 @@ final class Balance {
         () -> {
           float[] values = weights.floats();
           for (int row = 0; row < bias.length; row++) {
-            for (int i = 0, first = row / outputs * length; i < length; i++) {
-              values[row * length + i] *= factors[first + i];
-            }
+            multiply(values, row * length, factors, row / outputs * length, length);
           }
           return Tensor.ofFloats(weights.type(), values);
         };
     return List.of(
         Tensor.lazy(weights.type(), scaled), Tensor.ofFloats(parameters.get(1).type(), bias));
+  }
+
+  private static void multiply(float[] values, int at, float[] factors, int first, int length) {
+    for (int i = 0; i < length; i++) {
+      values[at + i] *= factors[first + i];
+    }
   }
 
   private static float[] forEachTap(float[] values, int taps) {

@@ -184,10 +184,13 @@ final class Calibration {
         return;
       }
       BiConsumer<Seen, Tensor> add = isScarce() ? Seen::addApart : Seen::addSample;
+      FusedClamps fused = new FusedClamps(graph, activations::containsKey);
+      Map<Node, Seen> watched = new HashMap<>();
+      activations.forEach((node, values) -> watched.put(fused.counterpartOf(node), values));
       context.observe(
-          graph,
+          fused.graph(),
           (node, value) ->
-              Optional.ofNullable(activations.get(node))
+              Optional.ofNullable(watched.get(node))
                   .ifPresent(values -> add.accept(values, value)));
     }
   }

@@ -1,5 +1,6 @@
 package dev.tosail.internal.quantizer;
 
+import com.google.common.primitives.Floats;
 import dev.tosail.ir.Tensor;
 import java.util.Arrays;
 
@@ -31,10 +32,29 @@ final class Channels {
     float[] values = tensor.borrowFloats();
     int run = tensor.shape().size(axis + 1, tensor.shape().rank());
     for (int start = 0; start < values.length; start += run * count()) {
-      for (int channel = 0; channel < count(); channel++) {
-        add(values, start + channel * run, run, channel);
+      if (run == 1) {
+        addOneEach(values, start);
+      } else {
+        for (int channel = 0; channel < count(); channel++) {
+          add(values, start + channel * run, run, channel);
+        }
       }
       rows += run;
+    }
+    sawNegative |= count() > 0 && Floats.min(low) < 0;
+  }
+
+  private void addOneEach(float[] values, int start) {
+    for (int channel = 0; channel < low.length; channel++) {
+      float value = values[start + channel];
+      if (value < low[channel]) {
+        low[channel] = value;
+      }
+      if (value > high[channel]) {
+        high[channel] = value;
+      }
+      sum[channel] += value;
+      squares[channel] += (double) value * value;
     }
   }
 
@@ -55,7 +75,7 @@ final class Channels {
       power += (double) value * value;
     }
     low[channel] = least;
-    sawNegative |= least < 0;
+
     high[channel] = most;
     sum[channel] += total;
     squares[channel] += power;

@@ -1,6 +1,5 @@
 package dev.tosail.internal.quantizer;
 
-import com.google.common.primitives.Ints;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
@@ -31,28 +30,42 @@ final class Compensation {
     int outputs = weights.shape().dim(0) / groups;
     Quantization scales = type.quantization().orElseThrow();
     float[] values = weights.borrowFloats();
-    int[] codes = new int[values.length];
+    byte[] codes = new byte[values.length];
     int largest = (int) type.dtype().max();
     for (int group = 0; group < groups; group++) {
       float[][] factors = factors(covariances.borrowFloats(), group * length * length, length);
+      int first = group * outputs;
+      double[] steps = IntStream.range(first, first + outputs).mapToDouble(scales::scale).toArray();
       float[][] errors = new float[length][outputs];
       for (int k = 0; k < length; k++) {
-        float[] owed = new float[outputs];
-        for (int j = 0; j < k; j++) {
-          addMultiple(owed, factors[k][j], errors[j]);
-        }
-        for (int output = 0; output < outputs; output++) {
-          int row = group * outputs + output;
-          int at = row * length + k;
-          double scale = scales.scale(row);
-          codes[at] =
-              Ints.constrainToRange(
-                  (int) Math.rint((values[at] + owed[output]) / scale), -largest, largest);
-          errors[k][output] = (float) (values[at] - codes[at] * scale);
-        }
+        sumMultiples(errors[k], factors[k], errors, k);
+        roundColumn(values, first * length + k, length, steps, largest, errors[k], codes);
       }
     }
-    return Tensor.ofInts(type, codes);
+    return Tensor.ofBytes(type, codes);
+  }
+
+  private static void sumMultiples(float[] sums, float[] factors, float[][] terms, int count) {
+    for (int j = 0; j < count; j++) {
+      addMultiple(sums, factors[j], terms[j]);
+    }
+  }
+
+  /** Rounds one weight of each output, and replaces what that owes by its own error. */
+  private static void roundColumn(
+      float[] values,
+      int first,
+      int stride,
+      double[] steps,
+      int largest,
+      float[] owed,
+      byte[] codes) {
+    for (int output = 0, at = first; output < owed.length; output++, at += stride) {
+      int nearest = (int) Math.rint((values[at] + owed[output]) / steps[output]);
+      int code = Math.max(-largest, Math.min(nearest, largest));
+      codes[at] = (byte) code;
+      owed[output] = (float) (values[at] - code * steps[output]);
+    }
   }
 
   /** The columns of U, each up to the diagonal. */
@@ -75,7 +88,7 @@ final class Compensation {
     return rows;
   }
 
-  static void addMultiple(float[] sums, float factor, float[] terms) {
+  private static void addMultiple(float[] sums, float factor, float[] terms) {
     for (int i = 0; i < sums.length; i++) {
       sums[i] += factor * terms[i];
     }

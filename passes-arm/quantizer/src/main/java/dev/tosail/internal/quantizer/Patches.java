@@ -1,19 +1,17 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.math.IntMath;
-import com.google.common.primitives.Floats;
+import dev.tosail.internal.kernels.Covariances;
+import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
-import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Convolution;
-import dev.tosail.ops.MatMul;
 import dev.tosail.ops.Window;
 import java.math.RoundingMode;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.Random;
 
 /** Collects some of the runs of inputs that a layer multiplies with a row of its weights. */
@@ -21,15 +19,33 @@ final class Patches {
   private final Window window;
   private final int groups;
   private final int length;
+  private final int channels;
+  private final Shape plane;
+  private final Shape places;
+  private final int placesInBatch;
   private final int perSample;
-  private final List<float[]> rows = new ArrayList<>();
+  private final int count;
   private final Random random = new Random(0);
 
+  /** For each channel and tap, its value in each patch. */
+  private final float[] series;
+
+  private int taken;
+
+  /** For exactly so many samples. */
   Patches(Node layer, int samples) {
     window = layer.op() instanceof Convolution conv ? conv.window() : Window.of();
     groups = groups(layer);
     length = length(layer);
-    perSample = IntMath.divide(wanted(length), samples, RoundingMode.CEILING);
+    channels = groups * length / window.area();
+    Shape input = layer.input(0).shape();
+    plane = input.replace(0, input.rank() - window.rank());
+    places = window.slide(plane, 0);
+    placesInBatch = input.size() / channels / plane.size() * places.size();
+    perSample =
+        Math.min(placesInBatch, IntMath.divide(wanted(length), samples, RoundingMode.CEILING));
+    count = perSample * samples;
+    series = new float[groups * length * count];
   }
 
   static int groups(Node layer) {
@@ -58,89 +74,86 @@ final class Patches {
   /** Takes patches at random places of an input. */
   void add(Tensor input) {
     float[] values = input.borrowFloats();
+    int[] chosen = random.ints(0, placesInBatch).distinct().limit(perSample).toArray();
     int taps = window.area();
-    int channels = groups * length / taps;
-    Shape plane =
-        new Shape(
-            input
-                .shape()
-                .dims()
-                .subList(input.shape().rank() - window.rank(), input.shape().rank()));
-    Shape places = window.slide(plane, 0);
-    int all = values.length / channels / plane.size() * places.size();
-    for (int place : random.ints(0, all).distinct().limit(Math.min(perSample, all)).toArray()) {
-      float[] row = new float[groups * length];
-      int pixels = plane.size();
-      int image = place / places.size() * channels * pixels;
-      for (int tap = 0; tap < taps; tap++) {
-        int pixel = pixel(plane, places, place % places.size(), tap);
-        for (int channel = 0; channel < channels && pixel >= 0; channel++) {
-          row[channel * taps + tap] = values[image + channel * pixels + pixel];
-        }
+    int pixels = plane.size();
+    for (int tap = 0; tap < taps; tap++) {
+      int[] sources = sources(chosen, tap);
+      for (int channel = 0; channel < channels; channel++) {
+        copy(values, channel * pixels, sources, (channel * taps + tap) * count + taken);
       }
-      rows.add(row);
+    }
+    taken += perSample;
+  }
+
+  private void copy(float[] values, int start, int[] sources, int to) {
+    for (int i = 0; i < sources.length; i++) {
+      series[to + i] = sources[i] < 0 ? 0 : values[start + sources[i]];
     }
   }
 
-  /** Where in its plane a tap of the window reads from a place, or -1 in the padding. */
-  private int pixel(Shape plane, Shape places, int place, int tap) {
-    int pixel = 0;
-    int stride = 1;
-    int placesLeft = place;
+  /** Where in the first channel a tap of the window reads from each place, or -1 in the padding. */
+  private int[] sources(int[] chosen, int tap) {
+    int[] sources = new int[chosen.length];
+    int[] placesLeft = chosen.clone();
+    int step = 1;
     int tapsLeft = tap;
     for (int axis = window.rank() - 1; axis >= 0; axis--) {
-      int at =
-          placesLeft % places.dim(axis) * window.stride().get(axis)
-              + tapsLeft % window.kernel().get(axis) * window.dilation().get(axis)
+      int size = plane.dim(axis);
+      int positions = places.dim(axis);
+      int stride = window.stride().get(axis);
+      int offset =
+          tapsLeft % window.kernel().get(axis) * window.dilation().get(axis)
               - window.padBefore().get(axis);
-      if (at < 0 || at >= plane.dim(axis)) {
-        return -1;
+      for (int i = 0; i < sources.length; i++) {
+        int at = placesLeft[i] % positions * stride + offset;
+        sources[i] = sources[i] < 0 || at < 0 || at >= size ? -1 : sources[i] + at * step;
+        placesLeft[i] /= positions;
       }
-      pixel += at * stride;
-      stride *= plane.dim(axis);
-      placesLeft /= places.dim(axis);
+      step *= size;
       tapsLeft /= window.kernel().get(axis);
     }
-    return pixel;
+    int image = channels * step;
+    Arrays.setAll(sources, i -> sources[i] < 0 ? -1 : sources[i] + placesLeft[i] * image);
+    return sources;
   }
 
-  /** The covariances {@code [groups, length, length]}, with what may be chance taken out. */
+  /**
+   * The covariances {@code [groups, length, length]}, with what may be chance taken out. Call this
+   * once, after all samples.
+   */
   Tensor covariances() {
-    int count = rows.size();
-    float[] means = new float[groups * length];
-    rows.forEach(row -> Compensation.addMultiple(means, 1f / count, row));
-    rows.forEach(row -> Compensation.addMultiple(row, -1, means));
-    Tensor x =
-        Tensor.ofFloats(
-            TensorType.of(DType.FLOAT32, count, groups, length),
-            Floats.concat(rows.toArray(float[][]::new)));
-    Tensor products =
-        new MatMul(1.0 / count)
-            .eval(
-                List.of(
-                    x.transpose(Permutation.of(1, 2, 0)), x.transpose(Permutation.of(1, 0, 2))));
-    float[] covariances = products.floats();
+    float[] covariances = Covariances.of(series, groups, length, count);
     for (int group = 0; group < groups; group++) {
-      shrink(covariances, group * length * length, count);
+      shrink(covariances, group * length * length);
     }
-    return Tensor.ofFloats(products.type(), covariances);
+    return Tensor.ofFloats(TensorType.of(DType.FLOAT32, groups, length, length), covariances);
   }
 
-  /** Over n rows, the squared correlation of unrelated inputs is about 1 / n. */
-  private void shrink(float[] matrix, int start, int count) {
+  /** Over n patches, the squared correlation of unrelated inputs is about 1 / n. */
+  private void shrink(float[] matrix, int start) {
+    float[] variances = new float[length];
     double seen = Double.MIN_NORMAL;
     double byChance = 0;
+    double earlier = 0;
     for (int i = 0; i < length; i++) {
-      for (int j = 0; j < i; j++) {
-        seen += (double) matrix[start + i * length + j] * matrix[start + i * length + j];
-        byChance += (double) matrix[start + i * length + i] * matrix[start + j * length + j];
-      }
+      variances[i] = matrix[start + i * length + i];
+      seen += sumOfSquares(matrix, start + i * length, i);
+      byChance += variances[i] * earlier;
+      earlier += variances[i];
     }
     float kept = (float) Math.max(0, 1 - 2 * byChance / Math.max(1, count - 1) / seen);
+    FloatArrays.scaleInPlace(matrix, start, start + length * length, kept);
     for (int i = 0; i < length; i++) {
-      for (int j = 0; j < length; j++) {
-        matrix[start + i * length + j] *= i == j ? 1 : kept;
-      }
+      matrix[start + i * length + i] = variances[i];
     }
+  }
+
+  private static double sumOfSquares(float[] values, int start, int count) {
+    double sum = 0;
+    for (int i = start; i < start + count; i++) {
+      sum += (double) values[i] * values[i];
+    }
+    return sum;
   }
 }

@@ -25,6 +25,7 @@ final class Planner {
   private final Widths widths;
   private final RoundedWeights weights;
   private final Map<Choice, Sharing> known = new HashMap<>();
+  private final Searches searches = new Searches();
 
   private Planner(
       Graph floats, Settings settings, Optional<CalibrationFile> saved, PassContext context) {
@@ -91,7 +92,8 @@ final class Planner {
               new Sharing(
                   reached,
                   widths.mix(choice.wide()),
-                  new Range.Limits(context.option(Quantize.SMALLEST_SCALE), choice.roomy()));
+                  new Range.Limits(
+                      context.option(Quantize.SMALLEST_SCALE), choice.roomy(), searches));
           if (context.option(Quantize.SYMMETRIC_IO)) {
             sharing.makeBordersSymmetric(graph);
           }

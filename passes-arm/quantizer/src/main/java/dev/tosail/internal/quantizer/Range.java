@@ -7,7 +7,9 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.spi.QuantizationSpec;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class Range {
   private final DType dtype;
   private final Optional<Quantization> fixed;
-  private final Seen seen = new Seen();
+  private final List<Seen> covered = new ArrayList<>();
   private final Set<Optional<Pointwise>> readers = new HashSet<>();
   private boolean symmetric;
   private boolean mayClip = true;
@@ -26,7 +28,7 @@ final class Range {
   /**
    * @param roomy whether ranges of 8 bits reach as far as those of 16
    */
-  record Limits(double smallestScale, boolean roomy) {}
+  record Limits(double smallestScale, boolean roomy, Searches searches) {}
 
   /** From an observed or a fixed spec. */
   Range(QuantizationSpec spec) {
@@ -91,7 +93,7 @@ final class Range {
 
   /** Call this once all ranges are joined. */
   void cover(Seen values) {
-    root().seen.add(values);
+    root().covered.add(values);
   }
 
   /** The type of a tensor in this range. Call this once all values are covered, from any thread. */
@@ -110,8 +112,9 @@ final class Range {
    * Where the range would end without the sample that goes furthest each way, if there are enough.
    */
   Clamp heldOut(Limits limits) {
-    double below = isFixed() ? Double.POSITIVE_INFINITY : root().seen.runnerUpBelow();
-    double above = isFixed() ? Double.POSITIVE_INFINITY : root().seen.runnerUpAbove();
+    Seen seen = limits.searches().union(root().covered);
+    double below = isFixed() ? Double.POSITIVE_INFINITY : seen.runnerUpBelow();
+    double above = isFixed() ? Double.POSITIVE_INFINITY : seen.runnerUpAbove();
     double wide = RangeSearch.HEADROOM * Math.max(below, above);
     return isRoomy(limits) ? new Clamp(-wide, wide) : new Clamp(-below, above);
   }
@@ -126,14 +129,17 @@ final class Range {
     Optional<Pointwise> onlyReader =
         readers.size() == 1 ? readers.iterator().next() : Optional.empty();
     QuantizationSpec.Observed spec = new QuantizationSpec.Observed(dtype, symmetric, mayClip);
+    Seen seen = limits.searches().union(covered);
     Quantization best =
-        RangeSearch.choose(
-            seen.values(),
-            spec,
-            isRoomy(limits)
-                ? RangeSearch.Room.AMPLE
-                : seen.showsTails() ? RangeSearch.Room.TAILS : RangeSearch.Room.NONE,
-            onlyReader);
+        limits
+            .searches()
+            .choose(
+                seen,
+                spec,
+                isRoomy(limits)
+                    ? RangeSearch.Room.AMPLE
+                    : seen.showsTails() ? RangeSearch.Room.TAILS : RangeSearch.Room.NONE,
+                onlyReader);
     return Quantization.of(
         (float) Math.max(best.scale(), limits.smallestScale()), best.zeroPoint());
   }

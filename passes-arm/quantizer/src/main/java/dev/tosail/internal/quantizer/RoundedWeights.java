@@ -85,14 +85,19 @@ final class RoundedWeights {
     int outputs = corrected.length / Patches.groups(layer);
     for (int row = 0; row < corrected.length; row++) {
       float scale = (float) rounded.type().quantization().orElseThrow().scale(row);
-      int first = row / outputs * length;
-      double error = 0;
-      for (int i = 0; i < length; i++) {
-        error += (exact[row * length + i] - held[row * length + i] * scale) * patch[first + i];
-      }
-      corrected[row] += (float) error;
+      corrected[row] +=
+          meanError(exact, held, scale, row * length, length, patch, row / outputs * length);
     }
     return Tensor.ofFloats(bias.type(), corrected);
+  }
+
+  private static float meanError(
+      float[] exact, byte[] held, float scale, int start, int length, double[] patch, int first) {
+    double error = 0;
+    for (int i = 0; i < length; i++) {
+      error += (exact[start + i] - held[start + i] * scale) * patch[first + i];
+    }
+    return (float) error;
   }
 
   /** A float layer with the weights and bias that it will have. */

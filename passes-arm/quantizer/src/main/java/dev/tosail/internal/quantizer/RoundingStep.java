@@ -1,5 +1,6 @@
 package dev.tosail.internal.quantizer;
 
+import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
@@ -67,8 +68,9 @@ final class RoundingStep implements Simulation.Step {
   }
 
   private Tensor round(Tensor values, Clamp heldOut, TensorType type) {
-    return Simulation.rounded(
-        asUnseen && Double.isFinite(heldOut.high()) ? heldOut.eval(List.of(values)) : values, type);
+    return asUnseen && Double.isFinite(heldOut.high())
+        ? Simulation.rounded(values, heldOut, type)
+        : Simulation.rounded(values, type);
   }
 
   private boolean isRounded(Node operand, TensorType type) {
@@ -90,18 +92,9 @@ final class RoundingStep implements Simulation.Step {
         function
             .eval(List.of(Tensor.ofFloats(TensorType.of(DType.FLOAT32, knots.length), knots)))
             .borrowFloats();
-    float[] x = operand.borrowFloats();
-    float[] y = new float[x.length];
-    float inverse = (float) (1 / type.scale());
-    float perCode = 1f / (1 << shift);
-    for (int i = 0; i < x.length; i++) {
-      int code = (int) Simulation.nearestWhole(x[i] * inverse) - lowest;
-      int knot = code >> shift;
-      int beyond = code - (knot << shift);
-      y[i] =
-          entries[knot]
-              + (beyond == 0 ? 0 : beyond * perCode * (entries[knot + 1] - entries[knot]));
-    }
-    return Tensor.ofFloats(operand.type(), y);
+    return Tensor.ofFloats(
+        operand.type(),
+        FloatArrays.interpolate(
+            entries, operand.borrowFloats(), (float) type.scale(), lowest, shift));
   }
 }

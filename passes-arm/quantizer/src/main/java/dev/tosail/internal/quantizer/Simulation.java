@@ -8,11 +8,14 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
+import com.google.common.primitives.Floats;
+import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Linear;
 import dev.tosail.ops.MatMul;
@@ -29,6 +32,8 @@ import java.util.function.UnaryOperator;
 
 /** Runs a float graph on a few samples, and lets the caller step in at each node. */
 final class Simulation {
+  private static final Clamp UNLIMITED =
+      new Clamp(Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY);
   private final Graph graph;
   private final Map<Node, Operator.Evaluator> evaluators;
   private final ListMultimap<Node, Node> lastReads = ArrayListMultimap.create();
@@ -89,7 +94,11 @@ final class Simulation {
   List<List<Tensor>> run(List<List<Tensor>> samples, Step step) {
     Map<Node, List<Tensor>> values = new HashMap<>();
     Function<List<Node>, List<Tensor>> read =
-        nodes -> nodes.stream().flatMap(node -> requireNonNull(values.get(node)).stream()).toList();
+        nodes -> {
+          List<Tensor> tensors = new ArrayList<>();
+          nodes.forEach(node -> tensors.addAll(requireNonNull(values.get(node))));
+          return List.copyOf(tensors);
+        };
     graph
         .states()
         .forEach(
@@ -125,21 +134,20 @@ final class Simulation {
 
   /** Values as codes of a type would hold them. */
   static Tensor rounded(Tensor values, TensorType type) {
-    float scale = (float) type.scale();
-    float inverse = 1 / scale;
-    float low = (float) (type.dtype().min() - type.zeroPoint());
-    float high = (float) (type.dtype().max() - type.zeroPoint());
-    float[] x = values.borrowFloats();
-    float[] y = new float[x.length];
-    for (int i = 0; i < x.length; i++) {
-      y[i] = nearestWhole(Math.max(low, Math.min(x[i] * inverse, high))) * scale;
-    }
-    return Tensor.ofFloats(values.type(), y);
+    return rounded(values, UNLIMITED, type);
   }
 
-  /** For magnitudes below 2^22. The sum has no fraction bits, and is much faster than Math.rint. */
-  static float nearestWhole(float x) {
-    return x + 0x1.8p23f - 0x1.8p23f;
+  /** Likewise, after a clamp. */
+  static Tensor rounded(Tensor values, Clamp limits, TensorType type) {
+    float scale = (float) type.scale();
+    float low = (float) (type.dtype().min() - type.zeroPoint());
+    float high = (float) (type.dtype().max() - type.zeroPoint());
+    float[] ends = {(float) Math.min(limits.low(), limits.high()), (float) limits.high()};
+    for (int end = 0; end < ends.length; end++) {
+      ends[end] = Floats.constrainToRange(ends[end] * (1 / scale), low, high);
+    }
+    return Tensor.ofFloats(
+        values.type(), FloatArrays.round(values.borrowFloats(), scale, ends[0], ends[1]));
   }
 
   /** For each output, its {@link #noise}, or for indices the share that differ. */

@@ -1,6 +1,7 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.primitives.Doubles;
+import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Quantization;
@@ -33,14 +34,9 @@ final class WeightScales {
     float[] values = weights.borrowFloats();
     double[] scales = new double[channels];
     for (int start = 0; start < values.length; start += run) {
-      // As bits, magnitudes are ordered like integers, with infinity and NaN on top.
-      int largest = 0;
-      for (int i = start; i < start + run; i++) {
-        largest = Math.max(largest, Float.floatToRawIntBits(values[i]) & Integer.MAX_VALUE);
-      }
+      double largest = FloatArrays.largestMagnitude(values, start, start + run);
       int channel = start / run % channels;
-      scales[channel] =
-          Math.max(scales[channel], (double) Float.intBitsToFloat(largest) / spec.dtype().max());
+      scales[channel] = Math.max(scales[channel], largest / spec.dtype().max());
     }
     if (spec.dtype().bits() < Byte.SIZE) {
       refine(scales, values, run, spec.dtype().max());
