@@ -1,10 +1,12 @@
 package dev.tosail.internal.cli;
 
 import dev.tosail.compiler.Tosail;
+import dev.tosail.internal.kernels.WarmUp;
 import dev.tosail.spi.TosailException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Set;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -37,6 +39,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";
 
+  private static final Set<String> CALIBRATING = Set.of("compile", "evaluate");
   private static final List<Class<?>> SUBCOMMANDS =
       List.of(
           CheckCommand.class,
@@ -84,6 +87,9 @@ public final class Main {
   }
 
   public static void main(String[] args) {
+    if (args.length > 0 && CALIBRATING.contains(args[0])) {
+      WarmUp.start();
+    }
     // Photos are decoded with AWT's classes, which need no screen for it.
     System.setProperty("java.awt.headless", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
