@@ -5,6 +5,7 @@ import dev.tosail.internal.compiler.Inspection;
 import dev.tosail.internal.compiler.OperatorListing;
 import dev.tosail.internal.compiler.Pipelines;
 import dev.tosail.internal.compiler.SavedProgram;
+import dev.tosail.internal.compiler.WarmUp;
 import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
@@ -46,6 +47,18 @@ public final class Tosail {
 
   private Tosail(PluginRegistry registry) {
     this.registry = registry;
+  }
+
+  /**
+   * Has the JIT start on calibration's loops, and returns at once. That shortens a JVM's first
+   * compile if a core is idle until then.
+   */
+  public static void warmUp() {
+    Thread thread = new Thread(new WarmUp(), "tosail-warm-up");
+    thread.setDaemon(true);
+    // Whatever fails here fails in the compile too, which explains it.
+    thread.setUncaughtExceptionHandler((unused, failure) -> {});
+    thread.start();
   }
 
   /** A compiler with the plugins on the class path. */

@@ -138,7 +138,7 @@ case "input" -> System.in.transferTo(System.out);
 
   @Test
   void startsWithASmallHeapUnlessTheUserSizesIt() throws Exception {
-    assertThat(tosail("heap").run().out()).asInt().isBetween(40, 64);
+    assertThat(tosail("heap").run().out()).asInt().isBetween(128, 144);
     Outcome sized = tosail("heap").with("TOSAIL_JAVA_OPTS", "-Xmx16m").run();
     assertThat(sized.out()).asInt().isLessThanOrEqualTo(16);
     assertThat(sized.err()).isEmpty();

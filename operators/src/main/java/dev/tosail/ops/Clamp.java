@@ -9,6 +9,9 @@ import java.util.List;
  * cross.
  */
 public record Clamp(double low, double high) implements Pointwise {
+  /** Changes nothing. */
+  public static final Clamp NONE = new Clamp(Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY);
+
   /** The rectifier. */
   public static final Clamp RELU = new Clamp(0, Double.POSITIVE_INFINITY);
 

@@ -42,6 +42,11 @@ public record Convolution(Window window, int groups) implements Weighted {
 
   @Override
   public UnaryOperator<Tensor> bind(TensorType input, Tensor weights, Tensor bias) {
+    return bind(input, weights, bias, Clamp.NONE);
+  }
+
+  /** Likewise, followed by a clamp, which then costs no pass over memory. */
+  public UnaryOperator<Tensor> bind(TensorType input, Tensor weights, Tensor bias, Clamp clamp) {
     TensorType result = infer(List.of(input, weights.type(), bias.type()));
     FloatConvolution kernel =
         FloatConvolution.prepare(
@@ -50,6 +55,8 @@ public record Convolution(Window window, int groups) implements Weighted {
             groups,
             weights.borrowFloats(),
             bias.borrowFloats());
-    return x -> Tensor.ofFloats(result, kernel.run(x.borrowFloats()));
+    return x ->
+        Tensor.ofFloats(
+            result, kernel.run(x.borrowFloats(), (float) clamp.low(), (float) clamp.high()));
   }
 }

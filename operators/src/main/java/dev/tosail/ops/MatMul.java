@@ -32,7 +32,7 @@ public record MatMul(double factor) implements Op {
     float[] products =
         Matrices.kernel(types).of(in.get(0).borrowFloats(), in.get(1).borrowFloats());
     if (factor != 1) {
-      FloatArrays.scaleInPlace(products, 0, products.length, (float) factor);
+      FloatArrays.scaleInPlace(products, (float) factor);
     }
     return Tensor.ofFloats(infer(types), products);
   }

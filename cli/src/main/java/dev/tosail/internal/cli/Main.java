@@ -1,7 +1,6 @@
 package dev.tosail.internal.cli;
 
 import dev.tosail.compiler.Tosail;
-import dev.tosail.internal.kernels.WarmUp;
 import dev.tosail.spi.TosailException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
@@ -88,7 +87,7 @@ public final class Main {
 
   public static void main(String[] args) {
     if (args.length > 0 && CALIBRATING.contains(args[0])) {
-      WarmUp.start();
+      Tosail.warmUp();
     }
     // Photos are decoded with AWT's classes, which need no screen for it.
     System.setProperty("java.awt.headless", "true");

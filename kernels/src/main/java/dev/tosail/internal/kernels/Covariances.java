@@ -26,7 +26,7 @@ public final class Covariances {
                   Panels.ofLines(Panels.WIDTH, series, first * count, count, variables);
               new FloatLinear(columns, new float[0]).run(series, products, first, variables);
             });
-    FloatArrays.scaleInPlace(products, 0, products.length, 1f / count);
+    FloatArrays.scaleInPlace(products, 1f / count);
     return products;
   }
 }

@@ -31,9 +31,8 @@ public final class FloatArrays {
     return out;
   }
 
-  /** Multiplies the values from one index up to another. */
-  public static void scaleInPlace(float[] x, int from, int to, float factor) {
-    scale(x, factor, x, from, to);
+  public static void scaleInPlace(float[] x, float factor) {
+    scale(x, factor, x, 0, x.length);
   }
 
   private static void scale(float[] x, float factor, float[] out, int from, int to) {

@@ -31,8 +31,8 @@ class FloatArraysTest {
     assertThat(FloatArrays.scaleRows(new float[] {1, -0f, 3, 0}, 2, -1))
         .isEqualTo(new float[] {2, -0f, -3, -0f});
     float[] x = {1, 2, 3, 4};
-    FloatArrays.scaleInPlace(x, 1, 3, 10);
-    assertThat(x).containsExactly(1, 20, 30, 4);
+    FloatArrays.scaleInPlace(x, 10);
+    assertThat(x).containsExactly(10, 20, 30, 40);
   }
 
   @Example

@@ -1,9 +1,9 @@
 package dev.tosail.internal.compiler.samples;
 
-import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Numerics;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -114,7 +114,7 @@ final class InputSamples {
   private Tensor converted(Tensor stored, StoredArray array, int index) {
     TensorType type = port.node().type();
     boolean isFloat = stored.type().dtype().isFloat();
-    if (isFloat && FloatArrays.hasNaN(stored.borrowFloats())) {
+    if (isFloat && Numerics.hasNaN(stored)) {
       throw array.error("has NaN in sample " + index, "Remove that sample");
     }
     if (isFloat && !type.values().dtype().isFloat()) {

@@ -1,7 +1,6 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.primitives.Floats;
-import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
@@ -68,9 +67,9 @@ final class Balance {
       bias[channel] = (float) apply(bias[channel], channel);
       factors[channel] = 1 / scales[channel];
     }
-    Supplier<Tensor> scaled =
-        () ->
-            Tensor.ofFloats(weights.type(), FloatArrays.scaleRows(weights.borrowFloats(), factors));
+    Shape perChannel = Shape.ones(weights.shape().rank()).with(0, factors.length);
+    Tensor inverses = Tensor.ofFloats(weights.type().withShape(perChannel), factors);
+    Supplier<Tensor> scaled = () -> Binary.MULTIPLY.eval(List.of(weights, inverses));
     return List.of(
         Tensor.lazy(weights.type(), scaled), Tensor.ofFloats(parameters.get(1).type(), bias));
   }

@@ -1,14 +1,17 @@
 package dev.tosail.internal.quantizer;
 
-import dev.tosail.internal.ops.ClampedConvolution;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Weighted;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /**
  * A graph to calibrate on, in which a convolution and the clamp that alone reads it are one step.
@@ -17,6 +20,28 @@ import java.util.function.Predicate;
 final class FusedClamps {
   private final Map<Node, Node> counterparts = new HashMap<>();
   private final Graph fused;
+
+  private record ClampedConvolution(Convolution convolution, Clamp clamp) implements Weighted {
+    @Override
+    public String mnemonic() {
+      return convolution.mnemonic();
+    }
+
+    @Override
+    public TensorType infer(List<TensorType> in) {
+      return convolution.infer(in);
+    }
+
+    @Override
+    public int channelAxis(int rank) {
+      return convolution.channelAxis(rank);
+    }
+
+    @Override
+    public UnaryOperator<Tensor> bind(TensorType input, Tensor weights, Tensor bias) {
+      return convolution.bind(input, weights, bias, clamp);
+    }
+  }
 
   /**
    * @param isWatched whether a node's own values are wanted

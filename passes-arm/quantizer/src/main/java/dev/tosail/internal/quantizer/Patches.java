@@ -1,14 +1,13 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.math.IntMath;
-import dev.tosail.internal.kernels.Covariances;
-import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Convolution;
+import dev.tosail.ops.Numerics;
 import dev.tosail.ops.Window;
 import java.math.RoundingMode;
 import java.util.Arrays;
@@ -123,7 +122,10 @@ final class Patches {
    * once, after all samples.
    */
   Tensor covariances() {
-    float[] covariances = Covariances.of(series, groups, length, count);
+    float[] covariances =
+        Numerics.covariances(
+                Tensor.ofFloats(TensorType.of(DType.FLOAT32, groups, length, count), series))
+            .floats();
     for (int group = 0; group < groups; group++) {
       shrink(covariances, group * length * length);
     }
@@ -143,9 +145,15 @@ final class Patches {
       earlier += variances[i];
     }
     float kept = (float) Math.max(0, 1 - 2 * byChance / Math.max(1, count - 1) / seen);
-    FloatArrays.scaleInPlace(matrix, start, start + length * length, kept);
     for (int i = 0; i < length; i++) {
+      scale(matrix, start + i * length, kept);
       matrix[start + i * length + i] = variances[i];
+    }
+  }
+
+  private void scale(float[] matrix, int rowStart, float factor) {
+    for (int i = rowStart; i < rowStart + length; i++) {
+      matrix[i] *= factor;
     }
   }
 

@@ -1,12 +1,11 @@
 package dev.tosail.internal.quantizer;
 
-import dev.tosail.internal.kernels.FloatArrays;
-import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Movement;
+import dev.tosail.ops.Numerics;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Unary;
 import dev.tosail.spi.Annotation;
@@ -58,9 +57,10 @@ final class RoundingStep implements Simulation.Step {
     }
     Tensor result =
         node.op() instanceof Pointwise function
-                && annotation.operands().get(0) instanceof QuantizationSpec.Observed
+                && annotation.operands().get(0) instanceof QuantizationSpec.Observed observed
+                && observed.dtype().bits() <= Short.SIZE
                 && !(function instanceof Unary unary && unary.dropsFraction())
-            ? lookUp(function, rounded.get(0), sharing.typeOfOperand(node, 0))
+            ? Numerics.lookedUp(function, rounded.get(0), sharing.typeOfOperand(node, 0))
             : exact.apply(rounded);
     return Sharing.isActivation(annotation.result()) && !onlyMovesCodes
         ? round(result, sharing.heldOutOfResult(node), sharing.typeOfResult(node))
@@ -68,9 +68,8 @@ final class RoundingStep implements Simulation.Step {
   }
 
   private Tensor round(Tensor values, Clamp heldOut, TensorType type) {
-    return asUnseen && Double.isFinite(heldOut.high())
-        ? Simulation.rounded(values, heldOut, type)
-        : Simulation.rounded(values, type);
+    return Numerics.rounded(
+        values, asUnseen && Double.isFinite(heldOut.high()) ? heldOut : Clamp.NONE, type);
   }
 
   private boolean isRounded(Node operand, TensorType type) {
@@ -78,23 +77,5 @@ final class RoundingStep implements Simulation.Step {
     return annotation != null
         && Sharing.isActivation(annotation.result())
         && sharing.typeOfResult(operand).equals(type);
-  }
-
-  /** TOSA's table has an entry for each code of int8, and interpolates between 513 for int16. */
-  private static Tensor lookUp(Pointwise function, Tensor operand, TensorType type) {
-    int shift = type.dtype() == DType.INT16 ? 7 : 0;
-    int lowest = (int) type.dtype().min() - type.zeroPoint();
-    float[] knots = new float[(1 << (type.dtype().bits() - shift)) + 1];
-    for (int i = 0; i < knots.length; i++) {
-      knots[i] = (float) (((i << shift) + lowest) * type.scale());
-    }
-    float[] entries =
-        function
-            .eval(List.of(Tensor.ofFloats(TensorType.of(DType.FLOAT32, knots.length), knots)))
-            .borrowFloats();
-    return Tensor.ofFloats(
-        operand.type(),
-        FloatArrays.interpolate(
-            entries, operand.borrowFloats(), (float) type.scale(), lowest, shift));
   }
 }

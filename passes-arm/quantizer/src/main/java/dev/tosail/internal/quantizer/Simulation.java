@@ -8,14 +8,10 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
-import com.google.common.primitives.Floats;
-import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Tensor;
-import dev.tosail.ir.TensorType;
-import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Linear;
 import dev.tosail.ops.MatMul;
@@ -32,8 +28,7 @@ import java.util.function.UnaryOperator;
 
 /** Runs a float graph on a few samples, and lets the caller step in at each node. */
 final class Simulation {
-  private static final Clamp UNLIMITED =
-      new Clamp(Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY);
+
   private final Graph graph;
   private final Map<Node, Operator.Evaluator> evaluators;
   private final ListMultimap<Node, Node> lastReads = ArrayListMultimap.create();
@@ -130,24 +125,6 @@ final class Simulation {
     return node.types().size() == 1 && !operands.isEmpty()
         ? List.of(step.run(node, operands, in -> exact.run(in).get(0)))
         : exact.run(operands);
-  }
-
-  /** Values as codes of a type would hold them. */
-  static Tensor rounded(Tensor values, TensorType type) {
-    return rounded(values, UNLIMITED, type);
-  }
-
-  /** Likewise, after a clamp. */
-  static Tensor rounded(Tensor values, Clamp limits, TensorType type) {
-    float scale = (float) type.scale();
-    float low = (float) (type.dtype().min() - type.zeroPoint());
-    float high = (float) (type.dtype().max() - type.zeroPoint());
-    float[] ends = {(float) Math.min(limits.low(), limits.high()), (float) limits.high()};
-    for (int end = 0; end < ends.length; end++) {
-      ends[end] = Floats.constrainToRange(ends[end] * (1 / scale), low, high);
-    }
-    return Tensor.ofFloats(
-        values.type(), FloatArrays.round(values.borrowFloats(), scale, ends[0], ends[1]));
   }
 
   /** For each output, its {@link #noise}, or for indices the share that differ. */

@@ -1,11 +1,11 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.primitives.Doubles;
-import dev.tosail.internal.kernels.FloatArrays;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Numerics;
 import dev.tosail.spi.QuantizationSpec;
 import dev.tosail.spi.TosailException;
 import java.util.Arrays;
@@ -33,10 +33,9 @@ final class WeightScales {
     int run = weights.shape().size(spec.axis().orElse(-1) + 1, weights.shape().rank());
     float[] values = weights.borrowFloats();
     double[] scales = new double[channels];
-    for (int start = 0; start < values.length; start += run) {
-      double largest = FloatArrays.largestMagnitude(values, start, start + run);
-      int channel = start / run % channels;
-      scales[channel] = Math.max(scales[channel], largest / spec.dtype().max());
+    double[] largest = Numerics.largestMagnitudes(weights, run);
+    for (int row = 0; row < largest.length; row++) {
+      scales[row % channels] = Math.max(scales[row % channels], largest[row] / spec.dtype().max());
     }
     if (spec.dtype().bits() < Byte.SIZE) {
       refine(scales, values, run, spec.dtype().max());

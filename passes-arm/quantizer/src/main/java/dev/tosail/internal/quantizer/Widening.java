@@ -10,8 +10,10 @@ import dev.tosail.ir.Operator;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Normalize;
+import dev.tosail.ops.Numerics;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Softmax;
 import dev.tosail.spi.Annotation;
@@ -242,7 +244,7 @@ final class Widening {
     }
 
     private Tensor round(Node node, Tensor values, TensorType type) {
-      Tensor rounded = Simulation.rounded(values, type);
+      Tensor rounded = Numerics.rounded(values, Clamp.NONE, type);
       local.merge(
           node,
           Simulation.noise(List.of(List.of(values)), List.of(List.of(rounded)))[0],
