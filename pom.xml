@@ -25,6 +25,7 @@
     <module>compiler</module>
     <module>framework-testkit</module>
     <module>stock-plugins</module>
+    <module>prelinker</module>
     <module>cli</module>
     <module>benchmarks</module>
     <module>integration-tests</module>
@@ -279,6 +280,11 @@
         <plugin>
           <artifactId>maven-assembly-plugin</artifactId>
           <version>3.8.0</version>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.6.4</version>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
