@@ -29,15 +29,7 @@ final class Storage {
     if (element == long.class) {
       return longs(from);
     }
-    if (element == float.class && from instanceof long[] longs) {
-      float[] floats = new float[longs.length];
-      for (int i = 0; i < floats.length; i++) {
-        floats[i] = (float) longs[i];
-      }
-      return floats;
-    }
-    int[] ints = ints(from);
-    return element == float.class ? floats(ints) : element == byte.class ? bytes(ints) : ints;
+    return element == float.class ? floats(from) : element == int.class ? ints(from) : bytes(from);
   }
 
   private static int[] ints(Object from) {
@@ -67,25 +59,35 @@ final class Storage {
       Arrays.setAll(to, i -> (long) floats[i]);
     } else {
       int[] ints = ints(from);
+      Arrays.setAll(to, i -> ints[i]);
+    }
+    return to;
+  }
+
+  private static float[] floats(Object from) {
+    float[] to = new float[Array.getLength(from)];
+    if (from instanceof byte[] bytes) {
       for (int i = 0; i < to.length; i++) {
-        to[i] = ints[i];
+        to[i] = bytes[i];
+      }
+    } else if (from instanceof long[] longs) {
+      for (int i = 0; i < to.length; i++) {
+        to[i] = (float) longs[i];
+      }
+    } else {
+      int[] ints = (int[]) from;
+      for (int i = 0; i < to.length; i++) {
+        to[i] = (float) ints[i];
       }
     }
     return to;
   }
 
-  private static float[] floats(int[] from) {
-    float[] to = new float[from.length];
+  private static byte[] bytes(Object from) {
+    int[] ints = ints(from);
+    byte[] to = new byte[ints.length];
     for (int i = 0; i < to.length; i++) {
-      to[i] = (float) from[i];
-    }
-    return to;
-  }
-
-  private static byte[] bytes(int[] from) {
-    byte[] to = new byte[from.length];
-    for (int i = 0; i < to.length; i++) {
-      to[i] = (byte) from[i];
+      to[i] = (byte) ints[i];
     }
     return to;
   }

@@ -33,11 +33,8 @@ public final class Tensor {
   }
 
   private static Tensor holding(TensorType type, Object array) {
-    checkArgument(
-        Array.getLength(array) == type.shape().size(),
-        "%s elements do not fill %s",
-        Array.getLength(array),
-        type);
+    int length = Array.getLength(array);
+    checkArgument(length == type.shape().size(), "%s elements do not fill %s", length, type);
     Object converted = Storage.convert(array, Storage.elementOf(type.dtype()));
     return new Tensor(type, () -> converted, 0);
   }

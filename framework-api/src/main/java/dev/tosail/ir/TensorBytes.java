@@ -52,8 +52,10 @@ public final class TensorBytes {
     switch (dtype) {
       case INT8 -> out.put(tensor.borrowBytes());
       case INT16 -> {
-        for (int value : tensor.borrowInts()) {
-          out.putShort((short) value);
+        int[] values = tensor.borrowInts();
+        byte[] bytes = out.array();
+        for (int i = 0; i < bytes.length; i++) {
+          bytes[i] = (byte) (values[i >> 1] >> ((i & 1) << 3));
         }
       }
       case FLOAT32 -> out.asFloatBuffer().put(tensor.borrowFloats());

@@ -91,7 +91,9 @@ public final class Main {
     }
     // Photos are decoded with AWT's classes, which need no screen for it.
     System.setProperty("java.awt.headless", "true");
+    // Else picocli looks for classes that no option uses.
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
+    System.setProperty("picocli.disable.closures", "true");
     System.exit(
         run(
             new PrintWriter(System.out, true, StandardCharsets.UTF_8),

@@ -3,6 +3,7 @@ package dev.tosail.internal.compiler;
 import com.google.common.collect.Lists;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.tosail.internal.core.LargeFiles;
 import dev.tosail.spi.TosailException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -64,7 +65,7 @@ public final class OutputFolder {
     Path fresh = Files.createDirectories(staging.resolve("new"));
     Path retired = Files.createDirectory(staging.resolve("old"));
     for (Map.Entry<String, byte[]> file : files.entrySet()) {
-      Files.write(fresh.resolve(file.getKey()), file.getValue());
+      LargeFiles.write(fresh.resolve(file.getKey()), file.getValue());
     }
     Set<String> going = new LinkedHashSet<>(Lists.reverse(List.copyOf(files.keySet())));
     try (DirectoryStream<Path> present = Files.newDirectoryStream(folder)) {

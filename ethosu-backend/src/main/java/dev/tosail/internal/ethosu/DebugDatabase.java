@@ -2,11 +2,11 @@ package dev.tosail.internal.ethosu;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
 import dev.tosail.spi.Backend;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,29 +41,34 @@ final class DebugDatabase {
 
   /** Some columns of the rows that have counts in all of them. Another Vela may lack the table. */
   private List<List<Long>> rows(String table, String... columns) {
-    List<List<String>> rows =
+    String start = "<table name=\"" + table + "\">";
+    List<String[]> rows =
         lines.stream()
-            .dropWhile(line -> !line.equals("<table name=\"" + table + "\">"))
+            .dropWhile(line -> !line.equals(start))
             .skip(2)
             .takeWhile(line -> !line.equals(END))
-            .map(line -> Splitter.on(',').trimResults(CharMatcher.is('"')).splitToList(line))
+            .map(line -> line.replace("\"", "").split(",", -1))
             .toList();
-    return rows.stream()
-        .skip(1)
-        .map(
-            row ->
-                Stream.of(columns).flatMap(name -> cell(rows.get(0), row, name).stream()).toList())
-        .filter(row -> row.size() == columns.length)
-        .toList();
+    List<String> header = rows.isEmpty() ? List.of() : List.of(rows.get(0));
+    int[] wanted = Stream.of(columns).mapToInt(header::indexOf).toArray();
+    int name = header.indexOf(NAME);
+    List<List<Long>> complete = new ArrayList<>();
+    for (String[] row : Iterables.skip(rows, 1)) {
+      int commasInName = row.length - header.size();
+      List<Long> counts = new ArrayList<>();
+      for (int index : wanted) {
+        if (index >= 0 && commasInName >= 0) {
+          count(row[index > name ? index + commasInName : index]).ifPresent(counts::add);
+        }
+      }
+      if (counts.size() == columns.length) {
+        complete.add(counts);
+      }
+    }
+    return complete;
   }
 
-  private static Optional<Long> cell(List<String> header, List<String> row, String column) {
-    int index = header.indexOf(column);
-    int commasInName = row.size() - header.size();
-    if (index < 0 || commasInName < 0) {
-      return Optional.empty();
-    }
-    String text = row.get(index > header.indexOf(NAME) ? index + commasInName : index);
-    return Optional.ofNullable(Longs.tryParse(text)).filter(count -> count >= 0);
+  private static Optional<Long> count(String cell) {
+    return Optional.ofNullable(Longs.tryParse(cell)).filter(count -> count >= 0);
   }
 }

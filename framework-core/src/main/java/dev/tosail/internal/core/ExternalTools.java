@@ -1,6 +1,5 @@
 package dev.tosail.internal.core;
 
-import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
@@ -10,12 +9,9 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.io.ByteArrayInputStream;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -126,9 +122,8 @@ public final class ExternalTools implements Tools {
       List<String> arguments,
       Map<String, byte[]> files) {
     try (standby) {
-      write(standby.folder(), files);
-      ChildProcess.Exit exit = standby.run(launch.executable(), arguments, patience);
-      return new Run(exit.code(), exit.output(), written(standby.folder(), files));
+      ToolFolder folder = new ToolFolder(standby.folder(), files);
+      return folder.after(standby.run(launch.executable(), arguments, patience));
     } catch (IOException e) {
       throw unrunnable(launch, e);
     }
@@ -193,14 +188,13 @@ public final class ExternalTools implements Tools {
       Map<String, byte[]> files,
       Duration limit) {
     try (ChildProcess child = new ChildProcess()) {
-      write(child.folder(), files);
+      ToolFolder folder = new ToolFolder(child.folder(), files);
       List<String> command =
           Stream.concat(
                   Stream.of(launch.executable().toString()),
                   arguments.apply(child.folder()).stream())
               .toList();
-      ChildProcess.Exit exit = child.run(command, launch.environment(), limit);
-      return new Run(exit.code(), exit.output(), written(child.folder(), files));
+      return folder.after(child.run(command, launch.environment(), limit));
     } catch (IOException e) {
       throw unrunnable(launch, e);
     }
@@ -214,30 +208,6 @@ public final class ExternalTools implements Tools {
             + System.getProperty("java.io.tmpdir")
             + " is writable and has room",
         e);
-  }
-
-  private static void write(Path folder, Map<String, byte[]> files) throws IOException {
-    for (Map.Entry<String, byte[]> file : files.entrySet()) {
-      Path path = folder.resolve(file.getKey()).normalize();
-      checkArgument(path.startsWith(folder), "%s lies outside the tool's folder", file.getKey());
-      Files.createDirectories(path.getParent());
-      Files.write(path, file.getValue());
-    }
-  }
-
-  private static Map<String, byte[]> written(Path folder, Map<String, byte[]> given)
-      throws IOException {
-    Map<String, byte[]> written = new TreeMap<>();
-    try (Stream<Path> paths = Files.walk(folder)) {
-      for (Path path : paths.filter(Files::isRegularFile).toList()) {
-        String name = folder.relativize(path).toString().replace(File.separatorChar, '/');
-        byte[] bytes = Files.readAllBytes(path);
-        if (!Arrays.equals(bytes, given.get(name))) {
-          written.put(name, bytes);
-        }
-      }
-    }
-    return Collections.unmodifiableMap(written);
   }
 
   @Override

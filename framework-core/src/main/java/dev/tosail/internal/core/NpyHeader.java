@@ -19,6 +19,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -39,6 +40,7 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
   private static final Pattern FORTRAN = Pattern.compile("'fortran_order':\\s*True");
   private static final Pattern SHAPE = Pattern.compile("'shape':\\s*\\(([\\d, ]*)\\)");
   private static final int MAX_RANK = 64;
+  private static final int MAX_BYTES_ON_TRUST = 1 << 26;
 
   /** Any element fits eight bytes, so these many fit one array of bytes. */
   private static final int MAX_ELEMENTS_AT_ONCE = Integer.MAX_VALUE / Long.BYTES;
@@ -148,6 +150,9 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
 
   private Tensor decode(ByteBuffer bytes, Shape shape) {
     TensorType type = storedType(shape);
+    if (type.dtype() == DType.INT8) {
+      return Tensor.ofBytes(type, bytes.array());
+    }
     Tensor tensor =
         TensorBytes.decode(
             type,
@@ -167,21 +172,22 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
       throw new IOException("it exceeds the limit of 2^28 elements that are read at once");
     }
     Shape stored = new Shape(fortranOrder ? Lists.reverse(dims) : dims);
-    // Only the header vouches for this size, so memory is spent as the bytes arrive.
-    byte[] bytes = in.readNBytes((int) bytes(stored));
-    if (bytes.length < bytes(stored)) {
-      throw new IOException("it ends too early");
-    }
-    Tensor tensor = decode(ByteBuffer.wrap(bytes), stored);
+    Tensor tensor = readElements(in, stored);
     return fortranOrder
         ? tensor.transpose(new Permutation(Lists.reverse(Permutation.identity(dims.size()).axes())))
         : tensor;
   }
 
   private static ByteBuffer readFully(InputStream in, int count) throws IOException {
-    byte[] bytes = new byte[count];
-    if (in.readNBytes(bytes, 0, count) < count) {
-      throw new IOException("it ends too early");
+    // Only a header vouches for the count, so much memory is spent only as the bytes arrive.
+    byte[] bytes = new byte[Math.min(count, MAX_BYTES_ON_TRUST)];
+    for (int at = 0; at < count; at = bytes.length) {
+      if (at > 0) {
+        bytes = Arrays.copyOf(bytes, (int) Math.min(count, 2L * at));
+      }
+      if (in.readNBytes(bytes, at, bytes.length - at) < bytes.length - at) {
+        throw new IOException("it ends too early");
+      }
     }
     return ByteBuffer.wrap(bytes);
   }

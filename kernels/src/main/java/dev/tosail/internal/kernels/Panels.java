@@ -11,6 +11,7 @@ final class Panels {
   private final int span;
   private final int depth;
   private final int lines;
+  private final int count;
   private final float[] packed;
 
   /**
@@ -20,7 +21,8 @@ final class Panels {
     this.span = span;
     this.depth = depth;
     this.lines = lines;
-    packed = new float[Sizes.product(count(), depth, span)];
+    count = Sizes.ceilDiv(lines, span);
+    packed = new float[Sizes.product(count, depth, span)];
   }
 
   /** Of a matrix that is stored line by line, as weights are, from an index on. */
@@ -47,19 +49,19 @@ final class Panels {
   }
 
   /** Replaces the first lines by some of a matrix that is stored line by line. */
-  void load(float[] matrix, int at, int count) {
-    for (int panel = 0; panel * span < count; panel++) {
-      pack(matrix, at, panel, Math.min(span, count - panel * span));
+  void load(float[] matrix, int at, int given) {
+    for (int panel = 0; panel * span < given; panel++) {
+      pack(matrix, at, panel, Math.min(span, given - panel * span));
     }
   }
 
-  private void pack(float[] matrix, int at, int panel, int count) {
+  private void pack(float[] matrix, int at, int panel, int given) {
     int from = at + panel * span * depth;
     int line = 0;
-    for (; line + 4 <= count; line += 4) {
+    for (; line + 4 <= given; line += 4) {
       Runs.interleaveFour(matrix, from + line * depth, depth, packed, at(panel, 0) + line, span);
     }
-    for (; line < count; line++) {
+    for (; line < given; line++) {
       Runs.spread(matrix, from + line * depth, depth, packed, at(panel, 0) + line, span);
     }
   }
@@ -87,7 +89,7 @@ final class Panels {
   }
 
   int count() {
-    return Sizes.ceilDiv(lines, span);
+    return count;
   }
 
   int lines() {
