@@ -7,12 +7,8 @@ import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
 import dev.tosail.ops.AxisRuns;
 import dev.tosail.ops.Formulas;
-import dev.tosail.ops.Reshape;
-import dev.tosail.ops.Slice;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Window;
-import dev.tosail.ops.tosa.CodeOp;
-import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.spi.Rule;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,8 +20,8 @@ import java.util.stream.IntStream;
 /**
  * Gives each transpose the form that its NPU runs fastest. Both take one with more than three axes
  * apart into many, and the U55 needs two passes unless just two axes change places, so neighbours
- * that move together are merged. The U85 transposes for nothing as it writes a result. Otherwise it
- * is slow if the old last axis is very long, or the new one short.
+ * that move together are merged. The U85 mostly transposes {@linkplain WrittenTransposes as it
+ * writes} a result. Otherwise it is slow if the old last axis is very long, or the new one short.
  */
 final class Transposes implements Rule {
 
@@ -49,11 +45,16 @@ final class Transposes implements Rule {
       return Optional.empty();
     }
     Node x = node.input(0);
-    boolean whole = isNative(transpose.order(), x.shape());
-
+    boolean whole = WrittenTransposes.isNative(transpose.order(), x.shape());
     // A reshape of what has other readers is a copy.
-    if (whole && (!b.hasOneUse(x) || (engine == Engine.U85 && isWritten(x)))) {
+    if (whole && !b.hasOneUse(x)) {
       return Optional.empty();
+    }
+    if (whole && engine == Engine.U85 && WrittenTransposes.isWritten(x)) {
+      return matrices(transpose.order(), x.shape())
+          .filter(shape -> shape.dim(0) == 1 && shape.dim(2) == x.shape().dim(-1))
+          .filter(unused -> WrittenTransposes.isFasterApart(x, transpose.order()))
+          .map(shape -> Formulas.reshape(b, apart(x, shape, b), node.shape()));
     }
     AxisRuns runs = AxisRuns.fewest(node).orElseThrow();
     Shape merged = runs.merge(x.shape());
@@ -72,31 +73,6 @@ final class Transposes implements Rule {
             || (whole && Collections.max(merged.dims()) > Engine.LONGEST_AXIS)
         ? Optional.empty()
         : Optional.of(runs.compute(node, b));
-  }
-
-  private static boolean isNative(Permutation order, Shape shape) {
-    return order.rank() < 4 || (order.rank() == 4 && shape.dim(0) == 1 && order.positionOf(0) == 0);
-  }
-
-  private static boolean isWritten(Node x) {
-    return x.op() instanceof Slice || (x.op() instanceof CodeOp && !(x.op() instanceof GatherRows));
-  }
-
-  /** Brings a transpose next to the operation that can take it in. */
-  static Optional<Node> beforeReshape(Node node, Builder b) {
-    if (!(node.op() instanceof Transpose transpose
-        && node.input(0).op() instanceof Reshape reshape)) {
-      return Optional.empty();
-    }
-    Node written = node.input(0).input(0);
-    if (!isWritten(written) || !b.hasOneUse(written) || !b.hasOneUse(node.input(0))) {
-      return Optional.empty();
-    }
-    return reshape
-        .reorder(List.of(written.type()), transpose.order())
-        .flatMap(how -> how.operandOrders().get(0))
-        .filter(order -> isNative(order, written.shape()))
-        .map(order -> Formulas.reshape(b, Formulas.transpose(b, written, order), node.shape()));
   }
 
   /** The operand as a batch of matrices, if that is what is transposed. */
@@ -126,7 +102,7 @@ final class Transposes implements Rule {
     int rows = matrices.dim(1);
     int columns = matrices.dim(2);
     int group = Engine.largestDivisor(columns, WIDEST_PICK / rows);
-    int longest = LONG * Engine.LANES * Engine.groups(rows, Engine.LANES);
+    int longest = longest(rows);
     if (group > 1
         && columns >= (2 * rows <= Engine.LANES ? FEWEST_PICKED_PIXELS : longest)
         && columns / group <= Engine.LONGEST_AXIS
@@ -144,8 +120,26 @@ final class Transposes implements Rule {
     if (matrices.dim(0) > 1 || x.shape().dim(-1) <= longest || piece < Engine.LANES / 2) {
       return Optional.empty();
     }
-    return Optional.of(
-        Formulas.transpose(
-            b, Formulas.reshape(b, x, rows, columns / piece, piece), Permutation.of(1, 2, 0)));
+    return Optional.of(inPieces(x, rows, piece, b));
+  }
+
+  /** Vela does not let a layer take in a transpose that reads its result in another shape. */
+  private static Node apart(Node x, Shape matrix, Builder b) {
+    int rows = matrix.dim(1);
+    int columns = matrix.dim(2);
+    int piece = Engine.largestDivisor(columns, Math.min(columns / 2, longest(rows) / 4));
+    return piece < Engine.LANES / 2
+        ? Formulas.transpose(b, Formulas.reshape(b, x, rows, columns), Permutation.of(1, 0))
+        : inPieces(x, rows, piece, b);
+  }
+
+  private static Node inPieces(Node x, int rows, int piece, Builder b) {
+    int pieces = x.shape().size() / rows / piece;
+    return Formulas.transpose(
+        b, Formulas.reshape(b, x, rows, pieces, piece), Permutation.of(1, 2, 0));
+  }
+
+  private static int longest(int rows) {
+    return LONG * Engine.LANES * Engine.groups(rows, Engine.LANES);
   }
 }

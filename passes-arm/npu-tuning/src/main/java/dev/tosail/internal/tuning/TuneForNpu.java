@@ -57,7 +57,7 @@ public final class TuneForNpu implements Pass {
       rules.addAll(Simplifications.MOVEMENTS);
       rules.addAll(NarrowReshapes.RULES);
       if (engine == Engine.U85) {
-        rules.add(Transposes::beforeReshape);
+        rules.add(WrittenTransposes::beforeReshape);
       }
       List<Rule> tidying = List.copyOf(rules);
 

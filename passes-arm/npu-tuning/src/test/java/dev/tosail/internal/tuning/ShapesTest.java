@@ -70,7 +70,55 @@ class ShapesTest {
         "input %%x : int8[1, 3, 8, 8] %%c = tosa.clamp_codes{low=0, high=9}(%%x) %%r = reshape{shape=[%s]}(%%c) %%y = transpose{order=[%s]}(%%r) %s"
             .formatted(shape, order, more);
 
-    assertThat(Tuned.operators(Tuned.by(text, Transposes::beforeReshape))).isEqualTo(operators);
+    assertThat(Tuned.operators(Tuned.by(text, WrittenTransposes::beforeReshape)))
+        .isEqualTo(operators);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          7, 7   | 128 | 0, 3, 1, 2 | [49, 2, 64]
+          7, 7   | 127 | 0, 3, 1, 2 | [49, 127]
+          7, 7   | 32  | 0, 3, 1, 2 | [1, 7, 7, 32]
+          28, 28 | 128 | 0, 3, 1, 2 | [1, 28, 28, 128]
+          7, 7   | 128 | 0, 2, 1, 3 | [1, 7, 7, 128]
+          1, 20  | 288 | 0, 1, 3, 2 | [20, 3, 96]
+          1, 64  | 288 | 0, 1, 3, 2 | [1, 1, 64, 288]
+          """)
+  void aLayerWithFewPixelsForItsChannelsDoesNotTransposeThem(
+      String pixels, int channels, String order, String transposed) {
+    String text =
+        "input %%x : int8[1, %s, 32] %s %%y = transpose{order=[%s]}(%%c)"
+            .formatted(
+                pixels, Tuned.layer("%c", 32, channels, "1, 1", "1, 1", "0, 0, 0, 0"), order);
+
+    Snippet tuned = Tuned.by(text, new Transposes(Engine.U85), WrittenTransposes::beforeReshape);
+
+    assertThat(Tuned.shapes(tuned, Transpose.class, 0)).isEqualTo(transposed);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"192, '[49, 2, 96]'", "128, '[1, 7, 7, 128]'"})
+  void norDoesAWideDepthwiseLayer(int channels, String transposed) {
+    String text =
+        """
+        input %%x : int8[1, 7, 7, %d] %%w = %s %%b = %s
+        %%s = tosa.depthwise_conv2d{window=%s, input_zero_point=5}(%%x, %%w, %%b)
+        %%r = %s(%%s) %%c = tosa.clamp_codes{low=0, high=99}(%%r)
+        %%y = transpose{order=[0, 3, 1, 2]}(%%c)
+        """
+            .formatted(
+                channels,
+                Tuned.constant("int8", "3, 3, " + channels + ", 1"),
+                Tuned.constant("int32", "" + channels),
+                Tuned.window("3, 3", "1, 1", "1, 1, 1, 1"),
+                Tuned.rescale("int8", 38, 0));
+
+    Snippet tuned = Tuned.by(text, new Transposes(Engine.U85), WrittenTransposes::beforeReshape);
+
+    assertThat(Tuned.shapes(tuned, Transpose.class, 0)).isEqualTo(transposed);
   }
 
   @ParameterizedTest
