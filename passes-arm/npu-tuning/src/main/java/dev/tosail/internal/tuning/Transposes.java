@@ -50,11 +50,15 @@ final class Transposes implements Rule {
     if (whole && !b.hasOneUse(x)) {
       return Optional.empty();
     }
-    if (whole && engine == Engine.U85 && WrittenTransposes.isWritten(x)) {
-      return matrices(transpose.order(), x.shape())
-          .filter(shape -> shape.dim(0) == 1 && shape.dim(2) == x.shape().dim(-1))
-          .filter(unused -> WrittenTransposes.isFasterApart(x, transpose.order()))
-          .map(shape -> Formulas.reshape(b, apart(x, shape, b), node.shape()));
+    if (whole && engine == Engine.U85) {
+      if (WrittenTransposes.isFasterApart(x, transpose.order())) {
+        return matrices(transpose.order(), x.shape())
+            .filter(shape -> shape.dim(0) == 1 && shape.dim(2) == x.shape().dim(-1))
+            .map(shape -> Formulas.reshape(b, apart(x, shape, b), node.shape()));
+      }
+      if (WrittenTransposes.isWritten(x)) {
+        return Optional.empty();
+      }
     }
     AxisRuns runs = AxisRuns.fewest(node).orElseThrow();
     Shape merged = runs.merge(x.shape());

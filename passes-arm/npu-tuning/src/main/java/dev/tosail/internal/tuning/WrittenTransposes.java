@@ -22,6 +22,9 @@ import java.util.Optional;
  * weights for every few channels, and the layer takes up to a hundred times as long.
  */
 final class WrittenTransposes {
+  private static final int ROWS = 1;
+  private static final int CHANNELS = 3;
+
   /** How many channels share one read, at most, if they become the rows or else the columns. */
   private static final int ROWS_PER_READ = 2;
 
@@ -62,26 +65,41 @@ final class WrittenTransposes {
         .map(order -> Formulas.reshape(b, Formulas.transpose(b, written, order), node.shape()));
   }
 
-  /** Whether taking in a native order slows a layer by more than a transpose of its own takes. */
-  static boolean isFasterApart(Node written, Permutation order) {
-    Node sums = written;
-    while (sums.op() instanceof Rescale || FusedActivations.isActivation(sums)) {
+  /**
+   * Whether a layer would take in a native order of its result, and lose more than a transpose of
+   * its own takes.
+   */
+  static boolean isFasterApart(Node x, Permutation order) {
+    Node sums = x;
+    while (sums.op() instanceof Rescale
+        || FusedActivations.isActivation(sums)
+        || dropsLeadingOnes(sums)) {
       sums = sums.input(0);
     }
-    if (order.rank() != 4 || order.positionOf(3) == 3) {
+    if (!(sums.op() instanceof Conv2d || sums.op() instanceof DepthwiseConv2d)) {
       return false;
     }
-    Shape shape = written.shape();
-    int axis = order.positionOf(3);
-    int channels = shape.dim(3);
-    if (!(sums.op() instanceof Conv2d)) {
-      return sums.op() instanceof DepthwiseConv2d && axis == 1 && channels > MOST_DEPTHWISE_ROWS;
+    Shape shape = sums.shape();
+    int channels = shape.dim(CHANNELS);
+    int axis = order.positionOf(order.rank() - 1) + shape.rank() - order.rank();
+    if (axis == CHANNELS || sums.op() instanceof DepthwiseConv2d) {
+      return axis == ROWS && channels > MOST_DEPTHWISE_ROWS;
     }
     double weights = sums.input(1).shape().size();
-    double reads =
-        (double) channels / Math.min(shape.dim(axis), axis == 1 ? ROWS_PER_READ : COLUMNS_PER_READ);
-    double products = weights * shape.size(0, 3) * sums.input(0).type().dtype().bits() / Byte.SIZE;
-    return reads * weights / WEIGHTS_PER_CYCLE
-        > products / PRODUCTS_PER_CYCLE + CYCLES_TO_START + CYCLES_PER_ELEMENT * shape.size();
+    int perRead = Math.min(shape.dim(axis), axis == ROWS ? ROWS_PER_READ : COLUMNS_PER_READ);
+    int bytes = sums.input(0).type().dtype().bits() / Byte.SIZE;
+    double alone = weights * shape.size(0, CHANNELS) * bytes / PRODUCTS_PER_CYCLE;
+    return weights * channels / perRead / WEIGHTS_PER_CYCLE
+        > alone + CYCLES_TO_START + CYCLES_PER_ELEMENT * shape.size();
+  }
+
+  /** Vela sees through such a reshape. */
+  private static boolean dropsLeadingOnes(Node node) {
+    if (!(node.op() instanceof Reshape)) {
+      return false;
+    }
+    Shape operand = node.input(0).shape();
+    int dropped = operand.rank() - node.shape().rank();
+    return dropped > 0 && operand.replace(0, dropped).equals(node.shape());
   }
 }

@@ -100,6 +100,18 @@ class ShapesTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"288, '[20, 3, 96]'", "293, '[20, 293]'", "96, '[1, 1, 20, 96]'"})
+  void norThroughAReshapeThatVelaIgnores(int channels, String transposed) {
+    String text =
+        "input %%x : int8[1, 1, 20, 32] %s %%r = reshape{shape=[1, 20, %d]}(%%c) %%y = transpose{order=[0, 2, 1]}(%%r)"
+            .formatted(Tuned.layer("%c", 32, channels, "1, 1", "1, 1", "0, 0, 0, 0"), channels);
+
+    Snippet tuned = Tuned.by(text, new Transposes(Engine.U85), WrittenTransposes::beforeReshape);
+
+    assertThat(Tuned.shapes(tuned, Transpose.class, 0)).isEqualTo(transposed);
+  }
+
+  @ParameterizedTest
   @CsvSource({"192, '[49, 2, 96]'", "128, '[1, 7, 7, 128]'"})
   void norDoesAWideDepthwiseLayer(int channels, String transposed) {
     String text =
