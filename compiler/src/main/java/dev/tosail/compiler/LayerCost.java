@@ -1,11 +1,10 @@
 package dev.tosail.compiler;
 
+import com.google.common.collect.ListMultimap;
 import dev.tosail.internal.compiler.CompiledRegion;
 import dev.tosail.ir.Origin;
 import dev.tosail.spi.Backend;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * What the back end expects one of the model's layers to take on the accelerator.
@@ -17,18 +16,14 @@ import java.util.Map;
 public record LayerCost(Origin origin, long cycles, long sramBytes) {
   /** The layers that have an estimate, in the order in which they begin to run. */
   static List<LayerCost> of(List<CompiledRegion> regions) {
-    Map<Origin, LayerCost> layers = new LinkedHashMap<>();
-    for (CompiledRegion region : regions) {
-      for (Backend.Cost cost : region.compiled().costs()) {
-        Origin origin = region.tosa().operators().get(cost.operator()).origin();
-        layers.merge(
-            origin, new LayerCost(origin, cost.cycles(), cost.sramBytes()), LayerCost::plus);
-      }
-    }
-    return List.copyOf(layers.values());
+    ListMultimap<Origin, Backend.Cost> costs = CompiledRegion.costsByLayer(regions);
+    return costs.keySet().stream().map(layer -> of(layer, costs.get(layer))).toList();
   }
 
-  private LayerCost plus(LayerCost other) {
-    return new LayerCost(origin, cycles + other.cycles, Math.max(sramBytes, other.sramBytes));
+  private static LayerCost of(Origin layer, List<Backend.Cost> operations) {
+    return new LayerCost(
+        layer,
+        operations.stream().mapToLong(Backend.Cost::cycles).sum(),
+        operations.stream().mapToLong(Backend.Cost::sramBytes).max().orElseThrow());
   }
 }

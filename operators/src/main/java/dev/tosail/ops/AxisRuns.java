@@ -167,9 +167,10 @@ public record AxisRuns(List<Integer> starts) {
   }
 
   private List<Integer> each(int rank, IntBinaryOperator ofRun) {
-    return IntStream.range(0, starts.size())
-        .mapToObj(
-            i -> ofRun.applyAsInt(starts.get(i), i + 1 < starts.size() ? starts.get(i + 1) : rank))
-        .toList();
+    Integer[] each = new Integer[starts.size()];
+    for (int i = 0; i < each.length; i++) {
+      each[i] = ofRun.applyAsInt(starts.get(i), i + 1 < each.length ? starts.get(i + 1) : rank);
+    }
+    return List.of(each);
   }
 }

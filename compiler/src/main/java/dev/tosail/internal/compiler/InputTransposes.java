@@ -1,5 +1,6 @@
 package dev.tosail.internal.compiler;
 
+import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Graph;
@@ -101,17 +102,11 @@ public final class InputTransposes {
   /** What each of them takes, by the back end's estimate. */
   public static List<Diagnostic> advice(Compiled compiled) {
     List<Diagnostic> notes = new ArrayList<>();
-    Map<Origin, Long> spent = new HashMap<>();
-    for (CompiledRegion region : compiled.regions()) {
-      for (Backend.Cost cost : region.compiled().costs()) {
-        spent.merge(
-            region.tosa().operators().get(cost.operator()).origin(), cost.cycles(), Long::sum);
-      }
-    }
+    ListMultimap<Origin, Backend.Cost> spent = CompiledRegion.costsByLayer(compiled.regions());
     double least = LEAST_SHARE * compiled.estimate().cycles();
     for (Feed feed : of(compiled.lowered())) {
       Origin origin = feed.port.node().origin();
-      long cycles = spent.getOrDefault(origin, 0L);
+      long cycles = spent.get(origin).stream().mapToLong(Backend.Cost::cycles).sum();
       if (cycles > least) {
         notes.add(
             new Diagnostic(

@@ -64,17 +64,18 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
 
   /** Reads a header, and leaves the stream at the first element. */
   public static NpyHeader read(InputStream in) throws IOException {
-    ByteBuffer start = readFully(in, MAGIC.length() + 2);
-    if (!StandardCharsets.ISO_8859_1.decode(start).toString().startsWith(MAGIC)) {
+    byte[] start = readFully(in, MAGIC.length() + 2);
+    if (!new String(start, StandardCharsets.ISO_8859_1).startsWith(MAGIC)) {
       throw new IOException("it is not a NumPy array");
     }
-    boolean isFirstVersion = start.get(MAGIC.length()) == 1;
-    ByteBuffer size = readFully(in, isFirstVersion ? 2 : 4).order(ByteOrder.LITTLE_ENDIAN);
+    boolean isFirstVersion = start[MAGIC.length()] == 1;
+    ByteBuffer size =
+        ByteBuffer.wrap(readFully(in, isFirstVersion ? 2 : 4)).order(ByteOrder.LITTLE_ENDIAN);
     int length = isFirstVersion ? Short.toUnsignedInt(size.getShort()) : size.getInt();
     if (length < 0 || length > MAX_LENGTH) {
       throw new IOException("its header is damaged");
     }
-    String text = StandardCharsets.ISO_8859_1.decode(readFully(in, length)).toString();
+    String text = new String(readFully(in, length), StandardCharsets.ISO_8859_1);
     Matcher descr = DESCR.matcher(text);
     Matcher shape = SHAPE.matcher(text);
     if (!descr.find() || !shape.find()) {
@@ -84,7 +85,7 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
         descr.group(1).equals("[") ? "structured" : descr.group(1).replace("'", ""),
         FORTRAN.matcher(text).find(),
         sizes(shape.group(1)),
-        start.capacity() + size.capacity() + length);
+        start.length + size.capacity() + length);
   }
 
   private static List<Integer> sizes(String tuple) throws IOException {
@@ -148,15 +149,13 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
     return decode(readFully(in, (int) bytes(shape)), shape);
   }
 
-  private Tensor decode(ByteBuffer bytes, Shape shape) {
+  private Tensor decode(byte[] bytes, Shape shape) {
     TensorType type = storedType(shape);
     if (type.dtype() == DType.INT8) {
-      return Tensor.ofBytes(type, bytes.array());
+      return Tensor.ofBytes(type, bytes);
     }
-    Tensor tensor =
-        TensorBytes.decode(
-            type,
-            bytes.order(descr.startsWith(">") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN));
+    ByteOrder order = descr.startsWith(">") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
+    Tensor tensor = TensorBytes.decode(type, ByteBuffer.wrap(bytes).order(order));
     if (descr.charAt(1) != 'u' || type.dtype() == DType.UINT8) {
       return tensor;
     }
@@ -178,7 +177,7 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
         : tensor;
   }
 
-  private static ByteBuffer readFully(InputStream in, int count) throws IOException {
+  private static byte[] readFully(InputStream in, int count) throws IOException {
     // Only a header vouches for the count, so much memory is spent only as the bytes arrive.
     byte[] bytes = new byte[Math.min(count, MAX_BYTES_ON_TRUST)];
     for (int at = 0; at < count; at = bytes.length) {
@@ -189,6 +188,6 @@ public record NpyHeader(String descr, boolean fortranOrder, List<Integer> dims, 
         throw new IOException("it ends too early");
       }
     }
-    return ByteBuffer.wrap(bytes);
+    return bytes;
   }
 }

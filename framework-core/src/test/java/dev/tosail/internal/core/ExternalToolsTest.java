@@ -89,6 +89,12 @@ class ExternalToolsTest {
   }
 
   @Test
+  void aGivenFileThatTheToolChangesCountsAsWritten() throws IOException {
+    environment.put("ACME", script("own", "[ -e in.bin ] && printf A > in.bin").toString());
+    assertThat(run().files().get("in.bin")).containsExactly('A');
+  }
+
+  @Test
   void tellsOnceOfACopyOfAnotherVersion() throws IOException {
     String pinned = TOOL.requirement().replaceFirst(".*==", "");
     for (String version : List.of(pinned, pinned + ".7")) {

@@ -1,6 +1,5 @@
 package dev.tosail.internal.tuning;
 
-import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import dev.tosail.ir.Graph;
@@ -17,6 +16,7 @@ import dev.tosail.ops.Transpose;
 import dev.tosail.ops.tosa.CodeOp;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Rescale;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -113,11 +113,11 @@ final class ShapeCosts {
 
   private long copies(Node tensor, View view) {
     Shape held = view.of(tensor, tensor.shape());
-    Set<Shape> wanted =
-        readings.get(tensor).stream()
-            .map(reading -> view.of(reading.reader, reading.operand.shape()))
-            .collect(ImmutableSet.toImmutableSet());
-    long others = wanted.stream().filter(shape -> !shape.equals(held)).count();
+    Set<Shape> wanted = new HashSet<>();
+    for (Reading reading : readings.get(tensor)) {
+      wanted.add(view.of(reading.reader, reading.operand.shape()));
+    }
+    long others = wanted.size() - (wanted.contains(held) ? 1 : 0);
     if (others == 0) {
       return 0;
     }

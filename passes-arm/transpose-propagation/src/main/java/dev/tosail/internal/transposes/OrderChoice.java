@@ -9,6 +9,7 @@ import dev.tosail.ir.Permutation;
 import dev.tosail.ops.Relayout;
 import dev.tosail.ops.Slice;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,7 @@ final class OrderChoice {
   private final Candidates candidates;
   private final CostNetwork network = new CostNetwork();
   private final Map<Node, CostNetwork.Variable> variables = new LinkedHashMap<>();
+  private final Map<Node, List<Demand>> demands = new HashMap<>();
 
   /** Outweighs the costs that settle ties: 1 for each node that changes, and those of slices. */
   private final long costOfByte;
@@ -147,6 +149,10 @@ final class OrderChoice {
   }
 
   private List<Demand> demands(Node node) {
+    return demands.computeIfAbsent(node, this::findDemands);
+  }
+
+  private List<Demand> findDemands(Node node) {
     return Stream.concat(
             candidates.readersOf(node).stream()
                 .map(
