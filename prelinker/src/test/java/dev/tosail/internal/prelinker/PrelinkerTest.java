@@ -32,18 +32,18 @@ class PrelinkerTest {
 
   @Test
   void prelinkedCodeGivesWhatTheJdksLinkingGives() throws Exception {
-    Path jar = specimenIn(PACKAGE);
+    Path jar = idiomsIn(PACKAGE);
     prelink();
 
     try (URLClassLoader alone = new URLClassLoader(new URL[] {jar.toUri().toURL()}, null)) {
-      Object prelinked = alone.loadClass(Specimen.class.getName()).getConstructor().newInstance();
-      assertThat(((Supplier<?>) prelinked).get()).isEqualTo(new Specimen().get());
+      Object prelinked = alone.loadClass(Idioms.class.getName()).getConstructor().newInstance();
+      assertThat(((Supplier<?>) prelinked).get()).isEqualTo(new Idioms().get());
     }
   }
 
   @Test
   void onlyToStringAndSerializableLambdasAreLeftToTheJvm() throws Exception {
-    Path jar = specimenIn(PACKAGE);
+    Path jar = idiomsIn(PACKAGE);
     assertThat(sites(jar)).contains("metafactory get", "bootstrap equals", "bootstrap hashCode");
 
     prelink();
@@ -53,7 +53,7 @@ class PrelinkerTest {
 
   @Test
   void theBuildStaysReproducible() throws Exception {
-    Path jar = specimenIn(PACKAGE);
+    Path jar = idiomsIn(PACKAGE);
     prelink();
     byte[] once = Files.readAllBytes(jar);
 
@@ -67,7 +67,7 @@ class PrelinkerTest {
 
   @Test
   void aLibrarysJarIsLeftAlone() throws Exception {
-    Path jar = specimenIn("org/library/");
+    Path jar = idiomsIn("org/library/");
     byte[] before = Files.readAllBytes(jar);
 
     prelink();
@@ -79,11 +79,11 @@ class PrelinkerTest {
     Prelinker.main(new String[] {folder.toString()});
   }
 
-  private Path specimenIn(String prefix) throws Exception {
-    Path jar = folder.resolve("specimen.jar");
-    Path compiled = Path.of(Specimen.class.getResource("Specimen.class").toURI()).getParent();
+  private Path idiomsIn(String prefix) throws Exception {
+    Path jar = folder.resolve("idioms.jar");
+    Path compiled = Path.of(Idioms.class.getResource("Idioms.class").toURI()).getParent();
     try (ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(jar));
-        DirectoryStream<Path> classes = Files.newDirectoryStream(compiled, "Specimen*")) {
+        DirectoryStream<Path> classes = Files.newDirectoryStream(compiled, "Idioms*")) {
       for (Path file : classes) {
         ZipEntry entry = new ZipEntry(prefix + file.getFileName());
         entry.setTimeLocal(BUILT);

@@ -117,7 +117,7 @@ final class ShapeCosts {
     for (Reading reading : readings.get(tensor)) {
       wanted.add(view.of(reading.reader, reading.operand.shape()));
     }
-    long others = wanted.size() - (wanted.contains(held) ? 1 : 0);
+    int others = wanted.size() - (wanted.contains(held) ? 1 : 0);
     if (others == 0) {
       return 0;
     }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -19,7 +20,8 @@ import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
 
 /** Uses each kind of lambda and of record field, and lists what they give. */
-public final class Specimen implements Supplier<List<Object>> {
+@SuppressWarnings({"UnnecessaryLambda", "IdentityBinaryExpression", "EqualsNull"})
+public final class Idioms implements Supplier<List<Object>> {
   private final List<Object> results = new ArrayList<>();
 
   private record Point(int x, long y, double z, float w, char c, boolean b, String s) {}
@@ -83,7 +85,7 @@ public final class Specimen implements Supplier<List<Object>> {
     BiFunction<String, String, List<String>> varargs = Arrays::asList;
     Function<CharSequence, Integer> unbound = CharSequence::length;
     Consumer<Object> dropsResult = results::add;
-    LongConsumer dropsWideResult = Long::reverse;
+    LongConsumer dropsWideResult = new AtomicLong()::addAndGet;
     dropsWideResult.accept(1);
     dropsResult.accept(unbound.apply(constructor.apply("four")));
     results.add(hidden.get() + " " + array.apply(2).length + varargs.apply("a", "b"));
