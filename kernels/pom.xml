@@ -47,11 +47,12 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <executions>
-          <!-- With the launchers' options, on which the speed of the vector loops depends. -->
+          <!-- With the launchers' options, on which the speed of the vector loops depends, and without
+               type profiles, on which it must not. -->
           <execution>
             <id>default-test</id>
             <configuration>
-              <argLine>"@${project.basedir}/../cli/src/dist/conf/jvm.options"</argLine>
+              <argLine>"@${project.basedir}/../cli/src/dist/conf/jvm.options" -XX:TypeProfileWidth=0</argLine>
             </configuration>
           </execution>
           <!-- The same tests again, as a library user runs who has not added the module. -->

@@ -11,7 +11,7 @@ final class ExactProduct {
   private static final int MOST_TERMS = (1 << 24) / (Digits.BASE * Digits.BASE);
 
   private final Panels right;
-  private final int[][] chunks;
+  private final int chunk;
   private final Panels block;
   private final float[] zeros = new float[Panels.WIDTH];
   private final float[] sums = new float[Panels.HEIGHT * Panels.WIDTH];
@@ -19,7 +19,7 @@ final class ExactProduct {
   /** For products of at most so many rows. */
   ExactProduct(Panels right, int rows) {
     this.right = right;
-    chunks = Sizes.split(right.offsets(), MOST_TERMS);
+    chunk = right.chunk(MOST_TERMS);
     block = new Panels(Panels.HEIGHT, right.depth(), Math.min(rows, BLOCK_ROWS));
   }
 
@@ -35,15 +35,14 @@ final class ExactProduct {
   }
 
   private void accumulatePanel(int panel, int rows, long place, long[] out, int first) {
-    int term = 0;
-    for (int[] chunk : chunks) {
+    for (int term = 0; term < right.terms(); term += chunk) {
       for (int row = 0; row < rows; row += Panels.HEIGHT) {
         Loops.BEST.tile(
             block.packed(),
             block.at(row / Panels.HEIGHT, term),
             right.packed(),
-            right.at(panel, 0),
-            chunk,
+            right.at(panel, term),
+            Math.min(chunk, right.terms() - term),
             zeros,
             0,
             0,
@@ -52,7 +51,6 @@ final class ExactProduct {
             Panels.WIDTH);
         addSums(place, Math.min(Panels.HEIGHT, rows - row), panel, out, first + row);
       }
-      term += chunk.length;
     }
   }
 

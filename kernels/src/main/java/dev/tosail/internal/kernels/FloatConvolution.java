@@ -11,10 +11,10 @@ import java.util.function.IntConsumer;
  */
 public final class FloatConvolution {
   /** The filters that pass over a tile's input while it is in the first-level cache. */
-  private static final int BLOCK_FILTERS = 4 * Panels.HEIGHT;
+  private static final int BLOCK_FILTERS = 64;
 
-  /** The most rows of input, in all channels, for one call of the tile, so that they fit there. */
-  private static final int CHUNK_ROWS = 100;
+  /** The most floats of input for one call of the tile, so that they fit there. */
+  private static final int CHUNK_FLOATS = 4096;
 
   private final Window2d window;
   private final int groups;
@@ -26,7 +26,7 @@ public final class FloatConvolution {
   private final Bands bands;
   private final int depth;
 
-  /** The offsets of the taps, some channels at a time. */
+  /** The offsets of the taps, in pieces for the tile. */
   private final int[][] chunks;
 
   /** The filters of each group, if they are tiled. */
@@ -52,8 +52,7 @@ public final class FloatConvolution {
         new Bands(window, groupChannels, tiled ? Loops.BEST.tileWidth() : Loops.BEST.stripWidth());
     int[] offsets = bands.offsets();
     depth = offsets.length;
-    chunks =
-        tiled ? Sizes.split(offsets, CHUNK_ROWS * window.kernelWidth()) : new int[][] {offsets};
+
     this.weights = tiled ? new float[0] : weights;
     panels = new Panels[tiled ? groups : 0];
     Arrays.setAll(
@@ -61,10 +60,23 @@ public final class FloatConvolution {
         group ->
             Panels.ofLines(
                 Panels.HEIGHT, weights, group * groupFilters * depth, depth, groupFilters));
+    chunks =
+        tiled
+            ? split(offsets, panels[0].chunk(CHUNK_FLOATS / Panels.WIDTH))
+            : new int[][] {offsets};
     starts = new float[Sizes.product(outChannels + filters - groupFilters, Panels.WIDTH)];
     for (int filter = 0; filter < outChannels; filter++) {
       Arrays.fill(starts, filter * Panels.WIDTH, (filter + 1) * Panels.WIDTH, bias[filter]);
     }
+  }
+
+  /** There is one piece at least. */
+  private static int[][] split(int[] array, int length) {
+    int[][] pieces = new int[Math.max(1, Sizes.ceilDiv(array.length, length))][];
+    Arrays.setAll(
+        pieces,
+        i -> Arrays.copyOfRange(array, i * length, Math.min(array.length, (i + 1) * length)));
+    return pieces;
   }
 
   /**
@@ -114,6 +126,7 @@ public final class FloatConvolution {
     private final float high;
     private final float[] input = bands.newInput(0);
     private final float[] results = new float[blockFilters * bands.resultSize()];
+    private final float[] patches = new float[tiled ? (chunks[0].length + 1) * Panels.WIDTH : 0];
     private int loaded = -1;
 
     Worker(float[] nchw, float[] out, float low, float high) {
@@ -161,15 +174,19 @@ public final class FloatConvolution {
       int term = 0;
       for (int[] chunk : chunks) {
         boolean isFirst = term == 0;
+        int terms = Sizes.roundUp(chunk.length, Loops.TERMS_AT_ONCE);
+        // An infinity that is left there would not vanish in a product with 0.
+        Arrays.fill(patches, chunk.length * Panels.WIDTH, terms * Panels.WIDTH, 0);
         for (int at = 0; at < end; at = bands.next(at)) {
+          Loops.BEST.gather(input, at, chunk, patches);
           for (int row = 0; row < count; row += Panels.HEIGHT) {
             int to = row * stride + at;
             Loops.BEST.tile(
                 filters.packed(),
                 filters.at(firstPanel + row / Panels.HEIGHT, term),
-                input,
-                at,
-                chunk,
+                patches,
+                0,
+                terms,
                 isFirst ? starts : results,
                 isFirst ? (filter + row) * Panels.WIDTH : to,
                 isFirst ? Panels.WIDTH : stride,

@@ -16,15 +16,13 @@ public final class FloatLinear {
   private static final int CHUNK_FLOATS = 4096;
 
   private final Panels weights;
-  private final int[] offsets;
-  private final int[][] chunks;
+  private final int chunk;
   private final float[] bias;
 
   FloatLinear(Panels weights, float[] bias) {
     this.weights = weights;
     this.bias = Arrays.copyOf(bias, weights.count() * Panels.WIDTH);
-    offsets = weights.offsets();
-    chunks = Sizes.split(offsets, CHUNK_FLOATS / Panels.WIDTH);
+    chunk = weights.chunk(CHUNK_FLOATS / Panels.WIDTH);
   }
 
   /** Prepares a layer with one bias for each output feature. The arrays are not kept. */
@@ -103,8 +101,8 @@ public final class FloatLinear {
 
     private void wholeTiles(int count, int panel, int corner) {
       int columns = weights.lines();
-      int term = 0;
-      for (int[] chunk : chunks) {
+      // Without terms, one call still writes the bias.
+      for (int term = 0; term == 0 || term < weights.terms(); term += chunk) {
         boolean isFirst = term == 0;
         for (int tile = 0; tile < count; tile++) {
           int to = corner + tile * Panels.HEIGHT * columns;
@@ -112,8 +110,8 @@ public final class FloatLinear {
               block.packed(),
               block.at(tile, term),
               weights.packed(),
-              weights.at(panel, 0),
-              chunk,
+              weights.at(panel, term),
+              Math.min(chunk, weights.terms() - term),
               isFirst ? bias : out,
               isFirst ? panel * Panels.WIDTH : to,
               isFirst ? 0 : columns,
@@ -121,7 +119,6 @@ public final class FloatLinear {
               to,
               columns);
         }
-        term += chunk.length;
       }
     }
 
@@ -132,7 +129,7 @@ public final class FloatLinear {
           block.at(tile, 0),
           weights.packed(),
           weights.at(panel, 0),
-          offsets,
+          weights.terms(),
           bias,
           panel * Panels.WIDTH,
           0,

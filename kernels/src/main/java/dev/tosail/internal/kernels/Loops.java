@@ -29,6 +29,9 @@ interface Loops {
     return length < GROUP ? PLAIN : BEST;
   }
 
+  /** A tile takes its terms in pairs, which halves the instructions that it spends on counting. */
+  int TERMS_AT_ONCE = 2;
+
   int tileRows();
 
   int tileWidth();
@@ -39,7 +42,8 @@ interface Loops {
    * Adds the product of two matrices to a tile of {@link #tileRows} by {@link #tileWidth}.
    *
    * @param a has term {@code k} of its row {@code i} at {@code aAt + k * tileRows() + i}
-   * @param b has its row {@code k} at {@code bAt + offsets[k]}
+   * @param b has its row {@code k} at {@code bAt + k * tileWidth()}
+   * @param terms a multiple of {@link #TERMS_AT_ONCE}
    * @param start has the initial sums of row {@code i} at {@code startAt + i * startStride}
    * @param c receives row {@code i} at {@code cAt + i * cStride}
    */
@@ -48,7 +52,7 @@ interface Loops {
       int aAt,
       float[] b,
       int bAt,
-      int[] offsets,
+      int terms,
       float[] start,
       int startAt,
       int startStride,
@@ -56,7 +60,14 @@ interface Loops {
       int cAt,
       int cStride);
 
-  /** Like {@link #tile}, for a single row of {@link #stripWidth}. */
+  /** Lays out a right operand of {@link #tile} from rows at {@code bAt + offsets[k]}. */
+  void gather(float[] b, int bAt, int[] offsets, float[] panel);
+
+  /**
+   * Like {@link #tile}, for a single row of {@link #stripWidth}.
+   *
+   * @param b has its row {@code k} at {@code bAt + offsets[k]}
+   */
   void strip(
       float[] a, int aAt, float[] b, int bAt, int[] offsets, float start, float[] c, int cAt);
 

@@ -10,6 +10,7 @@ final class Panels {
 
   private final int span;
   private final int depth;
+  private final int terms;
   private final int lines;
   private final int count;
   private final float[] packed;
@@ -22,7 +23,8 @@ final class Panels {
     this.depth = depth;
     this.lines = lines;
     count = Sizes.ceilDiv(lines, span);
-    packed = new float[Sizes.product(count, depth, span)];
+    terms = Sizes.roundUp(depth, Loops.TERMS_AT_ONCE);
+    packed = new float[Sizes.product(count, terms, span)];
   }
 
   /** Of a matrix that is stored line by line, as weights are, from an index on. */
@@ -66,13 +68,15 @@ final class Panels {
     }
   }
 
-  /** Where each term lies from the start of a panel. */
-  int[] offsets() {
-    int[] offsets = new int[depth];
-    for (int k = 0; k < depth; k++) {
-      offsets[k] = k * span;
-    }
-    return offsets;
+  /** The depth, and the zeros after it that fill the tile's last turn. */
+  int terms() {
+    return terms;
+  }
+
+  /** How many terms go into one call of the tile, for even pieces of at most so many. */
+  int chunk(int most) {
+    int some = Math.max(1, terms);
+    return Sizes.roundUp(Sizes.ceilDiv(some, Sizes.ceilDiv(some, most)), Loops.TERMS_AT_ONCE);
   }
 
   float[] packed() {
@@ -81,7 +85,7 @@ final class Panels {
 
   /** Where a term of a panel lies in {@link #packed}. */
   int at(int panel, int term) {
-    return (panel * depth + term) * span;
+    return (panel * terms + term) * span;
   }
 
   int depth() {

@@ -28,7 +28,7 @@ final class PlainLoops implements Loops {
       int aAt,
       float[] b,
       int bAt,
-      int[] offsets,
+      int terms,
       float[] start,
       int startAt,
       int startStride,
@@ -43,10 +43,10 @@ final class PlainLoops implements Loops {
     float right2 = start[startAt + 2 * startStride + 1];
     float left3 = start[startAt + 3 * startStride];
     float right3 = start[startAt + 3 * startStride + 1];
-    for (int k = 0; k < offsets.length; k++) {
+    for (int k = 0; k < terms; k++) {
       int term = aAt + k * tileRows();
-      float left = b[bAt + offsets[k]];
-      float right = b[bAt + offsets[k] + 1];
+      float left = b[bAt + 2 * k];
+      float right = b[bAt + 2 * k + 1];
       left0 = fma(a[term], left, left0);
       right0 = fma(a[term], right, right0);
       left1 = fma(a[term + 1], left, left1);
@@ -64,6 +64,14 @@ final class PlainLoops implements Loops {
     c[cAt + 2 * cStride + 1] = right2;
     c[cAt + 3 * cStride] = left3;
     c[cAt + 3 * cStride + 1] = right3;
+  }
+
+  @Override
+  public void gather(float[] b, int bAt, int[] offsets, float[] panel) {
+    for (int k = 0; k < offsets.length; k++) {
+      panel[2 * k] = b[bAt + offsets[k]];
+      panel[2 * k + 1] = b[bAt + offsets[k] + 1];
+    }
   }
 
   @Override

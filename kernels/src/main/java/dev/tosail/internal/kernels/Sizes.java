@@ -1,7 +1,5 @@
 package dev.tosail.internal.kernels;
 
-import java.util.Arrays;
-
 /** Arithmetic on array sizes. */
 final class Sizes {
   private Sizes() {}
@@ -12,18 +10,6 @@ final class Sizes {
 
   static int roundUp(int size, int multiple) {
     return ceilDiv(size, multiple) * multiple;
-  }
-
-  /** Cuts an array into even pieces, one at least. */
-  static int[][] split(int[] array, int longest) {
-    int[][] pieces = new int[Math.max(1, ceilDiv(array.length, longest))][];
-    long length = array.length;
-    for (int i = 0; i < pieces.length; i++) {
-      pieces[i] =
-          Arrays.copyOfRange(
-              array, (int) (length * i / pieces.length), (int) (length * (i + 1) / pieces.length));
-    }
-    return pieces;
   }
 
   /** Throws rather than overflow. */

@@ -13,9 +13,9 @@ import jdk.incubator.vector.VectorSpecies;
 
 /**
  * {@link PlainLoops} on the Vector API. Sums are spelled out as locals because a vector that is
- * stored, or crosses a call that is not inlined, leaves its register for the heap. No method is
- * called on a vector that a loop carries, or that was just reinterpreted: the JIT knows its class
- * only from a profile, which may come too late.
+ * stored, or crosses a call that is not inlined, leaves its register for the heap. The JIT knows
+ * the class of a vector that a loop carries, or that was just reinterpreted, only from a profile,
+ * which may come too late. So such a vector is cast to that class, or is only an argument.
  */
 final class VectorLoops implements Loops {
   private static final VectorSpecies<Float> FLOATS =
@@ -23,6 +23,10 @@ final class VectorLoops implements Loops {
           ? FloatVector.SPECIES_512
           : FloatVector.SPECIES_PREFERRED;
   private static final VectorSpecies<Integer> INTS = FLOATS.withLanes(int.class);
+  private static final Class<? extends FloatVector> FLOAT_VECTOR =
+      FLOATS.vectorType().asSubclass(FloatVector.class);
+  private static final Class<? extends IntVector> INT_VECTOR =
+      INTS.vectorType().asSubclass(IntVector.class);
   private static final int LANES = FLOATS.length();
 
   /**
@@ -33,8 +37,10 @@ final class VectorLoops implements Loops {
 
   private static final int ROWS = TALL ? 8 : 4;
 
-  private static final IntVector ZERO = IntVector.zero(INTS);
-  private static final IntVector LANE_NUMBERS = ZERO.addIndex(1);
+  /** For the rows that a short tile lacks. Any value but a constant would occupy a register. */
+  private static final FloatVector UNUSED = FloatVector.zero(FLOATS);
+
+  private static final IntVector LANE_NUMBERS = IntVector.zero(INTS).addIndex(1);
 
   @Override
   public int tileRows() {
@@ -57,7 +63,7 @@ final class VectorLoops implements Loops {
       int aAt,
       float[] b,
       int bAt,
-      int[] offsets,
+      int terms,
       float[] start,
       int startAt,
       int startStride,
@@ -73,24 +79,24 @@ final class VectorLoops implements Loops {
     FloatVector left3 = FloatVector.fromArray(FLOATS, start, startAt + 3 * startStride);
     FloatVector right3 = FloatVector.fromArray(FLOATS, start, startAt + 3 * startStride + LANES);
     FloatVector left4 =
-        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 4 * startStride) : left0;
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 4 * startStride) : UNUSED;
     FloatVector right4 =
-        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 4 * startStride + LANES) : right0;
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 4 * startStride + LANES) : UNUSED;
     FloatVector left5 =
-        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 5 * startStride) : left0;
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 5 * startStride) : UNUSED;
     FloatVector right5 =
-        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 5 * startStride + LANES) : right0;
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 5 * startStride + LANES) : UNUSED;
     FloatVector left6 =
-        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 6 * startStride) : left0;
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 6 * startStride) : UNUSED;
     FloatVector right6 =
-        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 6 * startStride + LANES) : right0;
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 6 * startStride + LANES) : UNUSED;
     FloatVector left7 =
-        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 7 * startStride) : left0;
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 7 * startStride) : UNUSED;
     FloatVector right7 =
-        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 7 * startStride + LANES) : right0;
-    int end = aAt + offsets.length * ROWS;
-    for (int term = aAt, k = 0; term < end; term += ROWS, k++) {
-      int row = bAt + offsets[k];
+        TALL ? FloatVector.fromArray(FLOATS, start, startAt + 7 * startStride + LANES) : UNUSED;
+    // Each turn takes eight factors: one term of a tall tile, or else two. More would spill.
+    int end = bAt + terms * 2 * LANES;
+    for (int term = aAt, row = bAt; row < end; term += 8, row += 8 / ROWS * 2 * LANES) {
       FloatVector left = FloatVector.fromArray(FLOATS, b, row);
       FloatVector right = FloatVector.fromArray(FLOATS, b, row + LANES);
       FloatVector factor = FloatVector.broadcast(FLOATS, a[term]);
@@ -118,25 +124,51 @@ final class VectorLoops implements Loops {
         factor = FloatVector.broadcast(FLOATS, a[term + 7]);
         left7 = factor.fma(left, left7);
         right7 = factor.fma(right, right7);
+      } else {
+        left = FloatVector.fromArray(FLOATS, b, row + 2 * LANES);
+        right = FloatVector.fromArray(FLOATS, b, row + 3 * LANES);
+        factor = FloatVector.broadcast(FLOATS, a[term + 4]);
+        left0 = factor.fma(left, left0);
+        right0 = factor.fma(right, right0);
+        factor = FloatVector.broadcast(FLOATS, a[term + 5]);
+        left1 = factor.fma(left, left1);
+        right1 = factor.fma(right, right1);
+        factor = FloatVector.broadcast(FLOATS, a[term + 6]);
+        left2 = factor.fma(left, left2);
+        right2 = factor.fma(right, right2);
+        factor = FloatVector.broadcast(FLOATS, a[term + 7]);
+        left3 = factor.fma(left, left3);
+        right3 = factor.fma(right, right3);
       }
     }
-    left0.intoArray(c, cAt);
-    right0.intoArray(c, cAt + LANES);
-    left1.intoArray(c, cAt + cStride);
-    right1.intoArray(c, cAt + cStride + LANES);
-    left2.intoArray(c, cAt + 2 * cStride);
-    right2.intoArray(c, cAt + 2 * cStride + LANES);
-    left3.intoArray(c, cAt + 3 * cStride);
-    right3.intoArray(c, cAt + 3 * cStride + LANES);
+    FLOAT_VECTOR.cast(left0).intoArray(c, cAt);
+    FLOAT_VECTOR.cast(right0).intoArray(c, cAt + LANES);
+    FLOAT_VECTOR.cast(left1).intoArray(c, cAt + cStride);
+    FLOAT_VECTOR.cast(right1).intoArray(c, cAt + cStride + LANES);
+    FLOAT_VECTOR.cast(left2).intoArray(c, cAt + 2 * cStride);
+    FLOAT_VECTOR.cast(right2).intoArray(c, cAt + 2 * cStride + LANES);
+    FLOAT_VECTOR.cast(left3).intoArray(c, cAt + 3 * cStride);
+    FLOAT_VECTOR.cast(right3).intoArray(c, cAt + 3 * cStride + LANES);
     if (TALL) {
-      left4.intoArray(c, cAt + 4 * cStride);
-      right4.intoArray(c, cAt + 4 * cStride + LANES);
-      left5.intoArray(c, cAt + 5 * cStride);
-      right5.intoArray(c, cAt + 5 * cStride + LANES);
-      left6.intoArray(c, cAt + 6 * cStride);
-      right6.intoArray(c, cAt + 6 * cStride + LANES);
-      left7.intoArray(c, cAt + 7 * cStride);
-      right7.intoArray(c, cAt + 7 * cStride + LANES);
+      FLOAT_VECTOR.cast(left4).intoArray(c, cAt + 4 * cStride);
+      FLOAT_VECTOR.cast(right4).intoArray(c, cAt + 4 * cStride + LANES);
+      FLOAT_VECTOR.cast(left5).intoArray(c, cAt + 5 * cStride);
+      FLOAT_VECTOR.cast(right5).intoArray(c, cAt + 5 * cStride + LANES);
+      FLOAT_VECTOR.cast(left6).intoArray(c, cAt + 6 * cStride);
+      FLOAT_VECTOR.cast(right6).intoArray(c, cAt + 6 * cStride + LANES);
+      FLOAT_VECTOR.cast(left7).intoArray(c, cAt + 7 * cStride);
+      FLOAT_VECTOR.cast(right7).intoArray(c, cAt + 7 * cStride + LANES);
+    }
+  }
+
+  @Override
+  public void gather(float[] b, int bAt, int[] offsets, float[] panel) {
+    for (int k = 0; k < offsets.length; k++) {
+      int row = bAt + offsets[k];
+      FLOAT_VECTOR.cast(FloatVector.fromArray(FLOATS, b, row)).intoArray(panel, 2 * LANES * k);
+      FLOAT_VECTOR
+          .cast(FloatVector.fromArray(FLOATS, b, row + LANES))
+          .intoArray(panel, 2 * LANES * k + LANES);
     }
   }
 
@@ -155,10 +187,10 @@ final class VectorLoops implements Loops {
       sum2 = factor.fma(FloatVector.fromArray(FLOATS, b, row + 2 * LANES), sum2);
       sum3 = factor.fma(FloatVector.fromArray(FLOATS, b, row + 3 * LANES), sum3);
     }
-    sum0.intoArray(c, cAt);
-    sum1.intoArray(c, cAt + LANES);
-    sum2.intoArray(c, cAt + 2 * LANES);
-    sum3.intoArray(c, cAt + 3 * LANES);
+    FLOAT_VECTOR.cast(sum0).intoArray(c, cAt);
+    FLOAT_VECTOR.cast(sum1).intoArray(c, cAt + LANES);
+    FLOAT_VECTOR.cast(sum2).intoArray(c, cAt + 2 * LANES);
+    FLOAT_VECTOR.cast(sum3).intoArray(c, cAt + 3 * LANES);
   }
 
   @Override
@@ -168,7 +200,7 @@ final class VectorLoops implements Loops {
       for (int offset : offsets) {
         max = FloatVector.fromArray(FLOATS, b, bAt + offset + lane).max(max);
       }
-      max.intoArray(c, cAt + lane);
+      FLOAT_VECTOR.cast(max).intoArray(c, cAt + lane);
     }
   }
 
@@ -177,13 +209,14 @@ final class VectorLoops implements Loops {
     IntVector low = IntVector.fromArray(INTS, lows, 0);
     IntVector high = IntVector.fromArray(INTS, highs, 0);
     for (int i = at; i < at + length; i += LANES) {
-      IntVector bits = ZERO.or(FloatVector.fromArray(FLOATS, values, i).reinterpretAsInts());
+      FloatVector value = FLOAT_VECTOR.cast(FloatVector.fromArray(FLOATS, values, i));
+      IntVector bits = INT_VECTOR.cast(value.reinterpretAsInts());
       IntVector rank = bits.lanewise(XOR, bits.lanewise(ASHR, 31).lanewise(LSHR, 1));
       low = rank.min(low);
       high = rank.max(high);
     }
-    low.intoArray(lows, 0);
-    high.intoArray(highs, 0);
+    INT_VECTOR.cast(low).intoArray(lows, 0);
+    INT_VECTOR.cast(high).intoArray(highs, 0);
   }
 
   @Override
@@ -196,8 +229,8 @@ final class VectorLoops implements Loops {
         sum = term.add(sum);
         squares = term.fma(term, squares);
       }
-      sum.intoArray(sums, lane);
-      squares.intoArray(sums, GROUP + lane);
+      FLOAT_VECTOR.cast(sum).intoArray(sums, lane);
+      FLOAT_VECTOR.cast(squares).intoArray(sums, GROUP + lane);
     }
   }
 
@@ -205,7 +238,8 @@ final class VectorLoops implements Loops {
   public void binSlots(
       float[] values, int at, int length, int widthExponent, int origin, int[] slots) {
     for (int i = 0; i < length; i += LANES) {
-      IntVector bits = ZERO.or(FloatVector.fromArray(FLOATS, values, at + i).reinterpretAsInts());
+      FloatVector value = FLOAT_VECTOR.cast(FloatVector.fromArray(FLOATS, values, at + i));
+      IntVector bits = INT_VECTOR.cast(value.reinterpretAsInts());
       IntVector magnitude = bits.and(Integer.MAX_VALUE);
       IntVector shift =
           IntVector.broadcast(INTS, widthExponent + PlainLoops.UNIT_EXPONENT)
@@ -233,7 +267,7 @@ final class VectorLoops implements Loops {
       for (int k = 1; k < coefficients.length; k++) {
         sum = square.fma(sum, FloatVector.broadcast(FLOATS, coefficients[k]));
       }
-      value.mul(sum).intoArray(y, i);
+      FLOAT_VECTOR.cast(value.mul(sum)).intoArray(y, i);
     }
   }
 
@@ -256,14 +290,19 @@ final class VectorLoops implements Loops {
               .mul(square)
               .add(rest.mul(Exponential.C3).add(Exponential.C2));
       IntVector fields =
-          IntVector.broadcast(INTS, Exponential.TO_FIELDS).add(shifted.reinterpretAsInts());
+          IntVector.broadcast(INTS, Exponential.TO_FIELDS)
+              .add(FLOAT_VECTOR.cast(shifted).reinterpretAsInts());
       IntVector half = fields.lanewise(ASHR, 1);
-      tail.mul(square)
-          .add(rest)
-          .add(1)
-          .mul(half.lanewise(LSHL, Exponential.FRACTION_BITS).reinterpretAsFloats())
-          .mul(fields.sub(half).lanewise(LSHL, Exponential.FRACTION_BITS).reinterpretAsFloats())
-          .intoArray(values, i);
+      IntVector first = INT_VECTOR.cast(half.lanewise(LSHL, Exponential.FRACTION_BITS));
+      IntVector second =
+          INT_VECTOR.cast(fields.sub(half).lanewise(LSHL, Exponential.FRACTION_BITS));
+      FloatVector power =
+          tail.mul(square)
+              .add(rest)
+              .add(1)
+              .mul(first.reinterpretAsFloats())
+              .mul(second.reinterpretAsFloats());
+      FLOAT_VECTOR.cast(power).intoArray(values, i);
     }
   }
 }

@@ -44,6 +44,18 @@ class FloatConvolutionTest {
     check(new Random(3), Samples.same(2, 300, 23, 17, 3), 13, 1);
   }
 
+  /** The term that fills the last piece must not be what an earlier piece has left. */
+  @Example
+  void nanStaysInItsPixelAtAnOddDepthOfSeveralPieces() {
+    Random random = new Random(8);
+    Window2d window = Samples.same(1, 2049, 1, 40, 1);
+    float[] x = Samples.wholeFloats(random, window.inSize());
+    for (int lastPixel = 39; lastPixel < x.length; lastPixel += 40) {
+      x[lastPixel] = Float.NaN;
+    }
+    check(random, window, 9, 1, x);
+  }
+
   @Example
   void acceptsAnEmptyBatch() {
     check(new Random(4), Samples.same(0, 3, 5, 4, 3), 7, 1);

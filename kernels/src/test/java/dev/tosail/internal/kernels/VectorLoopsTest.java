@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -24,7 +26,8 @@ class VectorLoopsTest {
   }
 
   @Property(seed = "1", tries = 30)
-  void roundLikeThePlainLoops(@ForAll Random random, @ForAll @IntRange(max = 40) int depth) {
+  void roundLikeThePlainLoops(@ForAll Random random, @ForAll @IntRange(max = 20) int turns) {
+    int depth = turns * Loops.TERMS_AT_ONCE;
     float[] a = operand(random, ROWS * (depth + 1));
     float[] b = operand(random, 2 * WIDTH);
     int[] offsets = random.ints(depth, 0, WIDTH).toArray();
@@ -52,19 +55,23 @@ class VectorLoopsTest {
     int[] offsets = {0, 16, 7};
     int[] ints = new int[Loops.RUN];
     Loops loops = Loops.BEST;
-    Runnable all =
-        () -> {
-          loops.tile(x, 0, x, 0, offsets, x, 0, 1, y, 0, loops.tileWidth());
-          loops.strip(x, 0, x, 0, offsets, 1, y, 0);
-          loops.maxStrip(x, 0, offsets, y, 0);
-          loops.extremes(x, 0, Loops.RUN, ints, ints);
-          loops.moments(x, 0, Loops.RUN, 1, y);
-          loops.binSlots(x, 0, Loops.RUN, -8, 2048, ints);
-          loops.oddPolynomial(coefficients, 4, x, 0, Loops.RUN, y);
-          loops.exp(y, 0, Loops.RUN);
-        };
-    bytesAllocated(all, 2 * CALLS);
-    assertThat(bytesAllocated(all, CALLS)).isLessThan(CALLS);
+    Map<String, Runnable> calls =
+        new TreeMap<>(
+            Map.of(
+                "tile", () -> loops.tile(x, 0, x, 0, 6, x, 0, 1, y, 0, loops.tileWidth()),
+                "gather", () -> loops.gather(x, 0, offsets, y),
+                "strip", () -> loops.strip(x, 0, x, 0, offsets, 1, y, 0),
+                "maxStrip", () -> loops.maxStrip(x, 0, offsets, y, 0),
+                "extremes", () -> loops.extremes(x, 0, Loops.RUN, ints, ints),
+                "moments", () -> loops.moments(x, 0, Loops.RUN, 1, y),
+                "binSlots", () -> loops.binSlots(x, 0, Loops.RUN, -8, 2048, ints),
+                "oddPolynomial", () -> loops.oddPolynomial(coefficients, 4, x, 0, Loops.RUN, y),
+                "exp", () -> loops.exp(y, 0, Loops.RUN)));
+    calls.values().forEach(call -> bytesAllocated(call, 2 * CALLS));
+
+    assertThat(calls.keySet())
+        .filteredOn(name -> bytesAllocated(calls.get(name), CALLS) >= CALLS)
+        .isEmpty();
   }
 
   private static long bytesAllocated(Runnable work, int calls) {
@@ -105,14 +112,16 @@ class VectorLoopsTest {
 
   private static float[] tilesAndStrips(Loops loops, float[] a, float[] b, int[] offsets) {
     float[] c = new float[(ROWS + 1) * WIDTH];
+    float[] panel = new float[offsets.length * loops.tileWidth()];
     for (int row = 0; row < ROWS; row += loops.tileRows()) {
       for (int at = 0; at < WIDTH; at += loops.tileWidth()) {
+        loops.gather(b, at, offsets, panel);
         loops.tile(
             interleaved(a, row, loops.tileRows()),
             1,
-            b,
-            at,
-            offsets,
+            panel,
+            0,
+            offsets.length,
             b,
             at + 3 * row,
             3,
