@@ -117,7 +117,7 @@ final class ShapeCosts {
     for (Reading reading : readings.get(tensor)) {
       wanted.add(view.of(reading.reader, reading.operand.shape()));
     }
-    int others = wanted.size() - (wanted.contains(held) ? 1 : 0);
+    long others = wanted.size() - (wanted.contains(held) ? 1L : 0L);
     if (others == 0) {
       return 0;
     }
