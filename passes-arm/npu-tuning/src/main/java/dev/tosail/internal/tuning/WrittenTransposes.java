@@ -82,13 +82,17 @@ final class WrittenTransposes {
     Shape shape = sums.shape();
     int channels = shape.dim(CHANNELS);
     int axis = order.positionOf(order.rank() - 1) + shape.rank() - order.rank();
-    if (axis == CHANNELS || sums.op() instanceof DepthwiseConv2d) {
+    int pixels = shape.size(0, CHANNELS);
+    if (axis == CHANNELS || pixels > Engine.LONGEST_AXIS) {
+      return false;
+    }
+    if (sums.op() instanceof DepthwiseConv2d) {
       return axis == ROWS && channels > MOST_DEPTHWISE_ROWS;
     }
     double weights = sums.input(1).shape().size();
     int perRead = Math.min(shape.dim(axis), axis == ROWS ? ROWS_PER_READ : COLUMNS_PER_READ);
     int bytes = sums.input(0).type().dtype().bits() / Byte.SIZE;
-    double alone = weights * shape.size(0, CHANNELS) * bytes / PRODUCTS_PER_CYCLE;
+    double alone = weights * pixels * bytes / PRODUCTS_PER_CYCLE;
     return weights * channels / perRead / WEIGHTS_PER_CYCLE
         > alone + CYCLES_TO_START + CYCLES_PER_ELEMENT * shape.size();
   }

@@ -112,16 +112,21 @@ class ShapesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"192, '[49, 2, 96]'", "128, '[1, 7, 7, 128]'"})
-  void norDoesAWideDepthwiseLayer(int channels, String transposed) {
+  @CsvSource({
+    "'7, 7', 192, '[49, 2, 96]'",
+    "'7, 7', 128, '[1, 7, 7, 128]'",
+    "'256, 257', 130, '[1, 256, 257, 130]'"
+  })
+  void norDoesAWideDepthwiseLayer(String pixels, int channels, String transposed) {
     String text =
         """
-        input %%x : int8[1, 7, 7, %d] %%w = %s %%b = %s
+        input %%x : int8[1, %s, %d] %%w = %s %%b = %s
         %%s = tosa.depthwise_conv2d{window=%s, input_zero_point=5}(%%x, %%w, %%b)
         %%r = %s(%%s) %%c = tosa.clamp_codes{low=0, high=99}(%%r)
         %%y = transpose{order=[0, 3, 1, 2]}(%%c)
         """
             .formatted(
+                pixels,
                 channels,
                 Tuned.constant("int8", "3, 3, " + channels + ", 1"),
                 Tuned.constant("int32", "" + channels),
