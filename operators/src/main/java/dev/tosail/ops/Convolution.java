@@ -3,6 +3,8 @@ package dev.tosail.ops;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.tosail.internal.kernels.FloatConvolution;
+import dev.tosail.internal.kernels.Window2d;
+import dev.tosail.internal.kernels.WinogradConvolution;
 import dev.tosail.internal.ops.Operands;
 import dev.tosail.internal.ops.Windows;
 import dev.tosail.ir.Shape;
@@ -47,6 +49,28 @@ public record Convolution(Window window, int groups) implements Weighted {
 
   /** Likewise, followed by a clamp, which then costs no pass over memory. */
   public UnaryOperator<Tensor> bind(TensorType input, Tensor weights, Tensor bias, Clamp clamp) {
+    TensorType result = infer(List.of(input, weights.type(), bias.type()));
+    Window2d slide = Windows.channelsFirst(window, input.shape());
+    if (groups > 1 || !WinogradConvolution.suits(slide, result.shape().dim(1))) {
+      return bindDirectly(input, weights, bias, clamp);
+    }
+    WinogradConvolution kernel =
+        new WinogradConvolution(slide, weights.borrowFloats(), bias.borrowFloats());
+    return x ->
+        WinogradConvolution.takes(x.borrowFloats())
+            ? Tensor.ofFloats(
+                result, kernel.run(x.borrowFloats(), (float) clamp.low(), (float) clamp.high()))
+            : bindDirectly(input, weights, bias, clamp).apply(x);
+  }
+
+  /** A single run would not repay transforming the weights. */
+  @Override
+  public Tensor eval(List<Tensor> in) {
+    return bindDirectly(in.get(0).type(), in.get(1), in.get(2), Clamp.NONE).apply(in.get(0));
+  }
+
+  private UnaryOperator<Tensor> bindDirectly(
+      TensorType input, Tensor weights, Tensor bias, Clamp clamp) {
     TensorType result = infer(List.of(input, weights.type(), bias.type()));
     FloatConvolution kernel =
         FloatConvolution.prepare(

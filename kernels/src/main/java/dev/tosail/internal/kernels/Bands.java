@@ -53,8 +53,7 @@ final class Bands {
     int height = Math.max(1, window.outHeight());
     rows = ceilDiv(height, ceilDiv(height, mostRows));
     planeSize = Sizes.product(rows + vertical.reach(), pitch);
-    // An odd number of cache lines keeps the channels from competing for the same cache sets.
-    channelSize = (ceilDiv(Sizes.product(planes, planeSize), 16) | 1) * 16;
+    channelSize = Sizes.oddCacheLines(Sizes.product(planes, planeSize));
   }
 
   int count() {
@@ -68,7 +67,7 @@ final class Bands {
 
   /** A buffer for {@link #load}, which never overwrites the padding at the sides. */
   float[] newInput(float padding) {
-    float[] input = new float[Sizes.product(channels, channelSize) + step];
+    float[] input = new float[Sizes.product(channels, channelSize) + Loops.BEST.stripWidth()];
     if (padding != 0) {
       Arrays.fill(input, padding);
     }
@@ -141,6 +140,20 @@ final class Bands {
     }
     for (int row = 0; row < rowsOf(band); row++) {
       System.arraycopy(results, from + row * pitch, nchw, to + row * width, width);
+    }
+  }
+
+  /**
+   * Like {@link #store}, to the rows of a plane that lie the window's stride apart.
+   *
+   * @param phase the plane's row for the first of all results
+   * @param height the plane's. Results beyond it are dropped
+   */
+  void storeApart(float[] results, int band, float[] nchw, int plane, int phase, int height) {
+    int width = window.outWidth();
+    int y = band * rows * vertical.stride + phase;
+    for (int row = 0; row < rows && y < height; row++, y += vertical.stride) {
+      System.arraycopy(results, row * pitch, nchw, plane + y * width, width);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.tosail.internal.kernels;
 
 import java.util.Arrays;
 import java.util.function.IntConsumer;
+import java.util.function.Supplier;
 
 /**
  * A float convolution, prepared once and run from any number of threads.
@@ -10,33 +11,20 @@ import java.util.function.IntConsumer;
  * too few filters to fill a tile, such as depthwise ones, take one filter at a time.
  */
 public final class FloatConvolution {
-  /** The filters that pass over a tile's input while it is in the first-level cache. */
-  private static final int BLOCK_FILTERS = 64;
-
-  /** The most floats of input for one call of the tile, so that they fit there. */
-  private static final int CHUNK_FLOATS = 4096;
-
   private final Window2d window;
   private final int groups;
   private final int groupChannels;
   private final int groupFilters;
-  private final boolean tiled;
   private final int blockFilters;
   private final int groupBlocks;
   private final Bands bands;
   private final int depth;
+  private final Supplier<Block> blocks;
 
-  /** The offsets of the taps, in pieces for the tile. */
-  private final int[][] chunks;
-
-  /** The filters of each group, if they are tiled. */
-  private final Panels[] panels;
-
-  /** The filters, if they are not. */
-  private final float[] weights;
-
-  /** For each filter, and enough more for the last tile, the bias as often as a tile is wide. */
-  private final float[] starts;
+  /** Computes a band's results for some filters of one group, on one thread. */
+  private interface Block {
+    void apply(int filter, int count, int band, float[] input, float[] results);
+  }
 
   private FloatConvolution(
       Window2d window, int outChannels, int groups, float[] weights, float[] bias) {
@@ -44,43 +32,47 @@ public final class FloatConvolution {
     this.groups = groups;
     groupChannels = window.channels() / groups;
     groupFilters = outChannels / groups;
-    tiled = groupFilters > Panels.HEIGHT / 2;
+    depth = groupChannels * window.taps();
+    boolean tiled = groupFilters > Panels.HEIGHT / 2;
     int filters = tiled ? Sizes.roundUp(groupFilters, Panels.HEIGHT) : groupFilters;
-    blockFilters = Math.max(1, Math.min(BLOCK_FILTERS, filters));
+    blockFilters = Math.max(1, Math.min(TiledFilters.BLOCK, filters));
     groupBlocks = Sizes.ceilDiv(groupFilters, blockFilters);
-    bands =
-        new Bands(window, groupChannels, tiled ? Loops.BEST.tileWidth() : Loops.BEST.stripWidth());
-    int[] offsets = bands.offsets();
-    depth = offsets.length;
+    bands = new Bands(window, groupChannels, tiled ? Panels.WIDTH : Loops.BEST.stripWidth());
+    blocks = tiled ? tiles(weights, bias) : strips(weights, bias);
+  }
 
-    this.weights = tiled ? new float[0] : weights;
-    panels = new Panels[tiled ? groups : 0];
+  private Supplier<Block> tiles(float[] weights, float[] bias) {
+    Panels[] panels = new Panels[groups];
     Arrays.setAll(
         panels,
         group ->
             Panels.ofLines(
                 Panels.HEIGHT, weights, group * groupFilters * depth, depth, groupFilters));
-    chunks =
-        tiled
-            ? split(offsets, panels[0].chunk(CHUNK_FLOATS / Panels.WIDTH))
-            : new int[][] {offsets};
-    starts = new float[Sizes.product(outChannels + filters - groupFilters, Panels.WIDTH)];
-    for (int filter = 0; filter < outChannels; filter++) {
-      Arrays.fill(starts, filter * Panels.WIDTH, (filter + 1) * Panels.WIDTH, bias[filter]);
-    }
+    TiledFilters filters = new TiledFilters(bands, bands.offsets(), panels, bias);
+    return () -> {
+      float[] patches = filters.newPatches();
+      return (filter, count, band, input, results) ->
+          filters.apply(filter, count, band, input, patches, results, 0);
+    };
   }
 
-  /** There is one piece at least. */
-  private static int[][] split(int[] array, int length) {
-    int[][] pieces = new int[Math.max(1, Sizes.ceilDiv(array.length, length))][];
-    Arrays.setAll(
-        pieces,
-        i -> Arrays.copyOfRange(array, i * length, Math.min(array.length, (i + 1) * length)));
-    return pieces;
+  private Supplier<Block> strips(float[] weights, float[] bias) {
+    int[] offsets = bands.offsets();
+    return () ->
+        (first, count, band, input, results) -> {
+          int end = bands.end(band);
+          for (int filter = first; filter < first + count; filter++) {
+            int to = (filter - first) * bands.resultSize();
+            for (int at = 0; at < end; at = bands.next(at)) {
+              Loops.BEST.strip(
+                  weights, filter * depth, input, at, offsets, bias[filter], results, to + at);
+            }
+          }
+        };
   }
 
   /**
-   * Prepares a convolution with one bias for each output channel. The weights may be kept, and must
+   * Prepares a convolution with one bias for each output channel. The arrays may be kept, and must
    * not change.
    */
   public static FloatConvolution prepare(
@@ -126,7 +118,7 @@ public final class FloatConvolution {
     private final float high;
     private final float[] input = bands.newInput(0);
     private final float[] results = new float[blockFilters * bands.resultSize()];
-    private final float[] patches = new float[tiled ? (chunks[0].length + 1) * Panels.WIDTH : 0];
+    private final Block filters = blocks.get();
     private int loaded = -1;
 
     Worker(float[] nchw, float[] out, float low, float high) {
@@ -149,11 +141,7 @@ public final class FloatConvolution {
       int first = block * blockFilters;
       int filter = groupOfBatch % groups * groupFilters + first;
       int count = Math.min(blockFilters, groupFilters - first);
-      if (tiled) {
-        tiles(filter, count, bands.end(band));
-      } else {
-        strips(filter, count, bands.end(band));
-      }
+      filters.apply(filter, count, band, input, results);
       if (low != Float.NEGATIVE_INFINITY || high != Float.POSITIVE_INFINITY) {
         Runs.clamp(results, low, high, results, 0, count * bands.resultSize());
       }
@@ -164,55 +152,6 @@ public final class FloatConvolution {
             band,
             out,
             groupOfBatch * groupFilters + first + row);
-      }
-    }
-
-    private void tiles(int filter, int count, int end) {
-      int stride = bands.resultSize();
-      Panels filters = panels[filter / groupFilters];
-      int firstPanel = filter % groupFilters / Panels.HEIGHT;
-      int term = 0;
-      for (int[] chunk : chunks) {
-        boolean isFirst = term == 0;
-        int terms = Sizes.roundUp(chunk.length, Loops.TERMS_AT_ONCE);
-        // An infinity that is left there would not vanish in a product with 0.
-        Arrays.fill(patches, chunk.length * Panels.WIDTH, terms * Panels.WIDTH, 0);
-        for (int at = 0; at < end; at = bands.next(at)) {
-          Loops.BEST.gather(input, at, chunk, patches);
-          for (int row = 0; row < count; row += Panels.HEIGHT) {
-            int to = row * stride + at;
-            Loops.BEST.tile(
-                filters.packed(),
-                filters.at(firstPanel + row / Panels.HEIGHT, term),
-                patches,
-                0,
-                terms,
-                isFirst ? starts : results,
-                isFirst ? (filter + row) * Panels.WIDTH : to,
-                isFirst ? Panels.WIDTH : stride,
-                results,
-                to,
-                stride);
-          }
-        }
-        term += chunk.length;
-      }
-    }
-
-    private void strips(int filter, int count, int end) {
-      for (int row = 0; row < count; row++) {
-        float bias = starts[(filter + row) * Panels.WIDTH];
-        for (int at = 0; at < end; at = bands.next(at)) {
-          Loops.BEST.strip(
-              weights,
-              (filter + row) * depth,
-              input,
-              at,
-              chunks[0],
-              bias,
-              results,
-              row * bands.resultSize() + at);
-        }
       }
     }
   }

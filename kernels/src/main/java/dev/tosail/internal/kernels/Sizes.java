@@ -8,6 +8,11 @@ final class Sizes {
     return -Math.floorDiv(-dividend, divisor);
   }
 
+  /** Room for some floats. Lines that lie so far apart do not compete for the same cache sets. */
+  static int oddCacheLines(int floats) {
+    return (ceilDiv(floats, 16) | 1) * 16;
+  }
+
   static int roundUp(int size, int multiple) {
     return ceilDiv(size, multiple) * multiple;
   }

@@ -39,6 +39,25 @@ public record Window2d(
     return Sizes.product(batch, outChannels, outHeight, outWidth);
   }
 
+  /** The window that covers so many of this one's successive rows. The stride must be 1. */
+  Window2d inStepsOfRows(int rows) {
+    return new Window2d(
+        batch,
+        channels,
+        height,
+        width,
+        kernelHeight + rows - 1,
+        kernelWidth,
+        rows,
+        strideWidth,
+        dilationHeight,
+        dilationWidth,
+        padTop,
+        padLeft,
+        Sizes.ceilDiv(outHeight, rows),
+        outWidth);
+  }
+
   /**
    * For each tap of an output pixel, finds the input pixel, or -1 in the padding. Pixels count
    * through the whole batch.
