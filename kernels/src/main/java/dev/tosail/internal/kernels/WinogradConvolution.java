@@ -119,7 +119,7 @@ public final class WinogradConvolution {
   private static void mixTaps(float[] mix, float[] weights, int columns, float[] mixed) {
     Parallel.forRuns(
         mixed.length / columns,
-        TAPS * columns,
+        (long) TAPS * columns,
         (from, to) -> {
           for (int column = 0; column < columns; column++) {
             for (int kernel = from; kernel < to; kernel++) {
