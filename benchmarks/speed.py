@@ -27,6 +27,7 @@ IMAGE = (1, 3, 224, 224)
 TOKENS = (1, 197, 192)
 CALIBRATION_SAMPLES = 64
 LEAST_STEP_SECONDS = 0.2
+TURNS = 10
 
 
 class Attention(nn.Module):
@@ -67,24 +68,41 @@ def median_milliseconds(run: Callable[[], object], seconds: float) -> float:
     return 1000 * statistics.median(times)
 
 
-def export_and_time(subject: Subject, archive: Path, seconds: float) -> float:
-    model, example = subject.make().eval(), torch.randn(subject.shape)
-    torch.export.save(torch.export.export(model, (example,)), archive)
-    with torch.inference_mode():
-        median_milliseconds(partial(model, example), seconds)
-        return median_milliseconds(partial(model, example), seconds)
-
-
-def time_in_tosail(home: Path, archives: list[Path], seconds: float) -> list[float]:
+def start_timer(home: Path) -> subprocess.Popen[str]:
     """With the options that bin/tosail gives the JVM for a compile."""
     java = Path(os.environ["JAVA_HOME"], "bin", "java") if "JAVA_HOME" in os.environ else "java"
     command = [java, f"@{home}/conf/jvm.options", f"@{home}/conf/heap.options"]
     command.append(f"-XX:CompilerDirectivesFile={home}/conf/jit.json")
     if torch.backends.cpu.get_cpu_capability() == "AVX512":
         command.append("-XX:UseAVX=3")
-    command += ["-cp", f"{home}/lib/*{os.pathsep}{home}/plugins/*", TIMER, str(seconds), *archives]
-    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
-    return [float(line) for line in done.stdout.splitlines()]
+    command += ["-cp", f"{home}/lib/*{os.pathsep}{home}/plugins/*", TIMER]
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+    )
+
+
+def time_in_tosail(timer: subprocess.Popen[str], archive: Path, seconds: float) -> float:
+    assert timer.stdin and timer.stdout
+    print(seconds, archive, file=timer.stdin, flush=True)
+    return float(timer.stdout.readline())
+
+
+def compare(
+    subject: Subject, archive: Path, timer: subprocess.Popen[str], seconds: float
+) -> list[str]:
+    """A table row. The two take turns, so that a machine's changing load falls on both."""
+    model, example = subject.make().eval(), torch.randn(subject.shape)
+    torch.export.save(torch.export.export(model, (example,)), archive)
+    sides = [
+        partial(time_in_tosail, timer, archive),
+        partial(median_milliseconds, partial(model, example)),
+    ]
+    with torch.inference_mode():
+        for side in sides:
+            side(seconds)
+        turns = [[side(seconds / TURNS) for side in sides] for _ in range(TURNS)]
+    medians = [f"{statistics.median(times):.3g}" for times in zip(*turns, strict=True)]
+    return [subject.name, "x".join(map(str, subject.shape)), *medians]
 
 
 def compile_steps(home: Path, archive: Path, target: str) -> dict[str, float]:
@@ -107,7 +125,7 @@ def print_table(head: list[str], rows: list[list[str]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=2, help="to warm up, and again to measure")
+    parser.add_argument("--seconds", type=float, default=3, help="to warm up, and again to measure")
     parser.add_argument("--target", default="ethos-u85-256")
     parser.add_argument("--home", type=Path, help="an installation, in place of this checkout")
     args = parser.parse_args()
@@ -119,15 +137,11 @@ def main() -> None:
     subjects = KERNELS + MODELS
     with tempfile.TemporaryDirectory() as folder:
         archives = [Path(folder, f"{number}.pt2") for number in range(len(subjects))]
-        theirs = list(map(partial(export_and_time, seconds=args.seconds), subjects, archives))
-        ours = time_in_tosail(home, archives, args.seconds)
-        print_table(
-            ["Milliseconds", "Input", "Tosail", "PyTorch"],
-            [
-                [subject.name, "x".join(map(str, subject.shape)), f"{mine:.3g}", f"{other:.3g}"]
-                for subject, mine, other in zip(subjects, ours, theirs, strict=True)
-            ],
-        )
+        with start_timer(home) as timer:
+            rows = list(
+                map(partial(compare, timer=timer, seconds=args.seconds), subjects, archives)
+            )
+        print_table(["Milliseconds", "Input", "Tosail", "PyTorch"], rows)
         runs = [compile_steps(home, archive, args.target) for archive in archives[len(KERNELS) :]]
     columns = {step: [run.get(step, 0) for run in runs] for step in runs[-1]}
     print_table(

@@ -96,15 +96,18 @@ final class Storage {
     int size = shape.size();
     Object to = Array.newInstance(from.getClass().getComponentType(), size);
     int[] dims = Ints.toArray(shape.dims());
-    int last = dims.length - 1;
-    while (last >= 0 && dims[last] == 1) {
-      last--;
+    int outer = dims.length - 1;
+    int row = 1;
+    int step = 1;
+    // The last axes are copied as one row, as far as each continues the next.
+    for (; outer >= 0 && (row == 1 || strides[outer] == (long) row * step); outer--) {
+      step = row == 1 ? strides[outer] : step;
+      row *= dims[outer];
     }
-    int row = last < 0 ? 1 : dims[last];
     int[] index = new int[dims.length];
     for (int done = 0, at = offset; done < size; done += row) {
-      copyRow(from, at, last < 0 ? 1 : strides[last], to, done, row);
-      for (int axis = last - 1; axis >= 0; axis--) {
+      copyRow(from, at, step, to, done, row);
+      for (int axis = outer; axis >= 0; axis--) {
         at += strides[axis];
         if (++index[axis] < dims[axis]) {
           break;

@@ -14,22 +14,25 @@ import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Scanner;
 
-/** Prints the median milliseconds of a warm float run of each archive, as calibration runs it. */
+/**
+ * Times float runs as calibration makes them. Each line of input has seconds and an archive. Its
+ * answer is the median milliseconds of the runs that fill those seconds.
+ */
 public final class Inference {
-
   private static final String TARGET = "tosa-1.0+int";
 
   private Inference() {}
 
-  /** The arguments are the seconds to warm up, and again to measure, and then the archives. */
   public static void main(String[] args) {
-    double seconds = Double.parseDouble(args[0]);
     PluginRegistry registry = PluginRegistry.load(ClassLoader.getSystemClassLoader(), List.of());
     Compilation steps =
         new Compilation(
@@ -38,18 +41,25 @@ public final class Inference {
             new Compilation.Settings(false, false, false, TosaFile.Origins.OFF),
             new ExternalTools(System.err::println),
             new Journal(new Journal.Follower() {}));
-    for (String archive : List.of(args).subList(1, args.length)) {
-      ExportedModel model = steps.read(Path.of(archive), Map.of());
-      List<Tensor> example = model.example().orElseThrow();
-      Graph graph =
-          steps
-              .prepare(new WholeGraph(model.graph(), example, () -> Samples.of(List.of(example))))
-              .graph();
-      Interpreter interpreter = new Interpreter(graph);
-      Runnable run = () -> interpreter.run(example, (node, value) -> {});
-      milliseconds(run, seconds);
+    Map<Path, Runnable> runs = new HashMap<>();
+    Scanner lines = new Scanner(System.in, StandardCharsets.UTF_8);
+    while (lines.hasNext()) {
+      double seconds = Double.parseDouble(lines.next());
+      Runnable run =
+          runs.computeIfAbsent(Path.of(lines.nextLine().strip()), path -> prepare(steps, path));
       System.out.println(Quantiles.median().compute(milliseconds(run, seconds)));
     }
+  }
+
+  private static Runnable prepare(Compilation steps, Path archive) {
+    ExportedModel model = steps.read(archive, Map.of());
+    List<Tensor> example = model.example().orElseThrow();
+    Graph graph =
+        steps
+            .prepare(new WholeGraph(model.graph(), example, () -> Samples.of(List.of(example))))
+            .graph();
+    Interpreter interpreter = new Interpreter(graph);
+    return () -> interpreter.run(example, (node, value) -> {});
   }
 
   private static List<Double> milliseconds(Runnable run, double seconds) {

@@ -32,7 +32,7 @@ public final class FloatArrays {
   }
 
   public static void scaleInPlace(float[] x, float factor) {
-    scale(x, factor, x, 0, x.length);
+    Parallel.forRuns(x.length, 1, (from, to) -> Runs.affine(x, factor, -0f, x, from, to));
   }
 
   private static void scale(float[] x, float factor, float[] out, int from, int to) {
