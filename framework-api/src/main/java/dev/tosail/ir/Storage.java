@@ -43,9 +43,7 @@ final class Storage {
       }
     } else {
       long[] longs = longs(from);
-      for (int i = 0; i < to.length; i++) {
-        to[i] = (int) longs[i];
-      }
+      Arrays.setAll(to, i -> (int) longs[i]);
     }
     return to;
   }

@@ -1,11 +1,16 @@
 package dev.tosail.ir;
 
+import static java.util.Collections.nCopies;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -48,6 +53,31 @@ class TensorTest {
             Tensor.concat(List.of(COUNTING, Tensor.filled(TensorType.of(DType.INT8, 2, 1), 9)), 1)
                 .longs())
         .containsExactly(0, 1, 2, 9, 3, 4, 5, 9);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"INT8", "INT32", "INT64"})
+  void readsByAnyStridesWhetherOrNotTheAxesContinueEachOther(DType dtype) {
+    int middle = 50;
+    Tensor positions =
+        Tensor.ofLongs(
+            TensorType.of(dtype, 2 * middle), LongStream.range(0, 2L * middle).toArray());
+    for (List<Integer> dims : Lists.cartesianProduct(nCopies(3, List.of(1, 2, 3)))) {
+      for (List<Integer> steps : Lists.cartesianProduct(nCopies(3, List.of(-2, -1, 0, 1, 2, 6)))) {
+        Shape shape = Shape.of(Ints.toArray(dims));
+        long[] expected = new long[shape.size()];
+        Arrays.setAll(
+            expected,
+            at ->
+                middle
+                    + at / dims.get(2) / dims.get(1) * steps.get(0)
+                    + at / dims.get(2) % dims.get(1) * steps.get(1)
+                    + at % dims.get(2) * steps.get(2));
+        assertThat(positions.strided(shape, middle, Ints.toArray(steps)).longs())
+            .as("%s by %s", dims, steps)
+            .isEqualTo(expected);
+      }
+    }
   }
 
   @Test

@@ -26,20 +26,16 @@ public final class FloatArrays {
     int length = x.length / Math.max(1, factors.length);
     Sizes.require("the rows", x.length, length * factors.length);
     for (int row = 0; row < factors.length; row++) {
-      scale(x, factors[row], out, row * length, (row + 1) * length);
+      for (int at = row * length, end = at + length, run; at < end; at += run) {
+        run = Math.min(Parallel.RUN_LENGTH, end - at);
+        Runs.affine(x, factors[row], -0f, out, at, at + run);
+      }
     }
     return out;
   }
 
   public static void scaleInPlace(float[] x, float factor) {
     Parallel.forRuns(x.length, 1, (from, to) -> Runs.affine(x, factor, -0f, x, from, to));
-  }
-
-  private static void scale(float[] x, float factor, float[] out, int from, int to) {
-    for (int at = from, length; at < to; at += length) {
-      length = Math.min(Parallel.RUN_LENGTH, to - at);
-      Runs.affine(x, factor, -0f, out, at, at + length);
-    }
   }
 
   public static boolean hasNaN(float[] x) {
