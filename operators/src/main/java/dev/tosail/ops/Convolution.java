@@ -56,6 +56,7 @@ public record Convolution(Window window, int groups) implements Weighted {
     }
     WinogradConvolution kernel =
         new WinogradConvolution(slide, weights.borrowFloats(), bias.borrowFloats());
+    // Wild inputs are rare, so no second packing of the weights is kept for them.
     return x ->
         WinogradConvolution.takes(x.borrowFloats())
             ? Tensor.ofFloats(

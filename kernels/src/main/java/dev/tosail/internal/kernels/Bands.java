@@ -56,6 +56,10 @@ final class Bands {
     channelSize = Sizes.oddCacheLines(Sizes.product(planes, planeSize));
   }
 
+  int channels() {
+    return channels;
+  }
+
   int count() {
     return ceilDiv(window.outHeight(), rows);
   }

@@ -1,7 +1,6 @@
 package dev.tosail.internal.kernels;
 
 import java.util.Arrays;
-import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -13,7 +12,6 @@ import java.util.function.Supplier;
 public final class FloatConvolution {
   private final Window2d window;
   private final int groups;
-  private final int groupChannels;
   private final int groupFilters;
   private final int blockFilters;
   private final int groupBlocks;
@@ -30,7 +28,7 @@ public final class FloatConvolution {
       Window2d window, int outChannels, int groups, float[] weights, float[] bias) {
     this.window = window;
     this.groups = groups;
-    groupChannels = window.channels() / groups;
+    int groupChannels = window.channels() / groups;
     groupFilters = outChannels / groups;
     depth = groupChannels * window.taps();
     boolean tiled = groupFilters > Panels.HEIGHT / 2;
@@ -110,41 +108,21 @@ public final class FloatConvolution {
     return out;
   }
 
-  /** Computes one block of filters over one band. Neighbouring items share the band. */
-  private final class Worker implements IntConsumer {
-    private final float[] nchw;
-    private final float[] out;
-    private final float low;
-    private final float high;
-    private final float[] input = bands.newInput(0);
+  private final class Worker extends BandWorker {
     private final float[] results = new float[blockFilters * bands.resultSize()];
     private final Block filters = blocks.get();
-    private int loaded = -1;
 
     Worker(float[] nchw, float[] out, float low, float high) {
-      this.low = low;
-      this.high = high;
-      this.nchw = nchw;
-      this.out = out;
+      super(bands, groupBlocks, nchw, out, low, high);
     }
 
     @Override
-    public void accept(int item) {
-      int block = item % groupBlocks;
-      int bandOfBatch = item / groupBlocks;
-      int band = bandOfBatch % bands.count();
-      int groupOfBatch = bandOfBatch / bands.count();
-      if (loaded != bandOfBatch) {
-        bands.load(nchw, groupOfBatch * groupChannels, band, 0, input);
-        loaded = bandOfBatch;
-      }
+    void compute(int groupOfBatch, int band, int block) {
       int first = block * blockFilters;
       int filter = groupOfBatch % groups * groupFilters + first;
       int count = Math.min(blockFilters, groupFilters - first);
       filters.apply(filter, count, band, input, results);
-      if (low != Float.NEGATIVE_INFINITY || high != Float.POSITIVE_INFINITY) {
-        Runs.clamp(results, low, high, results, 0, count * bands.resultSize());
-      }
+      clamp(results, count * bands.resultSize());
       for (int row = 0; row < count; row++) {
         bands.store(
             results,

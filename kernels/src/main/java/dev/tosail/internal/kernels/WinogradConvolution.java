@@ -1,7 +1,6 @@
 package dev.tosail.internal.kernels;
 
 import java.util.Arrays;
-import java.util.function.IntConsumer;
 
 /**
  * A float convolution with three rows of taps, in half the products: Winograd's F(4, 3) down the
@@ -143,37 +142,24 @@ public final class WinogradConvolution {
     return out;
   }
 
-  /** Computes one block of filters over one band. Neighbouring items share the band. */
-  private final class Worker implements IntConsumer {
-    private final float[] nchw;
-    private final float[] out;
-    private final float low;
-    private final float high;
-    private final float[] input = bands.newInput(0);
+  private final class Worker extends BandWorker {
     private final float[][] mixed = new float[POINTS][Sizes.product(window.channels(), mixedSize)];
     private final float[] patches = filters.newPatches();
     private final float[] products = new float[POINTS * productRows[1] + STRIP];
     private final float[] results = new float[mixedSize];
-    private int loaded = -1;
 
     Worker(float[] nchw, float[] out, float low, float high) {
-      this.nchw = nchw;
-      this.out = out;
-      this.low = low;
-      this.high = high;
+      super(bands, blocks, nchw, out, low, high);
     }
 
     @Override
-    public void accept(int item) {
-      int bandOfBatch = item / blocks;
-      int band = bandOfBatch % bands.count();
-      int image = bandOfBatch / bands.count();
-      if (loaded != bandOfBatch) {
-        bands.load(nchw, image * window.channels(), band, 0, input);
-        mixInputs(bands.end(band) + (window.kernelWidth() - 1) * window.dilationWidth());
-        loaded = bandOfBatch;
-      }
-      int first = item % blocks * blockFilters;
+    void afterLoading(int band) {
+      mixInputs(bands.end(band) + (window.kernelWidth() - 1) * window.dilationWidth());
+    }
+
+    @Override
+    void compute(int image, int band, int block) {
+      int first = block * blockFilters;
       int count = Math.min(blockFilters, bias.length - first);
       for (int point = 0; point < POINTS; point++) {
         int filter = point * bias.length + first;
@@ -207,9 +193,7 @@ public final class WinogradConvolution {
           Loops.BEST.strip(
               OF_PRODUCTS[row], 0, products, from + at, productRows, start, results, at);
         }
-        if (low != Float.NEGATIVE_INFINITY || high != Float.POSITIVE_INFINITY) {
-          Runs.clamp(results, low, high, results, 0, end);
-        }
+        clamp(results, end);
         bands.storeApart(results, band, out, channel * window.outPixels(), row, window.outHeight());
       }
     }
