@@ -30,6 +30,11 @@ public interface Backend extends Plugin {
     return Optional.empty();
   }
 
+  /** What checks each delegate before it is written, and runs it for {@code tosail run}. */
+  default Optional<Simulator> simulator() {
+    return Optional.empty();
+  }
+
   /** What became of a region. */
   sealed interface Outcome {}
 

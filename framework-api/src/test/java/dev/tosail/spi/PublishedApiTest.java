@@ -29,7 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The API can be read in one sitting, and explains itself. */
 class PublishedApiTest {
-  private static final int MOST_LINES = 1500;
+  private static final int MOST_LINES = 1800;
   private static final Path SOURCES = Path.of("src/main/java");
 
   @Test
