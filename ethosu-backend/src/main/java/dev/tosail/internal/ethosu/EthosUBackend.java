@@ -1,12 +1,14 @@
 package dev.tosail.internal.ethosu;
 
 import com.google.auto.service.AutoService;
+import dev.tosail.internal.ethosu.stream.CommandStream;
 import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.Simulator;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
@@ -22,7 +24,7 @@ import java.util.stream.IntStream;
 /** Compiles regions for Ethos-U NPUs with Vela, into what ExecuTorch's Ethos-U delegate loads. */
 @AutoService(Backend.class)
 public final class EthosUBackend implements Backend {
-  private static final String DELEGATE_ID = "EthosUBackend";
+  static final String DELEGATE_ID = "EthosUBackend";
   private static final List<Target> TARGETS =
       Arrays.stream(Npu.values()).flatMap(Npu::targets).toList();
 
@@ -109,6 +111,11 @@ public final class EthosUBackend implements Backend {
   }
 
   @Override
+  public Optional<Simulator> simulator() {
+    return Optional.of(new EthosUSimulator());
+  }
+
+  @Override
   public Optional<String> describe(Delegate delegate) {
     if (!delegate.backendId().equals(DELEGATE_ID)) {
       return Optional.empty();
@@ -130,6 +137,7 @@ public final class EthosUBackend implements Backend {
     StringJoiner lines = new StringJoiner("\n", "", "\n");
     lines.add(
         stream.accelerator()
+            + (stream.directDrive() ? ", for direct drive" : "")
             + ": "
             + stream.operations().size()
             + " operations in "
