@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -207,6 +208,20 @@ public final class Graph {
         states.stream()
             .map(s -> new State(replacement.apply(s.current), replacement.apply(s.next), s.initial))
             .toList());
+  }
+
+  /**
+   * Replaces each node once, in order. The function gets the node, and the same operation on the
+   * replacements of its inputs.
+   */
+  public Graph map(BinaryOperator<Node> replacement) {
+    Map<Node, Node> replaced = new HashMap<>();
+    UnaryOperator<Node> lookUp = node -> requireNonNull(replaced.get(node));
+    for (Node node : nodes) {
+      Node rebuilt = node.withInputs(node.inputs().stream().map(lookUp).toList());
+      replaced.put(node, replacement.apply(node, rebuilt));
+    }
+    return withNodes(lookUp);
   }
 
   /** Computes the {@link #results} from values for the {@link #sources}, plainly and once. */

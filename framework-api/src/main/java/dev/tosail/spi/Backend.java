@@ -35,6 +35,14 @@ public interface Backend extends Plugin {
     return Optional.empty();
   }
 
+  /**
+   * Rules that give a TOSA operator another form with the same results. If the simulator finds an
+   * operator compiled wrongly, each is tried in turn before its layer moves to the CPU.
+   */
+  default List<Rule> otherForms() {
+    return List.of();
+  }
+
   /** What became of a region. */
   sealed interface Outcome {}
 

@@ -22,6 +22,7 @@ import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Tools;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -152,8 +153,9 @@ public final class Compilation {
   }
 
   /**
-   * Serializes the regions, and runs the back end and the self-check. A node that the back end
-   * refuses moves to the CPU, and the graph is cut and lowered again.
+   * Serializes the regions, runs the back end and the self-check, and simulates each delegate. A
+   * node that the back end refuses or gets wrong moves to the CPU, and the graph is cut and lowered
+   * again.
    */
   public Compiled compile(Lowered lowered) {
     try (RegionCompiler compiler = regionCompiler()) {
@@ -201,17 +203,18 @@ public final class Compilation {
           passes(whole).run(List.of(Phase.FALLBACK), lowered.assembly().graph());
       List<Compiled.Output> outputs =
           journal.timed("self-check", () -> selfCheck.run(lowered, fallback));
-      List<LoweredRegion> refused =
-          lowered.regions().stream()
-              .filter(region -> compiler.refusal(region).isPresent())
-              .toList();
-      if (refused.isEmpty()) {
+      Map<Node, Diagnostic> refusals = new LinkedHashMap<>(lowered.partitioned().refusals());
+      List<Diagnostic> repairs = new ArrayList<>();
+      Acceptance acceptance =
+          new Acceptance(compiler, lowering(lowered.partitioned()), selfCheck::realCall, journal);
+      for (LoweredRegion region : lowered.regions()) {
+        acceptance.examine(region, repairs::add, refusals::put);
+      }
+      if (refusals.size() == lowered.partitioned().refusals().size()) {
+        repairs.forEach(journal::report);
         lowered.partitioned().layersOnCpu().values().forEach(journal::report);
         return new Compiled(lowered, fallback, compiler.results(fallback.result()), outputs);
       }
-      Map<Node, Diagnostic> refusals = new LinkedHashMap<>(lowered.partitioned().refusals());
-      refused.forEach(
-          region -> compiler.blame(region, lowering(lowered.partitioned()), refusals::put));
       attempt =
           lowering(new Partitioned(whole, lowered.partitioned().graph(), refusals))
               .lowerAll(compiler::start);

@@ -2,6 +2,7 @@ package dev.tosail.internal.compiler;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tosail.internal.compiler.delegates.Probe;
 import dev.tosail.internal.core.Background;
 import dev.tosail.internal.core.Interpreter;
 import dev.tosail.internal.core.RegionRuns;
@@ -10,12 +11,14 @@ import dev.tosail.internal.core.Transformation;
 import dev.tosail.internal.core.ValueCheck;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Region;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.TosailException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.IntStream;
@@ -74,6 +77,11 @@ final class SelfCheck {
                     expected.get(i),
                     requireNonNull(values.get(program.outputs().get(i).node())).dequantize()))
         .toList();
+  }
+
+  /** The call that the sample made of a region, unless it is in a body that was not taken. */
+  Optional<Probe> realCall(Graph body) {
+    return regions.lastCall(new Region(body), Probe::new);
   }
 
   private void check(Transformation transformation, List<Tensor> sources) {

@@ -8,6 +8,7 @@ import dev.tosail.ir.Node;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.Rule;
 import dev.tosail.spi.Simulator;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
@@ -113,6 +114,11 @@ public final class EthosUBackend implements Backend {
   @Override
   public Optional<Simulator> simulator() {
     return Optional.of(new EthosUSimulator());
+  }
+
+  @Override
+  public List<Rule> otherForms() {
+    return Isolate.RULES;
   }
 
   @Override

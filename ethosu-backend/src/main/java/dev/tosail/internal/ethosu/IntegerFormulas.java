@@ -59,7 +59,7 @@ final class IntegerFormulas {
   private static Optional<Node> narrowingCast(Node node, Builder b) {
     if (!(node.op() instanceof IntegerCast cast)
         || cast.to() == DType.BOOL
-        || node.input(0).type().dtype() != DType.INT32) {
+        || node.input(0).type().dtype().bits() <= cast.to().bits()) {
       return Optional.empty();
     }
     Int32 x = Int32.of(b, node.input(0));

@@ -36,8 +36,8 @@ public final class LegalizeEthosU implements Pass {
     Graph split = context.rewrite(graph, rules(npu.get()));
     Graph padded = context.rebuild(split, new ShieldZeroPads(split));
     Graph legal = context.rebuild(padded, new ShieldTransposes(padded, npu.get()));
-    // Last, because a rewrite would merge the copies again.
-    return context.rebuild(legal, new UnshareRescales(legal));
+    // No rewrite may follow, since it would merge the copies again.
+    return FusionFaults.fence(context.rebuild(legal, new UnshareRescales(legal)), context);
   }
 
   private static List<Rule> rules(Npu npu) {
@@ -57,6 +57,7 @@ public final class LegalizeEthosU implements Pass {
                   new SplitKernels(),
                   new SumAlongLastAxis(),
                   new FlipInnerAxis(),
+                  new FlattenBesideScalar(),
                   new SplitTransposes(npu))
               .build();
       case U85 ->
@@ -65,6 +66,7 @@ public final class LegalizeEthosU implements Pass {
               new ComposeTransposes(),
               new SplitChannels(),
               new SplitGathers(),
+              new SplitBatches(),
               new SplitTransposes(npu));
     };
   }

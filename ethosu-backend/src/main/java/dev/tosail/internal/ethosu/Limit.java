@@ -49,6 +49,14 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               "Pad the input with a layer of its own"),
           new Limit(
               node ->
+                  node.op() instanceof Rescale rescale
+                      && rescale.isPerChannel()
+                      && reads(node, DType.INT48)
+                      && VelaView.producer(node.input(0)).op() instanceof IntegerMatMul,
+              "gives all columns of a product of computed int16 matrices one scale",
+              "Quantize the product with one scale, or to int8"),
+          new Limit(
+              node ->
                   node.op() instanceof ScatterRows
                       && node.input(1).shape().dim(1) > SplitGathers.MOST_ROWS,
               "writes at most 65535 rows at once",
@@ -88,8 +96,10 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               "divides integers only by a number",
               "Divide floats" + OR_U85),
           new Limit(
-              node -> node.op() instanceof IntegerCast && reads(node, DType.INT32),
-              "cannot narrow int32 by a cast",
+              node ->
+                  node.op() instanceof IntegerCast cast
+                      && cast.to().bits() < node.input(0).type().dtype().bits(),
+              "cannot narrow by a cast",
               KEEP_PASS),
           new Limit(
               node -> node.op() instanceof Reverse && reads(node, DType.INT32),

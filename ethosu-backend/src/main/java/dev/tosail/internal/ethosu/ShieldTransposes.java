@@ -30,16 +30,16 @@ final class ShieldTransposes implements PassContext.Mapper {
 
   ShieldTransposes(Graph graph, Npu npu) {
     Set<Node> results = Set.copyOf(graph.results());
-    Set<Node> stored = results.stream().map(ShieldTransposes::viewed).collect(toSet());
+    Set<Node> stored = results.stream().map(VelaView::producer).collect(toSet());
     for (Node node : graph.nodes()) {
       if ((node.op() instanceof Reshape || node.op() instanceof Transpose)
           && (npu.isLikeU55() || results.contains(node) || keptApart.contains(node.input(0)))) {
         keptApart.add(node);
       }
       if (node.op() instanceof IntegerMatMul) {
-        Node columns = viewed(node.input(1));
+        Node columns = VelaView.producer(node.input(1));
         if (columns.op() instanceof Transpose
-            && (stored.contains(columns) || stored.contains(viewed(columns.input(0))))) {
+            && (stored.contains(columns) || stored.contains(VelaView.producer(columns.input(0))))) {
           unmerged.add(columns);
         }
       }
@@ -67,14 +67,5 @@ final class ShieldTransposes implements PassContext.Mapper {
         b.add(new Identity(), Formulas.reshape(b, x, x.shape().replace(batch, batch + 1)));
     List<Integer> axes = order.axes().stream().skip(1).map(a -> a > batch ? a - 1 : a).toList();
     return Formulas.transpose(b, matrices, new Permutation(axes));
-  }
-
-  /** The node whose memory Vela gives a node. */
-  private static Node viewed(Node node) {
-    Node source = node;
-    while (source.op() instanceof Reshape || source.op() instanceof Identity) {
-      source = source.input(0);
-    }
-    return source;
   }
 }

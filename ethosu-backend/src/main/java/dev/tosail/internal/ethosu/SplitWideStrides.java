@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
  * after its RESCALE, which then stays fused.
  */
 final class SplitWideStrides implements Rule {
-  private static final int WIDEST = 3;
+  static final int WIDEST = 3;
 
   static boolean isRefused(Node node) {
     return node.op() instanceof WindowOp op

@@ -15,6 +15,7 @@ import dev.tosail.ir.Origin;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ir.View;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.Conv2d;
@@ -84,6 +85,14 @@ final class Graphs {
     }
     return Graph.of(
         reached.stream().filter(node -> node.op() instanceof Input).toList(), List.of(results));
+  }
+
+  /** Whether a graph reads all its inputs and computes each output, as the partitioner's do. */
+  static boolean isRegion(Graph graph) {
+    return graph.sources().stream().noneMatch(input -> graph.readers(input).isEmpty())
+        && graph.results().stream().distinct().count() == graph.results().size()
+        && graph.results().stream()
+            .noneMatch(result -> result.inputs().isEmpty() || result.op() instanceof View);
   }
 
   /** Runs the pass, and checks that values are kept and that no limit is left exceeded. */

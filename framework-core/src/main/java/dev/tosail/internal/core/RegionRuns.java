@@ -5,7 +5,9 @@ import dev.tosail.ir.Region;
 import dev.tosail.ir.Tensor;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 
 /**
  * Runs regions, and answers a repeat of a region's last call from memory: the self-check makes the
@@ -15,6 +17,14 @@ public final class RegionRuns {
   private record Call(Interpreter body, List<Tensor> operands, List<Tensor> results) {}
 
   private final Map<Region, Call> last = new ConcurrentHashMap<>();
+
+  /**
+   * What a function makes of the operands and the results of a region's last call, if it had one.
+   */
+  public <T> Optional<T> lastCall(Region region, BiFunction<List<Tensor>, List<Tensor>, T> reader) {
+    return Optional.ofNullable(last.get(region))
+        .map(call -> reader.apply(call.operands, call.results));
+  }
 
   List<Tensor> run(Region region, List<Tensor> operands) {
     Call known = last.get(region);

@@ -7,7 +7,9 @@ import dev.tosail.internal.ethosu.stream.CommandStream;
 import dev.tosail.internal.ethosu.stream.FeatureMap;
 import dev.tosail.internal.ethosu.stream.Output;
 import dev.tosail.spi.Simulator.Fault;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
 /** An NPU with a stream to run. Several threads may run it at once, each on its own memory. */
 public final class Machine {
@@ -100,24 +102,30 @@ public final class Machine {
       } else if (operation instanceof Command.MatrixProduct product) {
         return accumulated(Convolutions.multiply(product, maps), product.accumulator(), output);
       } else if (operation instanceof Command.Pool pool) {
-        return accumulated(Pooling.run(pool, maps), pool.accumulator(), output);
+        long[] results = Pooling.run(pool, start(pool.accumulator(), output), maps);
+        return fitted(results, pool.accumulator());
       } else if (operation instanceof Command.Resize resize) {
         return Resizing.run(resize, maps);
       }
       return Elementwise.run((Command.Elementwise) operation, maps);
     }
 
-    private long[] accumulated(long[] sums, Accumulator accumulator, Output output) {
-      if (accumulator.kept() || accumulator.initial().isPresent()) {
-        long[] start =
-            accumulator.initial().map(map -> maps.read(map, output.extent())).orElse(heldSums);
-        if (start.length != sums.length) {
-          throw new Fault("continues sums that the operation before did not leave");
-        }
-        for (int i = 0; i < sums.length; i++) {
-          sums[i] += start[i];
-        }
+    /** What an operation's accumulators hold before it, unless they are reset. */
+    private Optional<long[]> start(Accumulator accumulator, Output output) {
+      if (accumulator.kept() && heldSums.length != output.extent().size()) {
+        throw new Fault("continues sums that the operation before did not leave");
       }
+      return accumulator.kept()
+          ? Optional.of(heldSums)
+          : accumulator.initial().map(map -> maps.read(map, output.extent()));
+    }
+
+    private long[] accumulated(long[] sums, Accumulator accumulator, Output output) {
+      start(accumulator, output).ifPresent(start -> Arrays.setAll(sums, i -> sums[i] + start[i]));
+      return fitted(sums, accumulator);
+    }
+
+    private static long[] fitted(long[] sums, Accumulator accumulator) {
       long magnitudes = 0;
       for (long sum : sums) {
         magnitudes |= sum ^ (sum >> 63);

@@ -4,7 +4,9 @@ import dev.tosail.internal.ethosu.stream.Command.Pool;
 import dev.tosail.internal.ethosu.stream.Extent;
 import dev.tosail.internal.ethosu.stream.Scale;
 import dev.tosail.ops.Window;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
 /** The pools. Padding takes no part in a maximum, or in an average's count. */
 final class Pooling {
@@ -16,32 +18,45 @@ final class Pooling {
   private final long[] values;
   private final long[] sums;
 
-  private Pooling(Pool pool, FeatureMaps maps) {
+  private Pooling(Pool pool, Optional<long[]> start, FeatureMaps maps) {
     this.pool = pool;
     Extent output = pool.output().extent();
     int depth = pool.mode() == Pool.Mode.REDUCE_SUM ? pool.inputDepth() : output.depth();
     input = pool.kernel().input(output, depth);
     values = maps.read(pool.input(), input, pool.kernel().upscale());
-    sums = new long[output.size()];
+    sums = start.orElseGet(() -> nothingYet(pool));
   }
 
-  static long[] run(Pool pool, FeatureMaps maps) {
+  /** Continues the results that the accumulators start with, if they do. */
+  static long[] run(Pool pool, Optional<long[]> start, FeatureMaps maps) {
     Window window = pool.kernel().window();
     Untested.refuseIf(!window.dilation().equals(List.of(1, 1)), "dilates a pool");
+    Untested.refuseIf(pool.divides() && start.isPresent(), "continues an average");
     return switch (pool.mode()) {
-      case NONE -> new long[pool.output().extent().size()];
-      case MAX, MIN, AVERAGE, SUM -> new Pooling(pool, maps).reduceWindows();
-      case REDUCE_SUM -> new Pooling(pool, maps).sumChannels();
-      case ARGMAX_X -> new Pooling(pool, maps).searchRows();
+      case NONE -> start.orElseGet(() -> nothingYet(pool));
+      case MAX, MIN, AVERAGE, SUM ->
+          window.equals(Window.of(1, 1)) && start.isEmpty()
+              ? maps.read(pool.input(), pool.output().extent(), pool.kernel().upscale())
+              : new Pooling(pool, start, maps).reduceWindows();
+      case REDUCE_SUM -> new Pooling(pool, start, maps).sumChannels();
+      case ARGMAX_X -> {
+        Untested.refuseIf(start.isPresent(), "continues an argmax");
+        yield new Pooling(pool, start, maps).searchRows();
+      }
       case ARGMAX_Y -> throw Untested.mode("searches along the height");
     };
   }
 
+  private static long[] nothingYet(Pool pool) {
+    long[] results = new long[pool.output().extent().size()];
+    if (pool.mode() == Pool.Mode.MAX || pool.mode() == Pool.Mode.MIN) {
+      Arrays.fill(results, pool.mode() == Pool.Mode.MAX ? Integer.MIN_VALUE : Integer.MAX_VALUE);
+    }
+    return results;
+  }
+
   private long[] reduceWindows() {
     Window window = pool.kernel().window();
-    if (window.equals(Window.of(1, 1))) {
-      return values;
-    }
     Extent output = pool.output().extent();
     for (int y = 0, at = 0; y < output.height(); y++) {
       int top = y * window.stride().get(0) - window.padBefore().get(0);
@@ -56,11 +71,10 @@ final class Pooling {
   }
 
   private void reduceWindow(int top, int bottom, int left, int right, int at) {
-    Untested.refuseIf(top >= bottom || left >= right, "pools nothing but padding");
+    Untested.refuseIf(pool.divides() && (top >= bottom || left >= right), "averages only padding");
     int depth = input.depth();
-    System.arraycopy(values, (top * input.width() + left) * depth, sums, at, depth);
     for (int y = top; y < bottom; y++) {
-      for (int x = y == top ? left + 1 : left; x < right; x++) {
+      for (int x = left; x < right; x++) {
         combine((y * input.width() + x) * depth, at, depth);
       }
     }

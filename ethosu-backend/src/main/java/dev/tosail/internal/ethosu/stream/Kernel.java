@@ -18,10 +18,8 @@ public record Kernel(Window window, Upscale upscale) {
   }
 
   private int reach(int axis, int outputs) {
-    return (outputs - 1) * window.stride().get(axis)
-        + window.span(axis)
-        - window.padBefore().get(axis)
-        - window.padAfter().get(axis);
+    int padded = (outputs - 1) * window.stride().get(axis) + window.span(axis);
+    return Math.max(0, padded - window.padBefore().get(axis) - window.padAfter().get(axis));
   }
 
   @Override

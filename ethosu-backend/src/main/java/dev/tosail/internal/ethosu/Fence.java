@@ -1,0 +1,43 @@
+package dev.tosail.internal.ethosu;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.tosa.ClampCodes;
+import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.Logic;
+
+/**
+ * An operator that changes nothing, and that Vela keeps. Vela then neither fuses across it nor
+ * moves a slice past it. A clamp after a computation becomes its activation, and is free. Any other
+ * fence costs a copy.
+ */
+final class Fence {
+  private Fence() {}
+
+  /** Sums of 48 bits have no fence, since nothing but a rescale reads them. */
+  static boolean canFollow(Node x) {
+    return x.types().size() == 1 && x.type().dtype() != DType.INT48;
+  }
+
+  static boolean is(Node node) {
+    DType kind = node.types().get(0).dtype();
+    return node.op().equals(clampOf(kind))
+        || (node.op() == IntegerBinary.ADD && Formulas.isFilledWith(node.input(1), 0));
+  }
+
+  private static ClampCodes clampOf(DType kind) {
+    return new ClampCodes((int) kind.min(), (int) kind.max());
+  }
+
+  /** The same codes behind a fence. */
+  static Node after(Builder b, Node x) {
+    DType kind = x.type().dtype();
+    return switch (kind) {
+      case INT8, INT16 -> b.addLike(x.type(), clampOf(kind), x);
+      case INT32 -> b.addLike(x.type(), IntegerBinary.ADD, x, Formulas.scalar(b, x, 0));
+      default -> b.add(Logic.LOGICAL_AND, x, Formulas.scalar(b, x, 1));
+    };
+  }
+}

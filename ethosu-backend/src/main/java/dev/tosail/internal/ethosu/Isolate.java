@@ -1,0 +1,34 @@
+package dev.tosail.internal.ethosu;
+
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Node;
+import dev.tosail.spi.Rule;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Puts a {@link Fence} before an operator, for a fault of Vela's that the legalizer does not know.
+ *
+ * @param depth 1 to keep the operator apart from its operands, 2 to keep those apart from theirs
+ *     too, and so on
+ */
+record Isolate(int depth) implements Rule {
+  /** The cheapest comes first. */
+  static final List<Rule> RULES = List.of(new Isolate(1), new Isolate(2), new Isolate(3));
+
+  @Override
+  public Optional<Node> rewrite(Node node, Builder b) {
+    return Optional.of(isolated(node, depth, b)).filter(other -> !other.equals(node));
+  }
+
+  private static Node isolated(Node node, int levels, Builder b) {
+    if (levels == 0) {
+      return node;
+    }
+    return node.withInputs(
+        node.inputs().stream()
+            .map(operand -> isolated(operand, levels - 1, b))
+            .map(x -> x.dependsOnInput() && Fence.canFollow(x) ? Fence.after(b, x) : x)
+            .toList());
+  }
+}
