@@ -5,11 +5,13 @@ import static dev.tosail.internal.ethosu.VelaView.isNarrow;
 import static dev.tosail.internal.ethosu.VelaView.producer;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.primitives.Longs;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
-import dev.tosail.ir.Tensor;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.View;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Select;
@@ -18,7 +20,9 @@ import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.ClampCodes;
+import dev.tosail.ops.tosa.Clz;
 import dev.tosail.ops.tosa.DepthwiseConv2d;
+import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
 import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
@@ -48,6 +52,8 @@ final class FusionFaults {
   /** The U55-32 and U55-64 keep their tables in the memory that other operations work in. */
   private final boolean sharesTableMemory;
 
+  private final boolean reusesTables;
+
   private final List<Predicate<Node>> faults =
       List.of(
           this::isSliceThatItsReaderIgnores,
@@ -57,17 +63,21 @@ final class FusionFaults {
           this::losesItsFactor,
           this::losesItsSaturation,
           this::isSumsThatGoUnsaturated,
-          this::isCastThatWouldWrap,
+          this::makesItsRescaleWrap,
           this::losesItsChannelScales,
           this::isTransposedAfterAResize,
           this::isReorderedBetweenActivations,
-          this::losesTheNextTable);
+          this::isTransposedIntoATable,
+          this::overwritesATable,
+          this::isAllocatedTooSmall,
+          this::isWidenedForCounting);
 
   private FusionFaults(Graph graph, Target target) {
     Npu npu = Npu.of(target).orElseThrow();
     view = new VelaView(graph, npu);
     isU55 = npu.isLikeU55();
     sharesTableMemory = target.name().matches(".*-(32|64)");
+    reusesTables = sharesTableMemory && hasTwinTables(graph);
   }
 
   /** A fence can undo a fusion that was sound, and so bring another fault to light. */
@@ -95,6 +105,14 @@ final class FusionFaults {
 
   private boolean ignoresSlice(Node reader, Node slice) {
     Operator op = reader.op();
+    int rank = slice.shape().rank();
+    boolean changesRank =
+        rank > 4
+            ? slice.shape().dim(0) == 1
+            : reader.inputs().stream().anyMatch(x -> x.shape().rank() > 4);
+    if (changesRank && !(Fence.is(reader) && reader.input(0).equals(slice))) {
+      return true;
+    }
     if (op instanceof WindowOp windowed) {
       Window window = windowed.window();
       boolean isSplit =
@@ -107,9 +125,6 @@ final class FusionFaults {
     if (op instanceof Rescale) {
       return view.readers(reader).stream().anyMatch(VelaView::isSum);
     }
-    if (isU55 && slice.shape().size() == 1 && slice.shape().rank() > 4) {
-      return !Fence.is(reader);
-    }
     return op instanceof IntegerReduce
         || op instanceof ArgMax
         || op instanceof ResizeCodes
@@ -118,10 +133,11 @@ final class FusionFaults {
 
   /** Likewise, Vela lets an operator write its part of a join, and forgets that. */
   private boolean ignoresItsPlaceInAJoin(Node node) {
-    Node source = node.op() instanceof Rescale ? producer(node.input(0)) : node;
+    Node source = beforeRescale(node);
     Operator op = source.op();
     boolean isRebuilt =
         (op instanceof IntegerReduce && !VelaView.isSum(source))
+            || op instanceof Clz
             || op instanceof ArgMax
             || (op instanceof DepthwiseConv2d && source.input(1).shape().dim(3) > 1)
             || (op instanceof ResizeCodes && isU55)
@@ -132,12 +148,26 @@ final class FusionFaults {
   /** The U55's product for such a rescale has neither the slice of its input nor of its output. */
   private boolean isBesideALoneWideRescale(Node node) {
     List<Node> readers = view.readers(node);
-    if (view.isLoneWideRescale(node)) {
+    if (isInLoneWideRescale(
+        node)) { // A slice's readers end up reading the rescale, which Vela then copies for each.
       return readers.stream()
-          .anyMatch(next -> isJoin(next) || (next.op() instanceof Slice && readers.size() > 1));
+          .anyMatch(
+              next ->
+                  isJoin(next)
+                      || (next.op() instanceof Slice
+                          && (readers.size() > 1 || view.readers(next).size() > 1)));
     }
     return (isJoin(node) || node.op() instanceof Slice)
-        && readers.stream().anyMatch(view::isLoneWideRescale);
+        && readers.stream().anyMatch(this::isInLoneWideRescale);
+  }
+
+  /** Two rescales in a row may become one. */
+  private boolean isInLoneWideRescale(Node node) {
+    return node.op() instanceof Rescale
+        && (view.isLoneWideRescale(node)
+            || (isNarrow(node.input(0))
+                && (view.isLoneWideRescale(producer(node.input(0)))
+                    || view.onlyReader(node).filter(view::isLoneWideRescale).isPresent())));
   }
 
   /**
@@ -174,14 +204,24 @@ final class FusionFaults {
     if (!isNarrow(node)
         || node.inputs().isEmpty()
         || (op instanceof Movement && !(op instanceof Select))
+        || op instanceof View
         || isActivation(node)) {
       return false;
     }
     Optional<Node> next = view.onlyReader(node).flatMap(this::pastJoin);
     if (next.isEmpty()
         || !(next.get().op() instanceof Rescale rescale)
-        || rescale.inputZeroPoint() != 0) {
+        || rescale.inputZeroPoint() != 0
+        || (view.onlyReader(node).equals(next) && view.fusesIntoReader(next.get()))) {
       return false;
+    }
+    if (op instanceof Rescale first && !isOne(first) && !isOne(rescale)) {
+      // An operation has only one factor.
+      return false;
+    }
+    if (op instanceof Rescale first && isOne(rescale)) {
+      return first.outputZeroPoint() != 0
+          || (rescale.outputZeroPoint() != 0 && first.to() == rescale.to());
     }
     boolean picks =
         op instanceof MaxPool2d
@@ -193,6 +233,10 @@ final class FusionFaults {
             && IntStream.range(0, rescale.shifts().size()).anyMatch(c -> rescale.factor(c) > 1));
   }
 
+  private static boolean isOne(Rescale rescale) {
+    return IntStream.range(0, rescale.shifts().size()).allMatch(c -> rescale.factor(c) == 1);
+  }
+
   private Optional<Node> pastJoin(Node node) {
     return isJoin(node) ? view.onlyReader(node) : Optional.of(node);
   }
@@ -201,14 +245,14 @@ final class FusionFaults {
   private boolean isSumsThatGoUnsaturated(Node node) {
     return node.op() instanceof Rescale rescale
         && node.input(0).type().dtype() == DType.INT48
-        && rescale.factor(0) == 1
+        && isOne(rescale)
         && view.onlyReader(node).filter(next -> !Fence.is(next)).isPresent();
   }
 
-  /** A rescale that is fused into a cast wraps around as a cast does, where it should saturate. */
-  private boolean isCastThatWouldWrap(Node node) {
+  /** A rescale that is fused into a cast or a left shift wraps around where it should saturate. */
+  private boolean makesItsRescaleWrap(Node node) {
     return !isU55
-        && node.op() instanceof IntegerCast
+        && (node.op() instanceof IntegerCast || node.op() == IntegerBinary.LOGICAL_LEFT_SHIFT)
         && view.onlyReader(node)
             .flatMap(this::pastJoin)
             .filter(next -> next.op() instanceof Rescale && isNarrow(next))
@@ -229,9 +273,7 @@ final class FusionFaults {
     if (isU55 || !isActivation(node)) {
       return false;
     }
-    Node before = producer(node.input(0));
-    Node source = before.op() instanceof Rescale ? producer(before.input(0)) : before;
-    return source.op() instanceof ResizeCodes
+    return beforeRescale(producer(node.input(0))).op() instanceof ResizeCodes
         && view.onlyReader(node).filter(next -> next.op() instanceof Transpose).isPresent();
   }
 
@@ -241,32 +283,87 @@ final class FusionFaults {
       return false;
     }
     Node before = producer(node.input(0));
-    Node source = before.op() instanceof Rescale ? producer(before.input(0)) : before;
-    return (isActivation(before) || source.op() instanceof Table)
+    return (isActivation(before) || beforeRescale(before).op() instanceof Table)
         && view.onlyReader(node).filter(next -> isActivation(next) && !Fence.is(next)).isPresent();
   }
 
-  /**
-   * Vela leaves no room for a table that it fuses into a transpose. Nor does it load a table again
-   * that a transpose or a matrix product has overwritten, until another operation has run.
-   */
-  private boolean losesTheNextTable(Node node) {
-    List<Node> tables = view.readers(node).stream().filter(x -> x.op() instanceof Table).toList();
-    if (!sharesTableMemory || tables.isEmpty()) {
-      return false;
-    }
-    boolean isFused = node.op() instanceof Rescale || node.op() instanceof ClampCodes;
-    Operator source = (isFused ? producer(node.input(0)) : node).op();
-    return node.op() instanceof Transpose
-        || ((source instanceof Transpose || source instanceof IntegerMatMul)
-            && tables.stream().anyMatch(this::hasATwin));
+  /** Vela leaves no room for a table that it fuses into a transpose. */
+  private boolean isTransposedIntoATable(Node node) {
+    return sharesTableMemory
+        && node.op() instanceof Transpose
+        && view.onlyReader(node).filter(next -> next.op() instanceof Table).isPresent();
   }
 
-  private boolean hasATwin(Node table) {
-    Tensor entries = table.input(1).constant().orElseThrow();
-    return view.graph().nodes().stream()
-        .filter(other -> other.op() instanceof Table && !other.equals(table))
-        .anyMatch(other -> other.input(1).constant().filter(entries::sameAs).isPresent());
+  /**
+   * Vela does not load a table again that a transpose or a matrix product has overwritten, unless
+   * another operation has run since. The first fence after a transpose is fused into it.
+   */
+  private boolean overwritesATable(Node node) {
+    if (!reusesTables) {
+      return false;
+    }
+    Operator op = node.op();
+    Operator before = node.inputs().isEmpty() ? op : producer(node.input(0)).op();
+    Optional<Node> next = view.onlyReader(node);
+    boolean endsOverwriting =
+        op instanceof IntegerMatMul
+            ? next.filter(reader -> reader.op() instanceof Rescale).isEmpty()
+            : op instanceof Transpose
+                || (op instanceof Rescale && before instanceof IntegerMatMul)
+                || (op instanceof ClampCodes && before instanceof Transpose);
+    return endsOverwriting && next.filter(Fence::is).isEmpty();
+  }
+
+  private static boolean hasTwinTables(Graph graph) {
+    List<List<Long>> tables =
+        graph.nodes().stream()
+            .filter(node -> node.op() instanceof Table)
+            .flatMap(node -> node.input(1).constant().stream())
+            .map(entries -> Longs.asList(entries.longs()))
+            .toList();
+    return Set.copyOf(tables).size() < tables.size();
+  }
+
+  /**
+   * Vela reshapes some operators to one channel. Between two of those it picks a layout with 16
+   * channels, and allocates it for the tensor's own shape.
+   */
+  private boolean isAllocatedTooSmall(Node node) {
+    Node source = beforeRescale(isActivation(node) ? producer(node.input(0)) : node);
+    boolean writesOneChannel =
+        VelaView.isSum(source)
+            ? !isAlongLastAxis(source)
+            : source.op() instanceof Reverse && isAlongLastAxis(source);
+    return writesOneChannel
+        && view.readers(node).stream()
+            .anyMatch(next -> !VelaView.isSum(next) && isAlongLastAxis(next));
+  }
+
+  /** Whether a node reduces or reverses an axis after which all have the size 1. */
+  private static boolean isAlongLastAxis(Node node) {
+    int axis;
+    if (node.op() instanceof IntegerReduce op) {
+      axis = op.axis();
+    } else if (node.op() instanceof ArgMax op) {
+      axis = op.axis();
+    } else if (node.op() instanceof Reverse op) {
+      axis = op.axis();
+    } else {
+      return false;
+    }
+    Shape shape = node.input(0).shape();
+    return shape.size(axis + 1, shape.rank()) == 1;
+  }
+
+  /** The U85 would count leading zeros in a narrow operand, which no source defines. */
+  private boolean isWidenedForCounting(Node node) {
+    return !isU55
+        && (node.op() instanceof Rescale && isNarrow(node.input(0)))
+        && view.onlyReader(node).filter(next -> next.op() instanceof Clz).isPresent();
+  }
+
+  private static Node beforeRescale(Node node) {
+    return node.op() instanceof Rescale ? producer(node.input(0)) : node;
   }
 
   private static boolean isActivation(Node node) {

@@ -2,7 +2,10 @@ package dev.tosail.internal.ethosu;
 
 import com.google.auto.service.AutoService;
 import com.google.common.collect.ImmutableList;
+import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Slice;
 import dev.tosail.spi.Contract;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
@@ -37,7 +40,15 @@ public final class LegalizeEthosU implements Pass {
     Graph padded = context.rebuild(split, new ShieldZeroPads(split));
     Graph legal = context.rebuild(padded, new ShieldTransposes(padded, npu.get()));
     // No rewrite may follow, since it would merge the copies again.
-    return FusionFaults.fence(context.rebuild(legal, new UnshareRescales(legal)), context);
+    Graph unshared = context.rebuild(legal, new UnshareOperands(legal, npu.get()));
+    return FusionFaults.fence(unshared, context);
+  }
+
+  /** Vela takes such a slice for a copy in some places, and for nothing in others. */
+  private static Optional<Node> dropWholeSlice(Node node, Builder b) {
+    return node.op() instanceof Slice && node.type().equals(node.input(0).type())
+        ? Optional.of(node.input(0))
+        : Optional.empty();
   }
 
   private static List<Rule> rules(Npu npu) {
@@ -46,6 +57,7 @@ public final class LegalizeEthosU implements Pass {
           ImmutableList.<Rule>builder()
               .addAll(IntegerFormulas.RULES)
               .add(
+                  LegalizeEthosU::dropWholeSlice,
                   new BooleansAsBytes(),
                   new LookUpByComparison(),
                   new SearchByComparison(),
@@ -62,10 +74,12 @@ public final class LegalizeEthosU implements Pass {
               .build();
       case U85 ->
           List.of(
+              LegalizeEthosU::dropWholeSlice,
               new ExposePadding(),
               new ComposeTransposes(),
               new SplitChannels(),
               new SplitGathers(),
+              new SplitWideStrides(),
               new SplitBatches(),
               new SplitTransposes(npu));
     };

@@ -20,8 +20,7 @@ final class SplitBatches implements Rule {
   static boolean isDividedApart(Node node) {
     return node.op() instanceof AvgPool2d pool
         && pool.window().isPadded()
-        && (Collections.max(pool.window().kernel()) > WIDEST_KERNEL
-            || Collections.max(pool.window().stride()) > SplitWideStrides.WIDEST);
+        && Collections.max(pool.window().kernel()) > WIDEST_KERNEL;
   }
 
   @Override

@@ -16,9 +16,10 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * The U55 strides by at most 3. Vela emulates more for plain windows only, so any other window
- * takes a divisor of its stride, and the surplus results are dropped. A convolution's are dropped
- * after its RESCALE, which then stays fused.
+ * An Ethos-U strides by at most 3. Vela emulates more for plain windows. It refuses any other
+ * window on the U55, and gets some wrong on the U85, so that takes a divisor of its stride, and the
+ * surplus results are dropped. A convolution's are dropped after its RESCALE, which then stays
+ * fused.
  */
 final class SplitWideStrides implements Rule {
   static final int WIDEST = 3;

@@ -7,7 +7,6 @@ import dev.tosail.ops.Concat;
 import dev.tosail.ops.Pad;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reshape;
-import dev.tosail.ops.Slice;
 import dev.tosail.ops.Tile;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.tosa.Identity;
@@ -37,8 +36,8 @@ record VelaView(Graph graph, Npu npu) {
   static boolean isView(Node node) {
     return node.op() instanceof Reshape
         || node.op() instanceof Identity
-        || (node.op() instanceof Transpose op && op.order().keepsMemoryOrder(node.input(0).shape()))
-        || (node.op() instanceof Slice && node.shape().equals(node.input(0).shape()));
+        || (node.op() instanceof Transpose op
+            && op.order().keepsMemoryOrder(node.input(0).shape()));
   }
 
   /** The nodes that read a node's memory. */
@@ -70,7 +69,12 @@ record VelaView(Graph graph, Npu npu) {
         && node.op() instanceof Rescale rescale
         && !(isNarrow(node) && isNarrow(node.input(0)))
         && !fusesIntoProducer(node, rescale)
-        && onlyReader(node).filter(reader -> takesOperandRescales(reader)).isEmpty();
+        && !fusesIntoReader(node);
+  }
+
+  /** Whether a rescale is fused into its reader on all NPUs, which Vela tries first. */
+  boolean fusesIntoReader(Node rescale) {
+    return onlyReader(rescale).filter(this::takesOperandRescales).isPresent();
   }
 
   private boolean fusesIntoProducer(Node node, Rescale rescale) {

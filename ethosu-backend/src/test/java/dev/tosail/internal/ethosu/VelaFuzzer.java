@@ -76,7 +76,7 @@ final class VelaFuzzer {
   }
 
   private Drawing drawWithinLimits(Npu npu, long seed) {
-    SplittableRandom seeds = new SplittableRandom(seed * Npu.values().length + npu.ordinal());
+    SplittableRandom seeds = new SplittableRandom(seed << Integer.SIZE | npu.name().hashCode());
     return Stream.generate(() -> RandomTosa.draw(seeds.nextLong(), npu))
         .filter(drawing -> suits(trial.legalize(drawing.graph())))
         .findFirst()
@@ -131,12 +131,13 @@ final class VelaFuzzer {
   }
 
   private static Drawing beginningAt(Node cut, Drawing drawing) {
+    String name = "cut" + drawing.graph().nodes().stream().mapToInt(x -> x.inputs().size()).sum();
     Map<Node, Node> copies = new HashMap<>();
     Map<Node, Tensor> values = new HashMap<>();
     for (Node node : drawing.graph().nodes()) {
       Node copy =
           node.equals(cut)
-              ? new Builder(Origin.UNKNOWN).input("cut" + copies.size(), cut.type())
+              ? new Builder(Origin.UNKNOWN).input(name, cut.type())
               : node.withInputs(Lists.transform(node.inputs(), copies::get));
       copies.put(node, copy);
       values.put(copy, drawing.values().get(node));

@@ -59,7 +59,10 @@ final class Elementwise {
       case MIN -> Math::min;
       case MAX -> Math::max;
       case ABS -> (x, y) -> Math.abs(x);
-      case CLZ -> (x, y) -> Integer.numberOfLeadingZeros((int) x);
+      case CLZ -> {
+        Untested.refuseIf(type.bits() != Integer.SIZE, "counts the zeros of a narrow operand");
+        yield (x, y) -> Integer.numberOfLeadingZeros((int) x);
+      }
       case SHR -> (x, y) -> FixedPoint.scale(x, 1, distance(y), output.scale());
       case SHL -> (x, y) -> (int) (x << distance(y));
       case LSR -> (x, y) -> type.wrap(unsigned.wrap(x) >> distance(y));

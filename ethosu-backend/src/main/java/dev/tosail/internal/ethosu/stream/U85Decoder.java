@@ -154,7 +154,8 @@ final class U85Decoder extends Decoder {
     int unit = registers.bits(RESIZE_UNIT + axis, 0, 11) + 1;
     int wholeSteps = registers.bits(RESIZE_STEP + axis, 0, 4);
     int fraction = (int) registers.word(RESIZE_STEP + axis) & 0x7ff;
-    int offset = registers.parameter(RESIZE_OFFSET + axis) << -12 >> -12;
+    int offset =
+        (int) new FeatureMap.Type(12, true).wrap(registers.parameter(RESIZE_OFFSET + axis));
     return new Resize.Axis(
         registers.size(sizeRegister), unit, wholeSteps * unit + fraction, offset);
   }
@@ -238,7 +239,7 @@ final class U85Decoder extends Decoder {
   private Transposition transposition() {
     int number = registers.bits(Bank.OFM.precision, 11, 3);
     require(number != 4 && number != 5, "transposition", number);
-    return Transposition.values()[number < 4 ? number : number - 2];
+    return choose(number < 4 ? number : number - 2, "transposition", Transposition.values());
   }
 
   /** Tables are numbered in units of their own size. */
