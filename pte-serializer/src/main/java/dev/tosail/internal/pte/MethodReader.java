@@ -1,129 +1,119 @@
 package dev.tosail.internal.pte;
 
-import static java.util.stream.Collectors.joining;
-
-import com.google.common.base.Ascii;
-import com.google.common.collect.Comparators;
+import dev.tosail.internal.pte.Format.Allocation;
 import dev.tosail.internal.pte.Format.Chain;
 import dev.tosail.internal.pte.Format.Instruction;
 import dev.tosail.internal.pte.Format.Kernel;
 import dev.tosail.internal.pte.Format.Method;
 import dev.tosail.internal.pte.Format.TensorValue;
 import dev.tosail.internal.pte.Format.Value;
-import dev.tosail.ir.DType;
-import java.util.ArrayList;
-import java.util.Comparator;
+import dev.tosail.ir.KernelCall;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Puts a stored method into words. A tensor is shown with its index, which tells who reads it. */
-final class MethodReader {
-  private final List<String> values = new ArrayList<>();
-  private final List<String> kernels;
-  private final List<String> delegates;
-
-  private MethodReader(StoredTable method, int firstDelegate) {
-    method.get(Method.VALUES).forEach(value -> values.add(value(value)));
-    kernels = method.get(Method.KERNELS).stream().map(MethodReader::kernel).toList();
-    delegates =
-        IntStream.range(0, method.get(Method.DELEGATES).size())
-            .mapToObj(i -> "delegate " + (firstDelegate + i))
-            .toList();
-  }
-
+/**
+ * Reads the methods of one file.
+ *
+ * @param constants the entries of its pool of constants
+ * @param initialValues likewise for planned tensors
+ */
+record MethodReader(List<ByteBuffer> constants, List<ByteBuffer> initialValues) {
   /** Reads a method, whose delegates are numbered from {@code firstDelegate}. */
-  static PteFile.Method read(StoredTable method, int firstDelegate) {
-    MethodReader reader = new MethodReader(method, firstDelegate);
-    return new PteFile.Method(
+  PteMethod read(StoredTable method, int firstDelegate) {
+    List<String> kernels = method.get(Method.KERNELS).stream().map(MethodReader::kernel).toList();
+    List<Integer> delegates =
+        IntStream.range(firstDelegate, firstDelegate + method.get(Method.DELEGATES).size())
+            .boxed()
+            .toList();
+    List<PteMethod.Value> values = method.get(Method.VALUES).stream().map(this::value).toList();
+    return new PteMethod(
         method.text(Method.NAME),
-        reader.values(method.get(Method.INPUTS)),
-        reader.values(method.get(Method.OUTPUTS)),
+        values,
+        indices(method.get(Method.INPUTS), values),
+        indices(method.get(Method.OUTPUTS), values),
         method.get(Method.CHAINS).stream()
             .flatMap(chain -> chain.get(Chain.INSTRUCTIONS).stream())
-            .map(reader::instruction)
+            .map(instruction -> instruction(instruction, kernels, delegates, values))
             .toList(),
-        method.get(Method.ARENA_SIZES).stream().skip(1).mapToLong(Long::longValue).sum());
+        method.get(Method.ARENA_SIZES));
   }
 
-  private String instruction(StoredTable instruction) {
+  private static PteMethod.Instruction instruction(
+      StoredTable instruction,
+      List<String> kernels,
+      List<Integer> delegates,
+      List<PteMethod.Value> values) {
     StoredTable action = instruction.get(Instruction.ACTION.member());
+    int subject = (int) action.get(Instruction.SUBJECT);
     return switch (instruction.kind(Instruction.ACTION, Instruction.Kind.values())) {
       case KERNEL_CALL -> {
-        List<Long> arguments = action.get(Instruction.ARGUMENTS);
-        // The last one receives what the kernel returns, which its outs say already.
-        yield call(kernels, action, arguments.subList(0, Math.max(0, arguments.size() - 1)));
+        List<Integer> arguments = indices(action.get(Instruction.ARGUMENTS), values);
+        String name = PteReader.item(kernels, action.get(Instruction.CALLEE));
+        // The last one receives what the kernel returns, which its outs say already. The runtime's
+        // own primitives have only the one.
+        int repeated = name.startsWith("executorch_prim::") || arguments.isEmpty() ? 0 : 1;
+        yield new PteMethod.Kernel(name, arguments.subList(0, arguments.size() - repeated));
       }
-      case DELEGATE_CALL -> call(delegates, action, action.get(Instruction.ARGUMENTS));
-      case MOVE ->
-          "move %"
-              + action.get(Instruction.SUBJECT)
-              + " to %"
-              + action.get(Instruction.DESTINATION);
-      case JUMP_IF_FALSE ->
-          "jump to "
-              + action.get(Instruction.DESTINATION)
-              + " unless %"
-              + action.get(Instruction.SUBJECT);
-      case FREE -> "free %" + action.get(Instruction.SUBJECT);
+      case DELEGATE_CALL ->
+          new PteMethod.Delegated(
+              PteReader.item(delegates, action.get(Instruction.CALLEE)),
+              indices(action.get(Instruction.ARGUMENTS), values));
+      case MOVE -> new PteMethod.Move(subject, (int) action.get(Instruction.DESTINATION));
+      case JUMP_IF_FALSE -> new PteMethod.Jump(subject, (int) action.get(Instruction.DESTINATION));
+      case FREE -> new PteMethod.Free(subject);
     };
   }
 
-  private String call(List<String> callees, StoredTable action, List<Long> arguments) {
-    return PteReader.item(callees, action.get(Instruction.CALLEE))
-        + "("
-        + String.join(", ", values(arguments))
-        + ")";
-  }
-
-  private List<String> values(List<Long> indices) {
-    return indices.stream().map(index -> PteReader.item(values, index)).toList();
-  }
-
-  private String value(StoredTable value) {
+  private PteMethod.Value value(StoredTable value) {
     StoredTable content = value.get(Value.CONTENT.member());
     return switch (value.kind(Value.CONTENT, Value.Kind.values())) {
-      case NONE -> "None";
-      case INTEGER -> Long.toString(content.get(Value.NUMBER));
-      case BOOLEAN -> Boolean.toString(content.get(Value.FLAG) != 0);
-      case DOUBLE -> Double.toString(Double.longBitsToDouble(content.get(Value.NUMBER)));
-      case STRING -> brief('"' + content.text(Value.TEXT) + '"');
-      case TENSOR -> "%" + values.size() + " " + tensor(content);
-      case INTEGER_LIST -> list(content.get(Value.INTEGER_ITEMS));
-      case TENSOR_LIST, OPTIONAL_TENSOR_LIST -> list(content.get(Value.TENSOR_ITEMS));
-      case DOUBLE_LIST, BOOLEAN_LIST -> "[...]";
+      case NONE -> new PteMethod.Literal(new KernelCall.None());
+      case INTEGER -> new PteMethod.Literal(new KernelCall.Whole(content.get(Value.NUMBER)));
+      case BOOLEAN -> new PteMethod.Literal(new KernelCall.Flag(content.get(Value.FLAG) != 0));
+      case DOUBLE ->
+          new PteMethod.Literal(
+              new KernelCall.Real(Double.longBitsToDouble(content.get(Value.NUMBER))));
+      case STRING -> new PteMethod.Literal(new KernelCall.Text(content.text(Value.TEXT)));
+      case TENSOR -> tensor(content);
+      case INTEGER_LIST -> new PteMethod.Items(integers(content.get(Value.INTEGER_ITEMS)));
+      case TENSOR_LIST, OPTIONAL_TENSOR_LIST ->
+          new PteMethod.Items(integers(content.get(Value.TENSOR_ITEMS)));
+      case DOUBLE_LIST, BOOLEAN_LIST -> new PteMethod.OtherList();
     };
   }
 
-  private String list(List<Long> items) {
-    return brief(items.stream().map(this::listItem).collect(joining(", ", "[", "]")));
+  private PteMethod.TensorValue tensor(StoredTable tensor) {
+    Optional<StoredTable> place = tensor.find(TensorValue.ALLOCATION);
+    List<ByteBuffer> pool = place.isPresent() ? initialValues : constants;
+    long entry = tensor.get(TensorValue.POOL_ENTRY);
+    return new PteMethod.TensorValue(
+        tensor.get(TensorValue.ELEMENT),
+        integers(tensor.get(TensorValue.SIZES)),
+        integers(tensor.get(TensorValue.DIM_ORDER)),
+        place.map(at -> (int) at.get(Allocation.ARENA)).orElse(0),
+        place.map(MethodReader::offset).orElse(0L),
+        // Without a pool, the constants lie in another file or in a deprecated place.
+        entry == 0 || pool.isEmpty() ? Optional.empty() : Optional.of(PteReader.item(pool, entry)));
   }
 
-  private String listItem(long index) {
-    if (index < 0) {
-      return "None";
-    }
-    return index < values.size() ? values.get((int) index) : "%" + index;
+  private static long offset(StoredTable allocation) {
+    return allocation.get(Allocation.OFFSET_HIGH) << Integer.SIZE
+        | Integer.toUnsignedLong((int) allocation.get(Allocation.OFFSET_LOW));
   }
 
-  private static String tensor(StoredTable tensor) {
-    long code = tensor.get(TensorValue.ELEMENT);
-    DType dtype = Format.ELEMENT_CODES.inverse().get(code);
-    List<Long> order = tensor.get(TensorValue.DIM_ORDER);
-    return brief(
-        (dtype == null ? "type " + code : dtype.toString())
-            + tensor.get(TensorValue.SIZES)
-            + (Comparators.isInOrder(order, Comparator.naturalOrder())
-                ? ""
-                : " in dim order " + order));
+  private static List<Integer> indices(List<Long> stored, List<PteMethod.Value> values) {
+    stored.forEach(index -> PteReader.item(values, index));
+    return integers(stored);
+  }
+
+  private static List<Integer> integers(List<Long> stored) {
+    return stored.stream().map(Long::intValue).toList();
   }
 
   private static String kernel(StoredTable kernel) {
     String overload = kernel.text(Kernel.OVERLOAD);
-    return brief(kernel.text(Kernel.NAME) + (overload.isEmpty() ? "" : "." + overload));
-  }
-
-  /** A text may be repeated for each use, so none may be long. */
-  private static String brief(String text) {
-    return Ascii.truncate(text, 200, "...");
+    return Listing.brief(kernel.text(Kernel.NAME) + (overload.isEmpty() ? "" : "." + overload));
   }
 }

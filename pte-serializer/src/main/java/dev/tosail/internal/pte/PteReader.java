@@ -7,6 +7,7 @@ import dev.tosail.internal.pte.Format.DelegateEntry;
 import dev.tosail.internal.pte.Format.Header;
 import dev.tosail.internal.pte.Format.InlineBlob;
 import dev.tosail.internal.pte.Format.Method;
+import dev.tosail.internal.pte.Format.Pool;
 import dev.tosail.internal.pte.Format.Root;
 import dev.tosail.internal.pte.Format.Segment;
 import dev.tosail.internal.pte.Format.Spec;
@@ -60,14 +61,30 @@ public final class PteReader {
   }
 
   private PteFile read() {
-    List<PteFile.Method> methods = new ArrayList<>();
+    MethodReader reader =
+        new MethodReader(
+            root.find(Root.CONSTANTS).map(this::pool).orElse(List.of()),
+            root.get(Root.INITIAL_VALUES).stream().findFirst().map(this::pool).orElse(List.of()));
+    List<PteMethod> methods = new ArrayList<>();
     List<Delegate> delegates = new ArrayList<>();
     for (StoredTable method : root.get(Root.METHODS)) {
-      methods.add(MethodReader.read(method, delegates.size()));
+      methods.add(reader.read(method, delegates.size()));
       method.get(Method.DELEGATES).forEach(entry -> delegates.add(delegate(entry)));
     }
     checkArgument(!methods.isEmpty(), "it has no method");
     return new PteFile(List.copyOf(methods), List.copyOf(delegates));
+  }
+
+  /** For each entry the rest of the segment, since only its tensor knows its size. */
+  private List<ByteBuffer> pool(StoredTable pool) {
+    List<Long> offsets = pool.get(Pool.OFFSETS);
+    if (offsets.size() <= 1) {
+      return List.of();
+    }
+    ByteBuffer segment = item(segments, pool.get(Pool.SEGMENT));
+    return offsets.stream()
+        .map(offset -> segment.slice(offset.intValue(), segment.limit() - offset.intValue()))
+        .toList();
   }
 
   private Delegate delegate(StoredTable entry) {

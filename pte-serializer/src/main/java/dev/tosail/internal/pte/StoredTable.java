@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
@@ -48,9 +49,12 @@ final class StoredTable {
   }
 
   StoredTable get(Field.Child field) {
+    return find(field).orElseThrow(() -> new IllegalArgumentException("a table is missing"));
+  }
+
+  Optional<StoredTable> find(Field.Child field) {
     int at = position(field);
-    checkArgument(at != 0, "a table is missing");
-    return tableAt(at);
+    return at == 0 ? Optional.empty() : Optional.of(tableAt(at));
   }
 
   List<StoredTable> get(Field.Children field) {

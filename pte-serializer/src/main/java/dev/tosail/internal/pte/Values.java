@@ -138,7 +138,7 @@ final class Values {
     return Permutation.identity(slot.type().shape().rank());
   }
 
-  private static long code(DType dtype) {
+  static long code(DType dtype) {
     return requireNonNull(Format.ELEMENT_CODES.get(dtype), dtype::toString);
   }
 }

@@ -20,7 +20,7 @@ class PteReaderTest {
     PteFile file = PteReader.read("branch.pte", foreignProgram());
 
     assertThat(file.methods())
-        .extracting(PteFile.Method::name)
+        .extracting(PteMethod::name)
         .containsExactly("forward", "input0_scale");
     assertThat(file.describe())
         .contains(

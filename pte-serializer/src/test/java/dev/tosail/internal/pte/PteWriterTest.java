@@ -49,7 +49,9 @@ class PteWriterTest {
     Program program = write(b.add(Calls.TANH, b.add(Calls.TANH, x)), Formulas.reshape(b, x, 4, 25));
     assertThat(program.plannedBytes()).isEqualTo(3 * ROW.bytes());
     assertThat(forward(program).instructions()).hasSize(2);
-    assertThat(forward(program).outputs()).containsExactly("%2 float32[100]", "%3 float32[4, 25]");
+    assertThat(listing(program))
+        .containsSequence("output 0: %2 float32[100]", "output 1: %3 float32[4, 25]");
+    assertThat(forward(program).outputs()).hasSize(2);
   }
 
   @Test
@@ -60,10 +62,11 @@ class PteWriterTest {
         write(
             new Graph(List.of(port), List.of(new Port("y", b.add(Calls.TANH, image))), List.of()));
 
-    assertThat(forward(program).inputs())
-        .containsExactly("%0 float32[1, 3, 4, 5] in dim order [0, 2, 3, 1]");
-    assertThat(forward(program).instructions())
-        .containsExactly("aten::tanh.out(%1 float32[1, 4, 5, 3], %2 float32[1, 4, 5, 3])");
+    assertThat(listing(program).stream().skip(1))
+        .containsExactly(
+            "input 0: %0 float32[1, 3, 4, 5] in dim order [0, 2, 3, 1]",
+            "output 0: %2 float32[1, 4, 5, 3]",
+            "0: aten::tanh.out(%1 float32[1, 4, 5, 3], %2 float32[1, 4, 5, 3])");
     assertThat(program.plannedBytes()).isEqualTo(2 * image.type().bytes());
   }
 
@@ -183,7 +186,15 @@ class PteWriterTest {
     return PteWriter.write(graph, Map.of(), Map.of());
   }
 
-  private static PteFile.Method forward(Program program) {
-    return PteReader.read("model.pte", program.bytes()).methods().get(0);
+  private static List<String> listing(Program program) {
+    return PteReader.read("model.pte", program.bytes())
+        .describe()
+        .lines()
+        .map(String::strip)
+        .toList();
+  }
+
+  private static PteMethod forward(Program program) {
+    return PteReader.read("model.pte", program.bytes()).forward();
   }
 }
