@@ -21,6 +21,10 @@
       <artifactId>operators</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.flatbuffers</groupId>
+      <artifactId>flatbuffers-java</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.tosail</groupId>
       <artifactId>framework-core</artifactId>
       <scope>test</scope>

@@ -1,11 +1,11 @@
 package dev.tosail.compiler;
 
-import dev.tosail.internal.compiler.HostRun;
 import dev.tosail.internal.compiler.Inspection;
 import dev.tosail.internal.compiler.OperatorListing;
 import dev.tosail.internal.compiler.Pipelines;
-import dev.tosail.internal.compiler.SavedProgram;
 import dev.tosail.internal.compiler.WarmUp;
+import dev.tosail.internal.compiler.run.HostRun;
+import dev.tosail.internal.compiler.run.Programs;
 import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
@@ -95,8 +95,9 @@ public final class Tosail {
   }
 
   /**
-   * Runs a program from the files that {@link CompiledProgram#writeTo} left beside it. Its integer
-   * delegates give the very bits of TOSA's reference model.
+   * Runs a {@code .pte}, or a {@code .tflite} from Vela. Ethos-U delegates run from their command
+   * streams, on the simulator. A {@code .pte} with VGF delegates, or with more on the CPU than
+   * conversions and copies, needs the files that {@link CompiledProgram#writeTo} left beside it.
    *
    * @param inputs samples in the form of calibration data, which run in order
    * @param photos how the inputs are normalized, if they are photos
@@ -106,7 +107,11 @@ public final class Tosail {
   public Map<String, TensorType> run(
       Path program, Path inputs, Optional<Normalization> photos, Path outputs) {
     return HostRun.run(
-        SavedProgram.read(program, registry.all(OperatorLibrary.class)), inputs, photos, outputs);
+        new Programs(registry.all(Backend.class))
+            .open(program, registry.all(OperatorLibrary.class)),
+        inputs,
+        photos,
+        outputs);
   }
 
   /**
@@ -211,7 +216,9 @@ public final class Tosail {
         : pipeline;
   }
 
-  /** What is in a {@code .pt2}, {@code .tosa} or {@code .pte} file. */
+  /**
+   * What is in a {@code .pt2}, {@code .tosa} or {@code .pte} file, or a {@code .tflite} from Vela.
+   */
   public String inspect(Path file) {
     return Inspection.describe(file, registry.all(Backend.class));
   }

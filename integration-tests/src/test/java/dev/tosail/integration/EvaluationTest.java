@@ -123,6 +123,7 @@ class EvaluationTest {
     Graph program =
         SavedProgram.read(
             folder.resolve("model.pte"),
+            List.of(),
             PluginRegistry.load(getClass().getClassLoader(), List.of()).all(OperatorLibrary.class));
     Graph delegate =
         TosaReader.read("delegate", Files.readAllBytes(folder.resolve("model.0.tosa")));
@@ -134,19 +135,5 @@ class EvaluationTest {
               .longs();
       assertThat(all.longs()).startsWith(expected);
     }
-  }
-
-  @Test
-  void aRunNeedsTheFilesOfItsOwnCompile() throws IOException {
-    Command.compile("cnn", TOSA, folder);
-    Command.compile("argmax", TOSA, folder.resolve("other"));
-    Object[] run = {
-      "run", folder.resolve("model.pte"), "--input", DATA, "--output", folder.resolve("y")
-    };
-    Files.delete(folder.resolve("model.0.tosa"));
-    assertThat(Command.run(run).err()).contains("model.0.tosa", "no such file");
-    Files.copy(folder.resolve("other/model.0.tosa"), folder.resolve("model.0.tosa"));
-    assertThat(Command.run(run).err()).contains("belongs to another program");
-    assertThat(folder.resolve("y")).doesNotExist();
   }
 }

@@ -8,7 +8,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "inspect",
-    description = "Shows what is in a .pt2, .tosa or .pte file, command streams included.")
+    description =
+        "Shows what is in a .pt2, .tosa, .pte or Vela's .tflite, command streams included.")
 final class InspectCommand extends Subcommand {
   @Parameters(paramLabel = "FILE")
   Path file = Path.of("");

@@ -14,12 +14,16 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "run",
-    description = "Runs a compiled program on this computer, from the files beside its .pte.",
+    description =
+        "Runs a compiled program on this computer, with Ethos-U command streams on a simulator.",
     sortOptions = false,
     footerHeading = "%nExample:%n",
     footer = "  tosail run out/model.pte --input inputs.npz --output outputs.npz")
 final class RunCommand extends Subcommand {
-  @Parameters(paramLabel = "PROGRAM.pte", description = "A program, in the folder of its compile.")
+  @Parameters(
+      paramLabel = "PROGRAM",
+      description =
+          "A .pte, or a .tflite from Vela. A .pte with CPU operators or VGF needs the other files of its compile beside it.")
   Path program = Path.of("");
 
   @Option(

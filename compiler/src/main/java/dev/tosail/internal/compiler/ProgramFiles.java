@@ -21,7 +21,7 @@ public final class ProgramFiles {
   private ProgramFiles() {}
 
   /** The whole of one of them. */
-  static byte[] read(Path file, String remedy) {
+  public static byte[] read(Path file, String remedy) {
     try {
       if (Files.size(file) > MAX_BYTES) {
         throw new TosailException(

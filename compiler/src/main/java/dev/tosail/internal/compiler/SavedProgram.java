@@ -1,12 +1,14 @@
 package dev.tosail.internal.compiler;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Lists;
-import com.google.common.collect.Streams;
-import dev.tosail.internal.core.Interpreter;
+import com.google.common.hash.Hashing;
+import dev.tosail.internal.compiler.run.TosaSimulator;
 import dev.tosail.internal.core.IrText;
 import dev.tosail.internal.tosa.TosaReader;
+import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
@@ -23,15 +25,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
- * A program as IR text, in which each delegate is the name of its TOSA file. With those files, it
- * runs on the host.
+ * A program as IR text, in which each delegate is the name of its TOSA file. It tells a run on the
+ * host what the calls in the {@code .pte} compute.
  */
 public final class SavedProgram {
   /** The suffix of the text's file. */
   public static final String SUFFIX = ".ir";
+
+  /** Begins a comment that ties a TOSA file to the delegate that was made of it. */
+  private static final String CHECKSUMS = "# CRC-32 of a TOSA file and its delegate: ";
 
   /** A call of the TOSA file with this number, whose results are labelled with these types. */
   public record TosaCall(int file, List<TensorType> results) implements Operator {
@@ -51,19 +57,21 @@ public final class SavedProgram {
     }
   }
 
-  /** A file knows nothing of scales, so its operands lose theirs and its results get theirs. */
-  private record Loaded(Interpreter file, List<TensorType> results) implements Operator {
+  /** A call that reads its file when it is prepared. One that a simulator runs needs none. */
+  private record FileCall(Supplier<Evaluator> file, List<TensorType> results) implements Operator {
     @Override
     public List<TensorType> inferAll(List<TensorType> in) {
       return results;
     }
 
     @Override
+    public Evaluator prepare(List<TensorType> in, List<Optional<Tensor>> constants) {
+      return file.get();
+    }
+
+    @Override
     public List<Tensor> evalAll(List<Tensor> in) {
-      List<Tensor> codes = in.stream().map(value -> value.as(value.type().codes())).toList();
-      return Streams.zip(
-              file.run(codes, (node, value) -> {}).stream(), results.stream(), Tensor::as)
-          .toList();
+      return file.get().run(in);
     }
 
     @Override
@@ -99,54 +107,106 @@ public final class SavedProgram {
                     ? new TosaCall(requireNonNull(files.get(node)), node.types())
                     : node.op());
     try {
-      return Optional.of(IrText.print(graph));
+      String comments =
+          compiled.regions().stream()
+              .map(region -> checksums(region.tosa().bytes(), region.compiled().delegate()) + "\n")
+              .collect(joining());
+      return Optional.of(IrText.print(graph).replaceFirst("\n", "\n" + comments));
     } catch (TosailException noTextForm) {
       return Optional.empty();
     }
   }
 
-  /** Reads the files beside a {@code .pte}. */
-  public static Graph read(Path program, List<OperatorLibrary> libraries) {
-    String stem = program.toString().replaceFirst("\\.pte$", "");
-    String text = new String(read(stem + SUFFIX), StandardCharsets.UTF_8);
+  private static String checksums(byte[] tosa, Delegate delegate) {
+    return CHECKSUMS
+        + Hashing.crc32().hashBytes(tosa)
+        + " "
+        + Hashing.crc32().hashBytes(delegate.blob());
+  }
+
+  /** Where the text of a {@code .pte} lies. */
+  public static Path beside(Path program) {
+    return beside(program, SUFFIX);
+  }
+
+  private static Path beside(Path program, String suffix) {
+    return Path.of(program.toString().replaceFirst("\\.pte$", "") + suffix);
+  }
+
+  /** Reads the text beside a {@code .pte}, which has these delegates. */
+  public static Graph read(
+      Path program, List<Delegate> delegates, List<OperatorLibrary> libraries) {
+    String text = new String(read(beside(program)), StandardCharsets.UTF_8);
+    // The first release wrote no checksums.
+    Predicate<byte[]> belongs =
+        tosa ->
+            !text.contains(CHECKSUMS)
+                || delegates.stream().anyMatch(made -> text.contains(checksums(tosa, made)));
     return withOperators(
-        IrText.parse(
-            stem + SUFFIX, text, Lists.asList(CALLS, libraries.toArray(OperatorLibrary[]::new))),
+        parse(program, text, libraries),
         node ->
             node.op() instanceof TosaCall call
-                ? load(stem + "." + call.file() + ".tosa", node)
+                ? new FileCall(() -> load(program, call.file(), node, belongs), node.types())
                 : node.op());
   }
 
-  private static Operator load(String file, Node call) {
-    Graph body = TosaReader.read(file, read(file));
-    if (!Node.typesOf(body.sources())
-            .equals(Lists.transform(Node.typesOf(call.inputs()), TensorType::codes))
-        || !Node.typesOf(body.results()).equals(Lists.transform(call.types(), TensorType::codes))) {
-      throw new TosailException(file, "it belongs to another program", "Compile the model again");
+  /** The parser's own remedies are for people who write the text by hand. */
+  private static Graph parse(Path program, String text, List<OperatorLibrary> libraries) {
+    try {
+      return IrText.parse(
+          beside(program).toString(),
+          text,
+          Lists.asList(CALLS, libraries.toArray(OperatorLibrary[]::new)));
+    } catch (TosailException e) {
+      String message = String.valueOf(e.getMessage());
+      throw new TosailException(
+          program,
+          "the text beside it cannot be read ("
+              + message.substring(0, message.lastIndexOf(". "))
+              + ")",
+          "Compile the model again, and run it with the same --plugins",
+          e);
     }
-    return new Loaded(new Interpreter(body), call.types());
   }
 
-  private static byte[] read(String file) {
+  private static Operator.Evaluator load(
+      Path program, int number, Node call, Predicate<byte[]> belongs) {
+    Path file = beside(program, "." + number + ".tosa");
+    byte[] bytes = read(file);
+    Graph body = TosaReader.read(file.toString(), bytes);
+    if (!belongs.test(bytes)
+        || !Node.typesOf(body.sources())
+            .equals(Lists.transform(Node.typesOf(call.inputs()), TensorType::codes))
+        || !Node.typesOf(body.results()).equals(Lists.transform(call.types(), TensorType::codes))) {
+      throw mismatch(file, program);
+    }
+    return TosaSimulator.interpreting(body, call.types());
+  }
+
+  /** Says that a file beside a {@code .pte} is from another compile. */
+  public static TosailException mismatch(Path file, Path program) {
+    return new TosailException(
+        file,
+        "it belongs to another program than " + program.getFileName(),
+        "Compile the model again, and keep its files together");
+  }
+
+  private static byte[] read(Path file) {
     return ProgramFiles.read(
-        Path.of(file),
-        "Name a .pte in the folder that its compile wrote, with the files beside it");
+        file, "Name a .pte in the folder that its compile wrote, with the files beside it");
   }
 
   private static Graph withOperators(Graph graph, Function<Node, Operator> replacement) {
-    Map<Node, Node> replaced = new HashMap<>();
-    UnaryOperator<Node> lookUp = node -> requireNonNull(replaced.get(node));
-    for (Node node : graph.nodes()) {
-      Operator op =
-          node.op() instanceof Nested nested
-              ? nested.withBodies(
-                  nested.bodies().stream().map(body -> withOperators(body, replacement)).toList())
-              : replacement.apply(node);
-      replaced.put(
-          node,
-          new Node(op, node.inputs().stream().map(lookUp).toList(), node.types(), node.origin()));
-    }
-    return graph.withNodes(lookUp);
+    return graph.map(
+        (node, rebuilt) -> {
+          Operator op =
+              node.op() instanceof Nested nested
+                  ? nested.withBodies(
+                      nested.bodies().stream()
+                          .map(body -> withOperators(body, replacement))
+                          .toList())
+                  : replacement.apply(node);
+          return new Node(op, rebuilt.inputs(), node.types(), node.origin());
+        });
   }
 }

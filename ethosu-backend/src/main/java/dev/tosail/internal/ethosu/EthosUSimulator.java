@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -31,11 +32,25 @@ final class EthosUSimulator implements Simulator {
 
   @Override
   public Optional<Operator.Evaluator> load(Delegate delegate, List<TensorType> results) {
+    return decoded(delegate, blob -> new Call(blob, results));
+  }
+
+  @Override
+  public Optional<Integer> inputCount(Delegate delegate) {
+    return decoded(delegate, blob -> blob.inputs().size());
+  }
+
+  @Override
+  public Optional<Standalone> read(ByteBuffer file) {
+    return TfliteReader.read(file);
+  }
+
+  private static <T> Optional<T> decoded(Delegate delegate, Function<Blob, T> use) {
     if (!delegate.backendId().equals(EthosUBackend.DELEGATE_ID)) {
       return Optional.empty();
     }
     try {
-      return Optional.of(new Call(Blob.decode(delegate.blob()), results));
+      return Optional.of(use.apply(Blob.decode(delegate.blob())));
     } catch (IllegalArgumentException e) {
       throw new Fault(String.valueOf(e.getMessage()));
     } catch (IndexOutOfBoundsException | BufferUnderflowException e) {

@@ -19,6 +19,9 @@ final class ArrayNames {
   /** No name, or the one that {@code numpy.savez} makes up. */
   private static final Pattern UNNAMED = Pattern.compile("(arr_\\d+)?");
 
+  /** The inputs of a program that has no names for them. They take a file's first arrays. */
+  private static final Pattern NUMBERED = Pattern.compile("input\\d+");
+
   private ArrayNames() {}
 
   /** For each input, its arrays. Others, such as labels, are left out. */
@@ -32,8 +35,13 @@ final class ArrayNames {
     if (arrays.size() >= inputs.size() && names.stream().allMatch(UNNAMED.asMatchPredicate())) {
       return byPosition(arrays, inputs);
     }
-    if (inputs.size() == 1 && names.size() == 1) {
-      return Multimaps.index(arrays, unused -> inputs.get(0));
+    boolean numbered =
+        inputs.stream().allMatch(NUMBERED.asMatchPredicate().and(name -> !names.contains(name)));
+    if (names.size() >= inputs.size() && (numbered || names.size() == 1)) {
+      ListMultimap<String, StoredArray> inOrder = ArrayListMultimap.create();
+      Streams.forEachPair(
+          inputs.stream(), names.stream(), (input, name) -> inOrder.putAll(input, named.get(name)));
+      return inOrder;
     }
     throw missing(source, inputs, names);
   }

@@ -1,13 +1,12 @@
-package dev.tosail.internal.compiler;
+package dev.tosail.internal.compiler.run;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.tosail.compiler.Normalization;
+import dev.tosail.internal.compiler.OutputFolder;
 import dev.tosail.internal.compiler.samples.SampleFiles;
-import dev.tosail.internal.core.Interpreter;
 import dev.tosail.internal.core.Npy;
-import dev.tosail.internal.core.Session;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
@@ -25,7 +24,7 @@ import java.util.Optional;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
-/** Runs a saved program on samples, and writes its outputs as NumPy arrays. */
+/** Runs a program on samples, and writes its outputs as NumPy arrays. */
 public final class HostRun {
   private HostRun() {}
 
@@ -35,12 +34,11 @@ public final class HostRun {
    * @return the type of each array, by name
    */
   public static Map<String, TensorType> run(
-      Graph program, Path inputs, Optional<Normalization> photos, Path outputs) {
-    Session session = new Session(program, new Interpreter(program));
+      LoadedProgram program, Path inputs, Optional<Normalization> photos, Path outputs) {
     List<List<Tensor>> results = new ArrayList<>();
     try (SampleFiles samples = SampleFiles.open(inputs, program.inputs(), photos)) {
       for (int i = 0; i < samples.count(); i++) {
-        results.add(session.call(samples.get(i), (node, value) -> {}));
+        results.add(program.method().run(samples.get(i)));
       }
     }
     Map<String, Tensor> arrays = new LinkedHashMap<>();

@@ -1,0 +1,55 @@
+package dev.tosail.internal.compiler.run;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
+import dev.tosail.internal.core.Interpreter;
+import dev.tosail.internal.tosa.TosaReader;
+import dev.tosail.ir.Delegate;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import dev.tosail.spi.Simulator;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Runs the delegates that hold a TOSA file, on the interpreter.
+ *
+ * @param program what messages call the file that they are in
+ */
+public record TosaSimulator(String program) implements Simulator {
+  private static final String IDENTIFIER = "TOSA";
+
+  @Override
+  public Optional<Integer> inputCount(Delegate delegate) {
+    return graph(delegate).map(graph -> graph.sources().size());
+  }
+
+  @Override
+  public Optional<Operator.Evaluator> load(Delegate delegate, List<TensorType> results) {
+    return graph(delegate).map(graph -> interpreting(graph, results));
+  }
+
+  /** A file knows nothing of scales, so its operands lose theirs and its results get theirs. */
+  public static Operator.Evaluator interpreting(Graph file, List<TensorType> results) {
+    Interpreter interpreter = new Interpreter(file);
+    return in -> {
+      List<Tensor> codes = Lists.transform(in, value -> value.as(value.type().codes()));
+      return Streams.zip(
+              interpreter.run(codes, (node, value) -> {}).stream(), results.stream(), Tensor::as)
+          .toList();
+    };
+  }
+
+  private Optional<Graph> graph(Delegate delegate) {
+    byte[] file = new byte[delegate.blob().remaining()];
+    delegate.blob().get(file);
+    return file.length >= Long.BYTES
+            && new String(file, Integer.BYTES, Integer.BYTES, StandardCharsets.US_ASCII)
+                .equals(IDENTIFIER)
+        ? Optional.of(TosaReader.read(program, file))
+        : Optional.empty();
+  }
+}
