@@ -62,7 +62,8 @@ public final class Stage<A> {
   /**
    * Runs the model, and compares its results with those after {@link #QUANTIZE}, or else after
    * {@link #IMPORT}. Lowered regions run on Arm's reference model, and all else on Tosail's
-   * interpreter.
+   * interpreter. After {@link #SERIALIZE}, the program itself also runs on the back end's
+   * simulator, if there is one, and must agree with that.
    */
   public static final Stage<Tolerance> RUN_AND_COMPARE =
       core(

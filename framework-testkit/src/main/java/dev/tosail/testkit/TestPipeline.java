@@ -118,8 +118,9 @@ public final class TestPipeline {
   }
 
   /**
-   * Like {@link #tosaInt} for {@code ethos-u55-128}, through Vela. What runs on the reference model
-   * is the TOSA that Vela was given. Add {@link Stage#runOnFvp} to run what it made.
+   * Like {@link #tosaInt} for {@code ethos-u55-128}, through Vela. The program runs on the
+   * simulator, and must give what the reference model makes of the TOSA that Vela was given. Add
+   * {@link Stage#runOnFvp} to run it on an FVP too.
    */
   public static TestPipeline ethosU55(Model model) {
     return tosaInt(model).target("ethos-u55-128");

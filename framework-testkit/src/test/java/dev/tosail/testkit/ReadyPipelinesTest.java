@@ -26,12 +26,14 @@ import com.google.common.primitives.Floats;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.Tosail;
 import dev.tosail.internal.compiler.Compiled;
+import dev.tosail.internal.ethosu.EthosUBackend;
 import dev.tosail.internal.tosa.TosaReader;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
@@ -49,6 +51,7 @@ import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.PluginContext;
 import dev.tosail.spi.Property;
+import dev.tosail.spi.Simulator;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
 import dev.tosail.testkit.Fixtures.OneRule;
@@ -62,6 +65,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -139,6 +143,60 @@ class ReadyPipelinesTest {
     assertThat(TestPipeline.ethosU85(example("argmax")).run().program().orElseThrow())
         .isEqualTo(
             Tosail.create().compile(Path.of("../examples/argmax/model.pt2"), options).bytes());
+  }
+
+  /** The Ethos-U's back end, whose simulator gives zeros once it is told to. */
+  private record Breakable(Backend real, AtomicBoolean broken) implements Backend, Simulator {
+    @Override
+    public String id() {
+      return real.id();
+    }
+
+    @Override
+    public List<Option<?>> options() {
+      return real.options();
+    }
+
+    @Override
+    public List<String> targetNames() {
+      return real.targetNames();
+    }
+
+    @Override
+    public Optional<Target> target(String name) {
+      return real.target(name);
+    }
+
+    @Override
+    public Outcome compile(byte[] tosa, Graph region, PluginContext context, Tools tools) {
+      return real.compile(tosa, region, context, tools);
+    }
+
+    @Override
+    public Optional<Simulator> simulator() {
+      return Optional.of(this);
+    }
+
+    @Override
+    public Optional<Integer> inputCount(Delegate delegate) {
+      return real.simulator().orElseThrow().inputCount(delegate);
+    }
+
+    @Override
+    public Optional<Operator.Evaluator> load(Delegate delegate, List<TensorType> results) {
+      return broken.get()
+          ? Optional.of(in -> results.stream().map(type -> Tensor.filled(type, 0)).toList())
+          : real.simulator().orElseThrow().load(delegate, results);
+    }
+  }
+
+  @Test
+  void anEthosUPipelineRunsItsProgramOnTheSimulator() {
+    Breakable backend = new Breakable(new EthosUBackend(), new AtomicBoolean());
+    TestPipeline pipeline = TestPipeline.ethosU55(SMALL).with(backend);
+    pipeline.runThrough(Stage.SERIALIZE);
+    backend.broken().set(true);
+    failure(pipeline, RUN_AND_COMPARE).contains("output0 differs", "on the simulator");
   }
 
   @Test

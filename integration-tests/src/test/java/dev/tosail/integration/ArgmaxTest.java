@@ -7,7 +7,13 @@ import com.google.common.base.Splitter;
 import dev.tosail.internal.tosa.TosaReader;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
 import dev.tosail.ops.tosa.ArgMax;
+import dev.tosail.testkit.Artifact;
+import dev.tosail.testkit.Model;
+import dev.tosail.testkit.Stage;
+import dev.tosail.testkit.TestPipeline;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,6 +33,23 @@ class ArgmaxTest {
     assertThat(Command.run("inspect", folder.resolve("model.pte")).out())
         .contains("3 operations")
         .containsSubsequence("CONV", "POOL ARGMAX_X", "DMA gather");
+  }
+
+  @Test
+  void thatStreamRunsOnTheSimulator() {
+    Model model =
+        Model.exported(Command.example("argmax", "model.pt2"))
+            .calibratedOn(Command.example("argmax", "calibration.npz"));
+    Artifact artifact =
+        TestPipeline.ethosU85(model)
+            .change(
+                Stage.CHECK_TOSA,
+                ops -> ops.count("CONV2D", 1).count("ARGMAX", 1).count("GATHER", 1))
+            .change(Stage.RUN_AND_COMPARE, tolerance -> tolerance.withQtol(0))
+            .run();
+    assertThat(artifact.results().orElseThrow())
+        .extracting(Tensor::shape)
+        .containsExactly(Shape.of(1, 16));
   }
 
   @Test

@@ -15,6 +15,7 @@ import dev.tosail.internal.compiler.Journal;
 import dev.tosail.internal.compiler.Lowered;
 import dev.tosail.internal.compiler.Partitioned;
 import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.internal.compiler.run.Programs;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.PluginRegistry;
@@ -28,6 +29,7 @@ import dev.tosail.internal.pte.Program;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.Phase;
@@ -205,7 +207,7 @@ public final class Workbench {
 
   /**
    * Runs the model as it is now: TOSA regions on the reference model, and all else on the
-   * interpreter.
+   * interpreter. A program whose back end has a simulator runs there too, and must give the same.
    */
   public Trial run() {
     Graph graph = snapshot().graph();
@@ -215,7 +217,26 @@ public final class Workbench {
     }
     Map<Node, CompiledRegion> files = compiled == null ? Map.of() : compiled.calls();
     ReferenceRun run = new ReferenceRun(graph, files, pipeline.target(), tools);
-    return trial(run.results(sources), () -> run.firstDisagreement(sources));
+    List<Tensor> results = run.results(sources);
+    Supplier<Optional<String>> disagreement = () -> run.firstDisagreement(sources);
+    Backend backend = registry.backendFor(setup.target());
+    Optional<Snapshot.Serialized> serialized = snapshot().files();
+    if (serialized.isPresent() && backend.simulator().isPresent()) {
+      List<Tensor> simulated =
+          new Programs(List.of(backend))
+              .load(serialized.get().program().bytes(), graph)
+              .method()
+              .run(sources.subList(0, graph.inputs().size()));
+      for (int i = 0; i < simulated.size(); i++) {
+        if (!Closeness.agree(results.get(i), simulated.get(i))) {
+          throw new AssertionError(
+              graph.outputs().get(i).name()
+                  + " differs between the program on the simulator and its TOSA on the reference model. "
+                  + disagreement.get().orElse("They diverge in the back end or its simulator."));
+        }
+      }
+    }
+    return trial(results, disagreement);
   }
 
   /** Runs the program on a device. */
