@@ -7,24 +7,27 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.ops.tosa.ClampCodes;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.Logic;
+import java.util.Set;
 
 /**
  * An operator that changes nothing, and that Vela keeps. Vela then neither fuses across it nor
- * moves a slice past it. A clamp after a computation becomes its activation, and is free. Any other
- * fence costs a copy.
+ * moves a slice past it. A clamp after a computation mostly becomes its activation, and is then
+ * free. Any other fence costs a copy.
  */
 final class Fence {
+  private static final Set<DType> KINDS = Set.of(DType.BOOL, DType.INT8, DType.INT16, DType.INT32);
+
   private Fence() {}
 
   /** Sums of 48 bits have no fence, since nothing but a rescale reads them. */
   static boolean canFollow(Node x) {
-    return x.types().size() == 1 && x.type().dtype() != DType.INT48;
+    return x.types().size() == 1 && KINDS.contains(x.type().dtype());
   }
 
   static boolean is(Node node) {
-    DType kind = node.types().get(0).dtype();
-    return node.op().equals(clampOf(kind))
-        || (node.op() == IntegerBinary.ADD && Formulas.isFilledWith(node.input(1), 0));
+    return node.op().equals(clampOf(node.types().get(0).dtype()))
+        || (node.op() == IntegerBinary.ADD && Formulas.isFilledWith(node.input(1), 0))
+        || (node.op() == Logic.LOGICAL_AND && Formulas.isFilledWith(node.input(1), 1));
   }
 
   private static ClampCodes clampOf(DType kind) {

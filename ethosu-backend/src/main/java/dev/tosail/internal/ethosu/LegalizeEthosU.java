@@ -40,8 +40,8 @@ public final class LegalizeEthosU implements Pass {
     Graph padded = context.rebuild(split, new ShieldZeroPads(split));
     Graph legal = context.rebuild(padded, new ShieldTransposes(padded, npu.get()));
     // No rewrite may follow, since it would merge the copies again.
-    Graph unshared = context.rebuild(legal, new UnshareOperands(legal, npu.get()));
-    return FusionFaults.fence(unshared, context);
+    Graph unshared = context.rebuild(legal, new UnshareOperands(legal, context.target()));
+    return FenceFaults.run(unshared, context);
   }
 
   /** Vela takes such a slice for a copy in some places, and for nothing in others. */

@@ -9,6 +9,7 @@ import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Target;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -23,8 +24,8 @@ final class UnshareOperands implements PassContext.Mapper {
   private final Set<Node> shared = new HashSet<>();
   private final VelaView view;
 
-  UnshareOperands(Graph graph, Npu npu) {
-    view = new VelaView(graph, npu);
+  UnshareOperands(Graph graph, Target target) {
+    view = new VelaView(graph, target);
     for (Node node : graph.nodes()) {
       if (node.op() instanceof Rescale rescale
           && rescale.to() == DType.INT32

@@ -1,5 +1,7 @@
 package dev.tosail.internal.ethosu;
 
+import com.google.common.base.Suppliers;
+import com.google.common.primitives.Longs;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
@@ -9,6 +11,7 @@ import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Tile;
 import dev.tosail.ops.Transpose;
+import dev.tosail.ops.tosa.ClampCodes;
 import dev.tosail.ops.tosa.Identity;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerMatMul;
@@ -16,14 +19,53 @@ import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Mul;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.Table;
+import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
  * A graph as Vela sees it: without reshapes, and with some rescales fused into their neighbours.
  */
-record VelaView(Graph graph, Npu npu) {
+final class VelaView {
+  private final Graph graph;
+  private final boolean isU55;
+  private final boolean sharesTableMemory;
+  private final Supplier<Boolean> repeatsATable = Suppliers.memoize(this::findRepeatedTable);
+
+  VelaView(Graph graph, Target target) {
+    this.graph = graph;
+    this.isU55 = Npu.of(target).orElseThrow().isLikeU55();
+    this.sharesTableMemory = target.name().matches(".*-(32|64)");
+  }
+
+  boolean isU55() {
+    return isU55;
+  }
+
+  /** The U55-32 and U55-64 keep their tables in the memory that other operations work in. */
+  boolean sharesTableMemory() {
+    return sharesTableMemory;
+  }
+
+  /** Whether two tables have the same entries, which Vela then stores once. */
+  boolean repeatsATable() {
+    return repeatsATable.get();
+  }
+
+  private boolean findRepeatedTable() {
+    List<List<Long>> tables =
+        graph.nodes().stream()
+            .filter(node -> node.op() instanceof Table)
+            .flatMap(node -> node.input(1).constant().stream())
+            .map(entries -> Longs.asList(entries.longs()))
+            .toList();
+    return Set.copyOf(tables).size() < tables.size();
+  }
+
   /** The node whose memory Vela gives a node. */
   static Node producer(Node node) {
     Node source = node;
@@ -31,6 +73,11 @@ record VelaView(Graph graph, Npu npu) {
       source = source.input(0);
     }
     return source;
+  }
+
+  /** The operator that a rescale would be fused into, or else the node itself. */
+  static Node beforeRescale(Node node) {
+    return node.op() instanceof Rescale ? producer(node.input(0)) : node;
   }
 
   static boolean isView(Node node) {
@@ -56,6 +103,14 @@ record VelaView(Graph graph, Npu npu) {
     return isView(readers.get(0)) ? onlyReader(readers.get(0)) : Optional.of(readers.get(0));
   }
 
+  boolean isReadOnlyBy(Node node, Predicate<Node> kind) {
+    return onlyReader(node).filter(kind).isPresent();
+  }
+
+  static boolean isActivation(Node node) {
+    return node.op() instanceof ClampCodes || node.op() instanceof Table;
+  }
+
   static boolean isNarrow(Node node) {
     return node.type().dtype().bits() <= Short.SIZE;
   }
@@ -65,7 +120,7 @@ record VelaView(Graph graph, Npu npu) {
    * doubt it is.
    */
   boolean isLoneWideRescale(Node node) {
-    return npu.isLikeU55()
+    return isU55
         && node.op() instanceof Rescale rescale
         && !(isNarrow(node) && isNarrow(node.input(0)))
         && !fusesIntoProducer(node, rescale)
@@ -74,7 +129,7 @@ record VelaView(Graph graph, Npu npu) {
 
   /** Whether a rescale is fused into its reader on all NPUs, which Vela tries first. */
   boolean fusesIntoReader(Node rescale) {
-    return onlyReader(rescale).filter(this::takesOperandRescales).isPresent();
+    return isReadOnlyBy(rescale, this::takesOperandRescales);
   }
 
   private boolean fusesIntoProducer(Node node, Rescale rescale) {
@@ -114,9 +169,8 @@ record VelaView(Graph graph, Npu npu) {
     return isAddition(node)
         && (factors.stream().allMatch(factor -> factor == (short) factor.doubleValue())
             || hasFixedShift(node))
-        && onlyReader(node)
-            .filter(next -> next.op() instanceof Rescale op && !op.isPerChannel() && isNarrow(next))
-            .isPresent();
+        && isReadOnlyBy(
+            node, next -> next.op() instanceof Rescale op && !op.isPerChannel() && isNarrow(next));
   }
 
   /**

@@ -23,6 +23,7 @@ import dev.tosail.ops.tosa.DepthwiseConv2d;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.spi.Target;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -106,6 +107,18 @@ final class Graphs {
     assertThat(legal.nodes())
         .allMatch(node -> new LimitsCheck().veto(node, Passes.context(target)).isEmpty());
     return legal;
+  }
+
+  /** Seeded inputs over each type's range. Int32 stays within that of int16. */
+  static List<Tensor> codesFor(Graph graph) {
+    Random random = new Random(1);
+    List<Tensor> sample = new ArrayList<>();
+    for (TensorType type : Node.typesOf(graph.sources())) {
+      int max = (int) Math.min(type.dtype().max(), Short.MAX_VALUE);
+      sample.add(
+          Tensor.ofInts(type, random.ints(type.shape().size(), -max - 1, max + 1).toArray()));
+    }
+    return sample;
   }
 
   /** Int32 values are 0 to 99, so that they can serve as indices. */

@@ -132,7 +132,7 @@ class LegalizeEthosUTest {
   }
 
   @Property(seed = "1", tries = 40)
-  void wideStridesAreSplitOnU55(
+  void wideStridesAreSplit(
       @ForAll @IntRange(min = 1, max = 9) int strideY,
       @ForAll @IntRange(min = 4, max = 9) int strideX,
       @ForAll @IntRange(max = 2) int steps) {
@@ -149,7 +149,7 @@ class LegalizeEthosUTest {
             B.add(new MaxPool2d(window), x));
 
     assertThat(legalize(graph, U55).nodes()).noneMatch(SplitWideStrides::isRefused);
-    assertThat(legalize(graph, U85).nodes()).isEqualTo(graph.nodes());
+    assertThat(legalize(graph, U85).nodes()).noneMatch(SplitWideStrides::isRefused);
   }
 
   @Test

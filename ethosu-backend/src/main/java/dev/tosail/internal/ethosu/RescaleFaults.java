@@ -1,0 +1,141 @@
+package dev.tosail.internal.ethosu;
+
+import static dev.tosail.internal.ethosu.VelaView.isActivation;
+import static dev.tosail.internal.ethosu.VelaView.isJoin;
+import static dev.tosail.internal.ethosu.VelaView.isNarrow;
+import static dev.tosail.internal.ethosu.VelaView.producer;
+
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
+import dev.tosail.ir.View;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.Select;
+import dev.tosail.ops.tosa.Clz;
+import dev.tosail.ops.tosa.IntegerBinary;
+import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerMatMul;
+import dev.tosail.ops.tosa.IntegerReduce;
+import dev.tosail.ops.tosa.MaxPool2d;
+import dev.tosail.ops.tosa.Rescale;
+import dev.tosail.ops.tosa.ResizeCodes;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+
+/**
+ * Vela fuses a rescale into the operator before or after it, even where that changes the result.
+ */
+final class RescaleFaults {
+  static final List<FenceFaults.Fault> ALL =
+      List.of(
+          RescaleFaults::losesItsFactor,
+          RescaleFaults::losesItsSaturation,
+          RescaleFaults::leavesSumsUnsaturated,
+          RescaleFaults::makesItsRescaleWrap,
+          RescaleFaults::losesItsChannelScales,
+          RescaleFaults::isWidenedForCounting);
+
+  private RescaleFaults() {}
+
+  /** Different whole factors go into the U55's sum, in a mode that has only one. */
+  private static boolean losesItsFactor(VelaView view, Node node) {
+    return view.isU55()
+        && view.isReadOnlyBy(
+            node,
+            sum ->
+                VelaView.isAddition(sum)
+                    && producer(sum.input(0)).equals(node)
+                    && view.takesOperandRescales(sum)
+                    && !VelaView.hasFixedShift(sum)
+                    && Set.copyOf(VelaView.operandFactors(sum)).size() > 1);
+  }
+
+  /**
+   * A rescale that is fused into the operator before it skips that one's saturation and zero point,
+   * and is clamped to that one's range.
+   */
+  private static boolean losesItsSaturation(VelaView view, Node node) {
+    boolean takesARescale =
+        isNarrow(node)
+            && !node.inputs().isEmpty()
+            && !isActivation(node)
+            && !(node.op() instanceof View)
+            && (!(node.op() instanceof Movement) || node.op() instanceof Select);
+    return takesARescale
+        && !view.isReadOnlyBy(
+            node, next -> next.op() instanceof Rescale && view.fusesIntoReader(next))
+        && rescaleAfter(view, node)
+            .filter(rescale -> rescale.inputZeroPoint() == 0 && !survives(view, node, rescale))
+            .isPresent();
+  }
+
+  private static boolean survives(VelaView view, Node node, Rescale rescale) {
+    Operator op = node.op();
+    if (op instanceof Rescale first) {
+      // An operation has only one factor, so two of them stay apart.
+      return isOne(rescale)
+          ? first.outputZeroPoint() == 0
+              && (rescale.outputZeroPoint() == 0 || first.to() != rescale.to())
+          : !isOne(first);
+    }
+    boolean picksAnInput =
+        op instanceof MaxPool2d
+            || op instanceof Select
+            || op instanceof IntegerReduce
+            || (op instanceof ResizeCodes && !view.isU55());
+    boolean outgrowsTheInput =
+        rescale.to().bits() > node.type().dtype().bits()
+            && factors(rescale).anyMatch(factor -> factor > 1);
+    return picksAnInput && !outgrowsTheInput;
+  }
+
+  /** Vela thinks that a rescale of int48 by 1 cannot saturate, and has its reader read the sums. */
+  private static boolean leavesSumsUnsaturated(VelaView view, Node node) {
+    return node.op() instanceof Rescale rescale
+        && node.input(0).type().dtype() == DType.INT48
+        && isOne(rescale)
+        && view.isReadOnlyBy(node, next -> true);
+  }
+
+  /** Fused into the U85's cast or left shift, a rescale wraps around where it should saturate. */
+  private static boolean makesItsRescaleWrap(VelaView view, Node node) {
+    return !view.isU55()
+        && (node.op() instanceof IntegerCast || node.op() == IntegerBinary.LOGICAL_LEFT_SHIFT)
+        && rescaleAfter(view, node).filter(rescale -> rescale.to() != DType.INT32).isPresent();
+  }
+
+  /** The U85's matrix product takes the first channel's factor for all. */
+  private static boolean losesItsChannelScales(VelaView view, Node node) {
+    return !view.isU55()
+        && node.op() instanceof IntegerMatMul
+        && rescaleAfter(view, node).filter(Rescale::isPerChannel).isPresent();
+  }
+
+  /** The U85 would count the leading zeros of a narrow operand, which no source defines. */
+  private static boolean isWidenedForCounting(VelaView view, Node node) {
+    return !view.isU55()
+        && node.op() instanceof Rescale
+        && isNarrow(node.input(0))
+        && view.isReadOnlyBy(node, next -> next.op() instanceof Clz);
+  }
+
+  /**
+   * The rescale that Vela would fuse into a node. It copies one that follows a join to each part.
+   */
+  private static Optional<Rescale> rescaleAfter(VelaView view, Node node) {
+    return view.onlyReader(node)
+        .flatMap(next -> isJoin(next) ? view.onlyReader(next) : Optional.of(next))
+        .map(next -> next.op() instanceof Rescale rescale ? rescale : null);
+  }
+
+  private static boolean isOne(Rescale rescale) {
+    return factors(rescale).allMatch(factor -> factor == 1);
+  }
+
+  private static DoubleStream factors(Rescale rescale) {
+    return IntStream.range(0, rescale.shifts().size()).mapToDouble(rescale::factor);
+  }
+}

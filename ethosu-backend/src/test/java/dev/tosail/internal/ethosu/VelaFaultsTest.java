@@ -1,0 +1,115 @@
+package dev.tosail.internal.ethosu;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tosail.internal.core.IrText;
+import dev.tosail.internal.ops.BuiltInOperators;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The examples of docs/vela-faults.md, on the real Vela. */
+class VelaFaultsTest {
+  private static final Path PAGE = Path.of("../docs/vela-faults.md");
+  private static final Pattern EXAMPLE =
+      Pattern.compile("(?s)### ([^\n]*)\n[^#]*?```\n(tosail-ir 1 +# (\\S+)\n.*?)```");
+
+  record Example(String title, String text, VelaTrial trial) {
+    Graph graph() {
+      return IrText.parse(title, text, List.of(new BuiltInOperators()));
+    }
+
+    @Override
+    public String toString() {
+      return title;
+    }
+  }
+
+  static Stream<Example> examples() throws IOException {
+    return EXAMPLE
+        .matcher(Files.readString(PAGE))
+        .results()
+        .map(found -> new Example(found.group(1), found.group(2), VelaTrial.on(found.group(3))));
+  }
+
+  @Test
+  void everyExampleIsFound() throws IOException {
+    assertThat(examples())
+        .hasSize((int) Files.readAllLines(PAGE).stream().filter("```"::equals).count() / 2);
+  }
+
+  @ParameterizedTest
+  @MethodSource("examples")
+  void isWrongAsItStandsAndExactOnceLegalized(Example example) {
+    Graph graph = example.graph();
+    VelaTrial trial = example.trial;
+    List<Tensor> sample = Graphs.codesFor(graph);
+    CompletableFuture<Optional<String>> asItStands =
+        CompletableFuture.supplyAsync(
+            () -> VelaTrial.difference(trial.delegate(graph), graph, sample));
+
+    Graph legal = trial.legalize(graph);
+
+    assertThat(trial.isWithinLimits(legal)).isTrue();
+    assertThat(VelaTrial.difference(trial.delegate(legal), graph, sample)).isEmpty();
+    assertThat(asItStands.join()).isPresent();
+  }
+
+  /** Each row changes one thing in an example, after which the pass has nothing to do. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          A rescale of int32 beside | to=int32 | to=int16
+          A rescale of int32 beside | u55-128 | u85-256
+          A slice before a reduction | tosa.integer_reduce{kind=sum, axis=3}(%wide) | tosa.add(%wide, %x0)
+          A slice before a padded | [2, 4, | [1, 4,
+          A slice before a padded | [1, 1], pad_after=[1, 1] | [0, 0], pad_after=[0, 0]
+          A slice whose reader | [1, 1, 20, 1, 3] | [20, 1, 3]
+          An operator that ignores | tosa.integer_reduce{kind=min, axis=1}(%x) | slice{start=[0, 0], shape=[4, 1]}(%x)
+          A rescale by channel after a join | [2097152, 3145728], shifts=[20, 20] | [2097152], shifts=[20]
+          A large padded average | int16[3, | int16[1,
+          A large padded average | kernel=[10, 2] | kernel=[8, 2]
+          A sum of operands | 3145728 | 2097152
+          A sum of operands | u55-128 | u85-256
+          A rescale after a narrow | 104857600 | 104857
+          A rescale after a narrow | input_zero_point=0 | input_zero_point=1
+          A rescale after a cast | to=int8 | to=int32
+          A rescale of int48 | [1024] | [1023]
+          A rescale by channel after a matrix | [262144, 524288], shifts=[20, 20] | [262144], shifts=[20]
+          A widening rescale before | u85-256 | u55-128
+          A transpose or a reverse between | tosa.clamp_codes{low=-100, high=127}(%x) | slice{start=[0, 0, 0, 0], shape=[1, 2, 8, 16]}(%x)
+          A transpose after a resize | (%low) | (%large)
+          A table after a transpose | u55-32 | u55-128
+          A repeated table | u55-64 | u55-128
+          A repeated table | (%first, %x) | (%x, %x)
+          A tensor that is allocated | reverse{axis=1} | reverse{axis=0}
+          A loop whose operand | (%end, %start) | (%end, %x)
+          A narrowing cast | to=int8 | to=int32
+          A computed single element | (%one, %x) | (%x, %one)
+          A padded window with a stride | stride=[4, 1] | stride=[3, 1]
+          """)
+  void aNearMissIsLeftAlone(String title, String from, String to) throws IOException {
+    Example example =
+        examples().filter(one -> one.title.startsWith(title)).findFirst().orElseThrow();
+    assertThat(example.text).contains(from);
+    String text =
+        example.text.replace(from, to).replaceFirst("\n", "\ninput %x0 : int32[2, 2, 2, 4]\n");
+    VelaTrial trial = VelaTrial.on(text.lines().findFirst().orElseThrow().replaceFirst(".*# ", ""));
+    Graph graph = new Example(title, text, trial).graph();
+
+    assertThat(trial.legalize(graph).nodes()).isEqualTo(graph.nodes());
+  }
+}
