@@ -52,6 +52,7 @@ class ApiTest(unittest.TestCase):
         self.assertEqual(program.flash_bytes, program.path.stat().st_size)
         self.assertEqual([path.exists() for path in program.firmware_paths], [True] * 4)
         self.assertGreater(program.cycles or 0, 0)
+        self.assertEqual((program.oldest_executorch, program.fast_scratch_bytes), ("1.0", 0))
         self.assertGreater(program.sqnr[0] or 0, 35)
 
         np.save(self.folder / "clean.npy", self.images.numpy())

@@ -40,6 +40,11 @@ class Program(Placement):
     cycles: int | None
     ram_bytes: int
     flash_bytes: int
+    fast_scratch_bytes: int
+    """The part of the RAM that the firmware must define as ethosu_fast_scratch."""
+    sram_weight_bytes: int
+    """The weights that must lie in SRAM, besides the RAM."""
+    oldest_executorch: str
     kernels: tuple[str, ...]
     sqnr: tuple[float | None, ...]
     """In decibels for each output. It is None for indices, and for an output that is exact."""
@@ -71,6 +76,9 @@ def program_from(report: dict[str, Any], folder: Path) -> Program:
         cycles=report["cycles"],
         ram_bytes=report["ram_bytes"],
         flash_bytes=report["flash_bytes"],
+        fast_scratch_bytes=report["fast_scratch_bytes"],
+        sram_weight_bytes=report["sram_weight_bytes"],
+        oldest_executorch=report["oldest_executorch"],
         kernels=tuple(report["kernels"]),
         sqnr=tuple(output["sqnr"] for output in report["accuracy"]["outputs"]),
         page=(folder / files["page"]).read_text(encoding="utf-8"),

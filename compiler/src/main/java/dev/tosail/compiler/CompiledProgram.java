@@ -5,9 +5,11 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.CompiledRegion;
+import dev.tosail.internal.compiler.DeviceNeeds;
 import dev.tosail.internal.compiler.InputTransposes;
 import dev.tosail.internal.compiler.Journal;
 import dev.tosail.internal.compiler.ProgramFiles;
+import dev.tosail.internal.compiler.RuntimeKernels;
 import dev.tosail.internal.compiler.SavedProgram;
 import dev.tosail.internal.compiler.firmware.FirmwareFiles;
 import dev.tosail.internal.compiler.report.JsonObject;
@@ -15,6 +17,7 @@ import dev.tosail.internal.compiler.report.Page;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.ir.Origin;
 import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.RuntimeVersion;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,20 +27,17 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** A program for the ExecuTorch runtime, which has passed the self-check, and its figures. */
 public final class CompiledProgram {
   private static final String REPORT = "report";
-  private static final Pattern CONVERSION =
-      Pattern.compile(
-          "(quantized_decomposed|cortex_m)::(de)?quantize_per_tensor\\..*|aten::_to_copy\\..*");
 
   private final String stem;
   private final Program program;
   private final Compiled compiled;
   private final List<CompiledRegion> regions;
+  private final DeviceNeeds needs;
   private final Evaluation evaluation;
   private final List<Diagnostic> diagnostics;
   private final Map<String, Duration> timings;
@@ -60,6 +60,7 @@ public final class CompiledProgram {
     this.report = new Report(model, options, compiled.lowered().partitioned());
     this.json = Suppliers.memoize(() -> report.ofCompile(this, compiled, fileNames()));
     this.regions = compiled.regions();
+    this.needs = DeviceNeeds.of(compiled);
     this.evaluation = evaluation;
 
     // One sample adds nothing to a pass's warning about the same output.
@@ -136,9 +137,15 @@ public final class CompiledProgram {
     return regions.size();
   }
 
-  /** The CPU kernel of each call, in order, without the conversions between types. */
+  /**
+   * The CPU kernel of each call, in order, without the conversions between types. The clamp that
+   * keeps an input from overflowing its quantize is part of that conversion.
+   */
   public List<String> cpuOperators() {
-    return program.kernels().stream().filter(CONVERSION.asMatchPredicate().negate()).toList();
+    return program.calls().stream()
+        .filter(call -> !RuntimeKernels.converts(call.kernel(), call.meaning()))
+        .map(Program.Call::kernel)
+        .toList();
   }
 
   /** The kernels that firmware must link, conversions included, each once and sorted. */
@@ -165,7 +172,7 @@ public final class CompiledProgram {
     return LayerCost.of(regions);
   }
 
-  /** The planned memory, plus the largest scratch memory of a delegate. */
+  /** The planned memory, plus the scratch memory. */
   public long ramBytes() {
     return plannedBytes() + scratchBytes();
   }
@@ -175,9 +182,28 @@ public final class CompiledProgram {
     return program.plannedBytes();
   }
 
-  /** The largest scratch memory of a delegate, its cache in dedicated SRAM included. */
+  /** The most temporary memory that a delegate or a CPU kernel takes, plus the fast scratch. */
   public long scratchBytes() {
-    return compiled.estimate().scratchBytes();
+    return needs.scratchBytes();
+  }
+
+  /**
+   * The part of the scratch in dedicated SRAM, which firmware gives as {@code ethosu_fast_scratch}.
+   */
+  public long fastScratchBytes() {
+    return needs.fastScratchBytes();
+  }
+
+  /**
+   * The weights within the {@code .pte} that must lie in SRAM. {@link #ramBytes} leaves them out.
+   */
+  public long sramWeightBytes() {
+    return needs.sramWeightBytes();
+  }
+
+  /** The oldest release of ExecuTorch that runs this program. */
+  public RuntimeVersion oldestRuntime() {
+    return needs.oldestRuntime();
   }
 
   /** The size of the {@code .pte} file. */

@@ -3,9 +3,13 @@ package dev.tosail.compiler;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
 import dev.tosail.internal.compiler.Compiled;
+import dev.tosail.internal.compiler.DeviceNeeds;
 import dev.tosail.internal.compiler.Pipelines;
+import dev.tosail.internal.compiler.RuntimeKernels;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.pte.Program;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -13,6 +17,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** Finds the fastest program whose RAM is within a number of bytes. */
@@ -25,7 +30,11 @@ final class MemoryBudget {
   /** A program, before anything is measured or reported about it. */
   record Candidate(Compiled compiled, Program program) {
     long ramBytes() {
-      return program.plannedBytes() + compiled.estimate().scratchBytes();
+      return program.plannedBytes() + scratchBytes();
+    }
+
+    long scratchBytes() {
+      return DeviceNeeds.of(compiled).scratchBytes();
     }
   }
 
@@ -61,14 +70,23 @@ final class MemoryBudget {
                     Collections.min(programs, Comparator.comparingLong(Candidate::ramBytes))));
   }
 
+  /** The layer that takes the most scratch, on the CPU or on the accelerator. */
+  private static Optional<Origin> peak(Compiled compiled) {
+    return compiled.graph().allNodes().stream()
+        .filter(node -> RuntimeKernels.tempBytes(node) > compiled.estimate().scratchBytes())
+        .max(Comparator.comparingLong(RuntimeKernels::tempBytes))
+        .map(Node::origin)
+        .or(
+            () ->
+                LayerCost.of(compiled.regions()).stream()
+                    .max(Comparator.comparingLong(LayerCost::sramBytes))
+                    .map(LayerCost::origin));
+  }
+
   private TosailException exceeded(Path model, Candidate smallest) {
     long planned = smallest.program.plannedBytes();
-    long scratch = smallest.compiled.estimate().scratchBytes();
-    String peak =
-        LayerCost.of(smallest.compiled.regions()).stream()
-            .max(Comparator.comparingLong(LayerCost::sramBytes))
-            .map(layer -> ", which peaks at " + layer.origin())
-            .orElse("");
+    long scratch = smallest.scratchBytes();
+    String peak = peak(smallest.compiled).map(layer -> ", which peaks at " + layer).orElse("");
     return new TosailException(
         model,
         String.format(

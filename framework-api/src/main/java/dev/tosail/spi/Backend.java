@@ -54,10 +54,28 @@ public interface Backend extends Plugin {
    * @param scratchBytes the memory that a call needs besides its arguments
    * @param cacheBytes the part of that which must lie in the accelerator's dedicated memory
    * @param costs the estimates for its operations, in the order in which they run, if there are any
+   * @param sramWeightBytes the constants in the blob that the accelerator expects to find in SRAM
+   * @param oldestRuntime the first release of ExecuTorch that runs the delegate
    */
   record Compiled(
-      Delegate delegate, OptionalLong cycles, long scratchBytes, long cacheBytes, List<Cost> costs)
+      Delegate delegate,
+      OptionalLong cycles,
+      long scratchBytes,
+      long cacheBytes,
+      List<Cost> costs,
+      long sramWeightBytes,
+      RuntimeVersion oldestRuntime)
       implements Outcome {
+    /** A region whose constants may lie anywhere, and which every runtime takes. */
+    public Compiled(
+        Delegate delegate,
+        OptionalLong cycles,
+        long scratchBytes,
+        long cacheBytes,
+        List<Cost> costs) {
+      this(delegate, cycles, scratchBytes, cacheBytes, costs, 0, RuntimeVersion.OLDEST);
+    }
+
     /** A region without a cache, and without estimates for its operations. */
     public Compiled(Delegate delegate, OptionalLong cycles, long scratchBytes) {
       this(delegate, cycles, scratchBytes, 0, List.of());

@@ -5,21 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.internal.core.Npy;
 import dev.tosail.ir.DType;
-import dev.tosail.ir.Node;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorBytes;
 import dev.tosail.ir.TensorType;
-import dev.tosail.spi.Diagnostic;
-import dev.tosail.spi.OperatorSupportCheck;
-import dev.tosail.spi.PluginContext;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
-import java.util.Optional;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -62,23 +57,8 @@ class FirmwareFilesTest {
 
   @TempDir Path folder;
 
-  public static final class NothingOnTheNpu implements OperatorSupportCheck {
-    @Override
-    public String id() {
-      return "nothing-on-the-npu";
-    }
-
-    @Override
-    public Optional<Diagnostic> veto(Node node, PluginContext context) {
-      return Optional.of(Diagnostic.refusal(node, "the host has no NPU", ""));
-    }
-  }
-
   private String shell(String command) throws Exception {
-    Script.Outcome outcome =
-        new Script(folder, Path.of("sh"), "-ec", command)
-            .with("TOSAIL_TEST_PYTHON", System.getenv().getOrDefault("TOSAIL_TEST_PYTHON", ""))
-            .run();
+    Script.Outcome outcome = new Script(folder, Path.of("sh"), "-ec", command).run();
     assertThat(outcome.status()).as("%s%s", outcome.out(), outcome.err()).isZero();
     return outcome.out();
   }
@@ -102,6 +82,7 @@ class FirmwareFilesTest {
                     "--emit",
                     "c",
                     "--json",
+                    "--memory-mode=Dedicated_Sram_384KB",
                     "--io",
                     io,
                     "--input-layout",
@@ -148,27 +129,6 @@ class FirmwareFilesTest {
             .readArrays(Files.readAllBytes(folder.resolve("run.npz")))
             .get("output0");
     assertThat(folder.resolve("output")).hasBinaryContent(TensorBytes.encode(expected));
-  }
-
-  @Tag("torch")
-  @Test
-  void theExampleFirmwareGetsTheGoldenOutputFromTheStockRuntime() throws Exception {
-    Path veto = Command.registering(folder, OperatorSupportCheck.class, NothingOnTheNpu.class);
-    Command.compile("probe", TOSA, folder, "--emit", "c", "--io", "quantized", "--plugins", veto);
-    Files.copy(
-        Script.REPOSITORY.resolve("examples/firmware/golden_test.cpp"), folder.resolve("main.cpp"));
-
-    String printed =
-        shell(
-            """
-            wheel=$(echo "${TOSAIL_TEST_PYTHON%/*}"/../lib/python*/site-packages/executorch)
-            cc -c model_program.c model_golden.c
-            c++ -std=c++17 -Werror -DC10_USING_CUSTOM_GENERATED_MACROS -I"$wheel/include" \
-              -I"$wheel/include/executorch/runtime/core/portable_type/c10" main.cpp *.o -L"$wheel/lib" -Wl,-rpath,"$wheel/lib" \
-              -Wl,--no-as-needed -lexecutorch -lexecutorch_kernels_optimized -lexecutorch_kernels_quantized
-            ./a.out
-            """);
-    assertThat(printed).isEqualTo("The output is the golden one.\n");
   }
 
   @Test

@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
@@ -204,7 +205,7 @@ class QuantizationControlTest {
 
   /** The first array of a kind gets a last number of -1, or loses that number. */
   @ParameterizedTest
-  @CsvSource({"values, -1", "values, 0", "input, -1", "reached, 0"})
+  @CsvSource({"values, -1", "values, 0", "input, -1", "reached, 0", "extremes, -1", "extremes, 0"})
   void aSavedCalibrationWhoseNumbersDoNotFitIsRefused(String kind, int lengthening)
       throws IOException {
     Path saved = folder.resolve("saved");
@@ -214,7 +215,14 @@ class QuantizationControlTest {
       plain = in.readAllBytes();
     }
     ByteBuffer numbers = ByteBuffer.wrap(plain);
-    int name = new String(plain, StandardCharsets.ISO_8859_1).indexOf(kind);
+    // A name begins after its length, whose first byte is 0.
+    int name =
+        Pattern.compile("(?s)(?<=\\x00.)" + kind)
+            .matcher(new String(plain, StandardCharsets.ISO_8859_1))
+            .results()
+            .findFirst()
+            .orElseThrow()
+            .start();
     int length = name + numbers.getChar(name - 2);
     int end = length + 4 + 8 * numbers.getInt(length);
     numbers.putDouble(end - 8, -1).putInt(length, numbers.getInt(length) + lengthening);

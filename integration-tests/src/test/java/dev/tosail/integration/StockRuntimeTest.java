@@ -13,8 +13,10 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
+import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Formulas;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.Target;
 import java.io.IOException;
@@ -32,6 +34,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Programs from the CPU fallback and the serializer compute on the real runtime what their graphs
@@ -65,6 +69,31 @@ class StockRuntimeTest {
     }
     runtime.runAll();
     return tests;
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"FLOAT16", "FLOAT32"})
+  void theClampBeforeAQuantizeKeepsTheEndsOfItsRange(DType floats, @TempDir Path folder)
+      throws Exception {
+    Builder b = new Builder(Origin.UNKNOWN);
+    Node x = b.input("x", TensorType.of(floats, 3));
+    Node codes =
+        b.quantize(
+            Formulas.cast(b, x, DType.FLOAT32),
+            x.type().quantized(DType.INT16, Quantization.of(0.0003, 0)));
+    Graph graph = Graph.of(List.of(x), List.of(codes));
+    List<List<Tensor>> calls =
+        List.of(
+            List.of(
+                Tensor.ofFloats(x.type(), Float.NEGATIVE_INFINITY, 1, Float.POSITIVE_INFINITY)));
+    Program program =
+        PteWriter.write(Passes.on(TARGET).samples(calls).run(fallback, graph), Map.of(), Map.of());
+    StockRuntime runtime = new StockRuntime(folder);
+    StockRuntime.Run run = runtime.add(program.bytes(), graph.inputs(), calls);
+    runtime.runAll();
+
+    assertThat(program.kernels()).contains("aten::clamp.out");
+    compare("clamp", graph, calls, run);
   }
 
   @Test

@@ -48,7 +48,22 @@ final class Summary {
     row(out, "kernels", program.kernels().isEmpty() ? "none" : String.join(",", program.kernels()));
     program.cycles().ifPresent(cycles -> row(out, "NPU cycles", grouped(cycles) + " (estimated)"));
     row(out, "RAM", grouped(program.ramBytes()) + " bytes");
+    if (program.fastScratchBytes() > 0) {
+      row(
+          out,
+          "fast scratch",
+          grouped(program.fastScratchBytes())
+              + " bytes of that RAM, which the firmware must define as ethosu_fast_scratch");
+    }
     row(out, "flash", grouped(program.flashBytes()) + " bytes");
+    if (program.sramWeightBytes() > 0) {
+      row(
+          out,
+          "weights",
+          grouped(program.sramWeightBytes())
+              + " bytes, which lie in SRAM in this memory mode, so load the program there");
+    }
+    row(out, "ExecuTorch", program.oldestRuntime() + " or later");
     List<OutputAccuracy> outputs = program.accuracy();
     row(
         out,

@@ -9,6 +9,7 @@ import dev.tosail.spi.Backend;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PluginContext;
 import dev.tosail.spi.Rule;
+import dev.tosail.spi.RuntimeVersion;
 import dev.tosail.spi.Simulator;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
@@ -26,6 +27,7 @@ import java.util.stream.IntStream;
 @AutoService(Backend.class)
 public final class EthosUBackend implements Backend {
   static final String DELEGATE_ID = "EthosUBackend";
+  private static final RuntimeVersion DIRECT_DRIVE_SINCE = new RuntimeVersion(1, 2);
   private static final List<Target> TARGETS =
       Arrays.stream(Npu.values()).flatMap(Npu::targets).toList();
 
@@ -81,7 +83,9 @@ public final class EthosUBackend implements Backend {
         vela.scratchBytes(),
         vela.cacheBytes(),
         // Vela counts operators within each block, and does not say which block it means.
-        region.withBodies().size() == 1 ? vela.costs() : List.of());
+        region.withBodies().size() == 1 ? vela.costs() : List.of(),
+        vela.expectsWeightsInSram() ? blob.weights().remaining() : 0,
+        context.option(VelaSetup.DIRECT_DRIVE) ? DIRECT_DRIVE_SINCE : RuntimeVersion.OLDEST);
   }
 
   /** Vela drops what it finds unused, and the runtime would shift every later argument unawares. */

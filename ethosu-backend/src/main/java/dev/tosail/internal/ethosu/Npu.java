@@ -10,10 +10,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A family of NPUs, and the reference board that Vela plans it for. */
+/**
+ * A family of NPUs, and the reference board that Vela plans it for. No memory mode here uses the
+ * fast scratch, which lies at address 0 in firmware that does not define it.
+ */
 enum Npu {
   U55(List.of(32, 64, 128, 256), "Ethos_U55_High_End_Embedded", "Shared_Sram"),
-  U65(List.of(256, 512), "Ethos_U65_High_End", "Dedicated_Sram_384KB"),
+  U65(List.of(256, 512), "Ethos_U65_High_End", "Sram_Only"),
   U85(List.of(128, 256, 512, 1024, 2048), "Ethos_U85_SYS_DRAM_Mid", "Sram_Only");
 
   private static final String FEATURE = "ethos-u";

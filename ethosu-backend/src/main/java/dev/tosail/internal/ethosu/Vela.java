@@ -34,6 +34,7 @@ final class Vela {
   private static final String ARCHIVE = "region_vela.npz";
   private static final String SUMMARY = "region_summary";
   private static final String DATABASE = "region_debug.xml";
+  private static final String WEIGHTS_IN_SRAM = "Changing const_mem_area from Sram";
   private static final Pattern ERROR =
       Pattern.compile("(?m)^(?:[\\w.]*Error|[\\w.]*Exception|vela: error): *");
 
@@ -127,10 +128,27 @@ final class Vela {
     return (long) sharedBytes() + cacheBytes();
   }
 
+  /**
+   * The delegate copies each input to its offset in the scratch. It does so even for direct drive,
+   * where the inputs have regions of their own and Vela's size leaves them out.
+   */
   private int sharedBytes() {
-    return integers("scratch_shape").stream()
-        .findFirst()
-        .orElseThrow(() -> unlikeOurs("its scratch has no size"));
+    long bytes =
+        integers("scratch_shape").stream()
+            .findFirst()
+            .orElseThrow(() -> unlikeOurs("its scratch has no size"));
+    for (Blob.Port input : ports("input")) {
+      bytes = Math.max(bytes, input.offset() + (long) input.shape().size() * input.elementBytes());
+    }
+    if (bytes > Integer.MAX_VALUE) {
+      throw unlikeOurs("its inputs do not fit the 32 bits that the runtime reads");
+    }
+    return (int) bytes;
+  }
+
+  /** Vela's summary calls that memory flash, and only this notice tells. */
+  boolean expectsWeightsInSram() {
+    return run.output().contains(WEIGHTS_IN_SRAM);
   }
 
   /** The fast memory that a call needs besides its scratch, in a memory mode that has such. */

@@ -25,9 +25,9 @@ record VelaSetup(List<String> flags, Map<String, byte[]> files) {
   private static final Option<String> SYSTEM_CONFIG = Option.text("system-config", "");
   private static final Option<String> MEMORY_MODE = Option.text("memory-mode", "");
   private static final Option<String> CONFIG = Option.text("config", STOCK_CONFIG);
-  private static final Option<Boolean> DIRECT_DRIVE = Option.flag("direct-drive", false);
   private static final Option<String> FLAGS = Option.text("flags", "");
 
+  static final Option<Boolean> DIRECT_DRIVE = Option.flag("direct-drive", false);
   static final Option<Integer> SCRATCH_BUDGET = Option.integer("scratch-budget", 0);
   static final List<Option<?>> OPTIONS =
       List.of(SYSTEM_CONFIG, MEMORY_MODE, CONFIG, DIRECT_DRIVE, FLAGS, SCRATCH_BUDGET);

@@ -1,5 +1,6 @@
 package dev.tosail.internal.ethosu;
 
+import static dev.tosail.internal.ethosu.Graphs.convolve;
 import static dev.tosail.internal.ethosu.Graphs.graph;
 import static dev.tosail.internal.ethosu.Graphs.input;
 import static dev.tosail.internal.ethosu.Graphs.rescale;
@@ -11,6 +12,8 @@ import dev.tosail.internal.tosa.TosaWriter;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ops.Window;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PluginContext;
@@ -66,11 +69,20 @@ class VelaSetupTest {
   }
 
   private static Delegate compile(Given given) {
-    Graph graph = graph(rescale(input(DType.INT8, 4), 2, DType.INT8));
+    return compile(given, graph(rescale(input(DType.INT8, 4), 2, DType.INT8))).delegate();
+  }
+
+  /** Two layers, so that there are weights, and a tensor between them that a cache would hold. */
+  private static Graph layers() {
+    Node hidden =
+        rescale(convolve(input(DType.INT8, 1, 8, 8, 64), Window.of(3, 3), 0, 8), 0.001, DType.INT8);
+    return graph(rescale(convolve(hidden, Window.of(3, 3), 0, 4), 0.001, DType.INT8));
+  }
+
+  private static Backend.Compiled compile(Given given, Graph graph) {
     byte[] tosa = TosaWriter.write(graph, given.target());
-    return ((Backend.Compiled)
-            BACKEND.compile(tosa, graph, given, new ExternalTools(System.err::println)))
-        .delegate();
+    return (Backend.Compiled)
+        BACKEND.compile(tosa, graph, given, new ExternalTools(System.err::println));
   }
 
   private Given board(String text) throws IOException {
@@ -124,6 +136,44 @@ class VelaSetupTest {
         .hasMessageContaining(message);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "ethos-u55-128, '', false, false",
+    "ethos-u65-256, '', false, true",
+    "ethos-u85-256, '', false, true",
+    "ethos-u55-128, Sram_Only, false, true",
+    "ethos-u65-256, Dedicated_Sram_384KB, true, false"
+  })
+  void noDefaultModeUsesTheFastScratch(String target, String mode, boolean cached, boolean inSram) {
+    Backend.Compiled compiled = compile(new Given(target, Map.of("memory-mode", mode)), layers());
+    assertThat(compiled.cacheBytes() > 0).isEqualTo(cached);
+    assertThat(compiled.sramWeightBytes())
+        .isEqualTo(inSram ? Blob.decode(compiled.delegate().blob()).weights().remaining() : 0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"Axi0, OffChipFlash, true", "Axi1, OffChipFlash, false", "Axi1, OnChipFlash, false"})
+  void aVendorsModeMayPutTheWeightsInSram(String port, String second, boolean inSram)
+      throws IOException {
+    String text =
+        BOARD
+            .replace("const_mem_area=Axi1", "const_mem_area=" + port)
+            .replace("OffChipFlash", second);
+    assertThat(compile(board(text), layers()).sramWeightBytes() > 0).isEqualTo(inSram);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, 1.2", "false, 1.0"})
+  void theScratchHoldsTheInputThatTheDelegateCopiesIntoIt(String direct, String runtime) {
+    Backend.Compiled compiled =
+        compile(new Given("ethos-u85-256", Map.of("direct-drive", direct)), layers());
+    Blob blob = Blob.decode(compiled.delegate().blob());
+    assertThat(blob.scratchBytes())
+        .isGreaterThanOrEqualTo(blob.inputs().get(0).offset() + 8 * 8 * 64)
+        .isEqualTo(compiled.scratchBytes());
+    assertThat(compiled.oldestRuntime()).hasToString(runtime);
+  }
+
   @Test
   void directDriveGivesInputsAndOutputsRegionsOfTheirOwn() {
     Delegate delegate =
@@ -134,7 +184,7 @@ class VelaSetupTest {
     Blob blob = Blob.decode(delegate.blob());
     assertThat(delegate.compileSpecs().get("compile_flags"))
         .endsWith(
-            "--system-config=Ethos_U65_High_End --memory-mode=Dedicated_Sram_384KB"
+            "--system-config=Ethos_U65_High_End --memory-mode=Sram_Only"
                 + " --separate-io-regions --cop-format=COP2 --optimise=Size --timing");
     assertThat(List.of(blob.inputs().get(0).region(), blob.outputs().get(0).region()))
         .containsExactly(3, 4);

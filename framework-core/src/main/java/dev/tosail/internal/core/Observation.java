@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
@@ -48,7 +49,11 @@ final class Observation {
     List<Tensor> values = new ArrayList<>();
     for (int i = 0; i < samples.count(); i++) {
       interpreter.run(
-          Interpreter.firstCall(graph, samples.get(i)),
+          // After the partitioner, a graph may take its inputs as codes.
+          Interpreter.firstCall(
+              graph,
+              Streams.zip(samples.get(i).stream(), graph.inputs().stream(), Session::heldAs)
+                  .toList()),
           (node, value) -> {
             if (sources.contains(node)) {
               values.add(value);

@@ -369,8 +369,19 @@ class StockOperatorsTest {
     }
 
     Specimen fallenBack(Specimen specimen) {
+      // With such data, each float input is clamped before it is quantized.
+      List<Tensor> masks =
+          specimen.inputs().stream()
+              .map(
+                  x ->
+                      x.type().dtype().isFloat()
+                          ? Tensor.filled(x.type(), Double.NEGATIVE_INFINITY)
+                          : x)
+              .toList();
       return new Specimen(
-          Passes.run(Installed.pass("cpu-fallback"), specimen.graph(), Installed.target(target())),
+          Passes.on(Installed.target(target()))
+              .samples(List.of(masks))
+              .run(Installed.pass("cpu-fallback"), specimen.graph()),
           specimen.inputs());
     }
 

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Gathers the instructions of one method, and the tables that they point into. */
@@ -23,7 +24,7 @@ final class MethodWriter {
   private final List<DraftTable> instructions = new ArrayList<>();
   private final List<DraftTable> delegates = new ArrayList<>();
   private final Map<String, Integer> kernelIndices = new LinkedHashMap<>();
-  private final List<String> kernelCalls = new ArrayList<>();
+  private final List<Program.Call> kernelCalls = new ArrayList<>();
 
   MethodWriter(MemoryPlan plan, Container container) {
     this.plan = plan;
@@ -35,7 +36,7 @@ final class MethodWriter {
     return values;
   }
 
-  List<String> kernelCalls() {
+  List<Program.Call> kernelCalls() {
     return List.copyOf(kernelCalls);
   }
 
@@ -52,11 +53,15 @@ final class MethodWriter {
           kernel.outs().size() == 1
               ? values.tensor(kernel.outs().get(0))
               : values.tensorList(kernel.outs()));
-      callKernel(kernel.call().kernel(), arguments);
+      callKernel(
+          new Program.Call(kernel.call().kernel(), Optional.of(kernel.call().meaning())),
+          arguments);
     } else if (step instanceof Step.Copy copy) {
       int to = values.tensor(copy.to());
       int nonBlocking = values.literal(new KernelCall.Flag(false));
-      callKernel("aten::copy_", List.of(to, values.tensor(copy.from()), nonBlocking, to));
+      callKernel(
+          new Program.Call("aten::copy_", Optional.empty()),
+          List.of(to, values.tensor(copy.from()), nonBlocking, to));
     } else if (step instanceof Step.Delegated call) {
       List<Integer> arguments =
           Stream.concat(call.operands().stream(), call.outs().stream())
@@ -96,11 +101,11 @@ final class MethodWriter {
             Method.ARENA_SIZES, plan.offsets().isEmpty() ? List.of(0L) : List.of(0L, plan.size()));
   }
 
-  private void callKernel(String name, List<Integer> arguments) {
-    kernelCalls.add(name);
+  private void callKernel(Program.Call call, List<Integer> arguments) {
+    kernelCalls.add(call);
     call(
         Instruction.Kind.KERNEL_CALL,
-        kernelIndices.computeIfAbsent(name, n -> kernelIndices.size()),
+        kernelIndices.computeIfAbsent(call.kernel(), n -> kernelIndices.size()),
         arguments);
   }
 

@@ -8,6 +8,7 @@ import dev.tosail.ops.tosa.TosaSpec;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PluginContext;
+import dev.tosail.spi.RuntimeVersion;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.Tools;
 import java.nio.ByteBuffer;
@@ -24,6 +25,9 @@ public final class VgfBackend implements Backend {
   private static final String DELEGATE_ID = "VgfBackend";
   private static final TosaSpec SPEC = TosaSpec.parse("tosa-1.0+int+fp+int16+int4").orElseThrow();
   private static final Option<String> FLAGS = Option.text("flags", "");
+
+  /** Each release of ExecuTorch loads the files of one release of the model converter. */
+  private static final RuntimeVersion OLDEST_RUNTIME = new RuntimeVersion(1, 6);
 
   @Override
   public String id() {
@@ -68,7 +72,11 @@ public final class VgfBackend implements Backend {
                         ByteBuffer.wrap(vgf),
                         Map.of("compile_flags", converter.flags())),
                     OptionalLong.empty(),
-                    0))
+                    0,
+                    0,
+                    List.of(),
+                    0,
+                    OLDEST_RUNTIME))
         .orElseGet(() -> new Refused(ModelConverter.reason(run)));
   }
 

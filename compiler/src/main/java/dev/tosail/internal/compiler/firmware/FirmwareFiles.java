@@ -6,13 +6,12 @@ import com.google.common.base.Joiner;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Bytes;
 import dev.tosail.internal.compiler.Compiled;
-import dev.tosail.internal.compiler.CompiledRegion;
+import dev.tosail.internal.compiler.DeviceNeeds;
 import dev.tosail.internal.compiler.Examples;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
-import dev.tosail.spi.Backend;
 import dev.tosail.spi.TosailException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -20,8 +19,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.TreeSet;
-import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** What firmware needs of a compile: the program, its interface, one golden call, the kernels. */
@@ -42,7 +41,7 @@ public final class FirmwareFiles {
   private final List<Port> ports = new ArrayList<>();
 
   /** An input or output, under a name such as {@code input0}, with its value in the golden call. */
-  private record Port(String role, Graph.Port port, Tensor golden) {}
+  private record Port(String role, Graph.Port port, Tensor golden, OptionalDouble tolerance) {}
 
   /** The files of the program with a stem. */
   public FirmwareFiles(String stem, Program program, Compiled compiled) {
@@ -52,16 +51,22 @@ public final class FirmwareFiles {
     Graph graph = compiled.graph();
     List<Tensor> given = Examples.sources(graph, compiled.lowered().partitioned().whole().sample());
     for (int i = 0; i < graph.inputs().size(); i++) {
-      ports.add(new Port("input" + i, graph.inputs().get(i), given.get(i)));
+      ports.add(new Port("input" + i, graph.inputs().get(i), given.get(i), OptionalDouble.empty()));
     }
+    List<Tensor> golden = new ArrayList<>();
     for (int i = 0; i < graph.outputs().size(); i++) {
       TensorType type = graph.outputs().get(i).node().type();
       Tensor value = compiled.outputs().get(i).actual();
+      golden.add(type.isQuantized() ? value.quantize(type) : value);
+    }
+    List<Double> tolerances = GoldenTolerances.of(graph, given, golden);
+    for (int i = 0; i < golden.size(); i++) {
       ports.add(
           new Port(
               "output" + i,
               graph.outputs().get(i),
-              type.isQuantized() ? value.quantize(type) : value));
+              golden.get(i),
+              OptionalDouble.of(tolerances.get(i))));
     }
   }
 
@@ -86,6 +91,7 @@ public final class FirmwareFiles {
   }
 
   private String header() {
+    DeviceNeeds needs = DeviceNeeds.of(compiled);
     return NOTICE
         + named(
                 """
@@ -101,10 +107,17 @@ public final class FirmwareFiles {
             /* The .pte file, aligned to 16 bytes. */
             #define $NAME_PROGRAM_BYTES %s
             extern const uint8_t $name_program[$NAME_PROGRAM_BYTES];
+            /* The weights in it that the NPU expects in SRAM. Unless this is 0, place the array there. */
+            #define $NAME_SRAM_WEIGHT_BYTES %s
+
+            /* The oldest release of ExecuTorch that runs this program. */
+            #define $NAME_OLDEST_EXECUTORCH %s
+            #define $NAME_OLDEST_EXECUTORCH_MAJOR %s
+            #define $NAME_OLDEST_EXECUTORCH_MINOR %s
 
             /* The one buffer of the method's planned memory. */
             #define $NAME_PLANNED_BYTES %s
-            /* What a call of a delegate takes from the temp allocator. */
+            /* The most that a delegate or a CPU kernel takes from the temp allocator. */
             #define $NAME_SCRATCH_BYTES %s
             /* The cache in dedicated SRAM, which is the firmware's ethosu_fast_scratch. */
             #define $NAME_FAST_SCRATCH_BYTES %s
@@ -119,7 +132,8 @@ public final class FirmwareFiles {
 
             /* Elements lie in memory with the first axis of DIM_ORDER outermost.
                A code stands for (code - ZERO_POINT) * SCALE.
-               The golden outputs are those of the method's first call on the golden inputs. */
+               The golden outputs are those of the method's first call on the golden inputs.
+               A device may round otherwise, and differ from them by TOLERANCE. */
             %s
             #ifdef __cplusplus
             }
@@ -129,22 +143,18 @@ public final class FirmwareFiles {
             """)
             .formatted(
                 program.bytes().length,
+                needs.sramWeightBytes(),
+                CText.string(needs.oldestRuntime().toString()),
+                needs.oldestRuntime().major(),
+                needs.oldestRuntime().minor(),
                 program.plannedBytes(),
-                largest(region -> region.scratchBytes() - region.cacheBytes()),
-                largest(Backend.Compiled::cacheBytes),
+                needs.tempBytes(),
+                needs.fastScratchBytes(),
                 CText.string(kernels()),
                 CText.string(compileFlags()),
                 compiled.graph().inputs().size(),
                 compiled.graph().outputs().size(),
                 ports.stream().map(this::declarations).collect(joining()));
-  }
-
-  private long largest(ToLongFunction<Backend.Compiled> size) {
-    return compiled.regions().stream()
-        .map(CompiledRegion::compiled)
-        .mapToLong(size)
-        .max()
-        .orElse(0);
   }
 
   private String kernels() {
@@ -175,6 +185,12 @@ public final class FirmwareFiles {
       facts.put("SCALE", CText.real((float) type.scale()));
       facts.put("ZERO_POINT", "(" + type.zeroPoint() + ")");
     }
+    // Rounding the distance to a float must not shorten it.
+    port.tolerance.ifPresent(
+        distance -> {
+          float near = (float) distance;
+          facts.put("TOLERANCE", CText.real(near < distance ? Math.nextUp(near) : near));
+        });
     StringBuilder text = new StringBuilder("\n");
     String prefix = (name + "_" + port.role).toUpperCase(Locale.ROOT);
     facts.forEach(

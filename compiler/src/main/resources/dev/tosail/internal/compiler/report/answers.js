@@ -83,16 +83,23 @@ function accuracyAnswer() {
       );
 }
 
+function ramAnswer() {
+  const { fast_scratch_bytes: fast, sram_weight_bytes: weights } = report;
+  return answer(
+    "RAM",
+    size(report.ram_bytes),
+    `${size(report.planned_bytes)} planned, and ${size(report.scratch_bytes)} of scratch` +
+      (fast > 0 ? `, of which ${size(fast)} is ethosu_fast_scratch` : "") +
+      (weights > 0 ? `. Besides, ${size(weights)} of weights lie in SRAM` : ""),
+  );
+}
+
 function answers() {
   return div(
     "answers",
     placeAnswer(),
     speedAnswer(),
-    answer(
-      "RAM",
-      size(report.ram_bytes),
-      `${size(report.planned_bytes)} planned, and ${size(report.scratch_bytes)} of scratch for a delegate`,
-    ),
+    ramAnswer(),
     answer(
       "Flash",
       size(report.flash_bytes),

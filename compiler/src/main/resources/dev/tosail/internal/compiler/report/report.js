@@ -16,6 +16,7 @@
  * @type {{tosail: string, model: string, target: string, precision: string,
  *   accelerated_layers: number, cpu_layers: number, diagnostics: Diagnostic[], cycles: ?number,
  *   ram_bytes: number, planned_bytes: number, scratch_bytes: number, flash_bytes: number,
+ *   fast_scratch_bytes: number, sram_weight_bytes: number, oldest_executorch: string,
  *   delegates: object[], kernels: string[], inputs: Port[], outputs: Port[], layers: Layer[],
  *   steps: Step[], files: {program: string},
  *   accuracy: {samples: number, on_test_data: boolean, by_layer: boolean,

@@ -124,11 +124,12 @@ function portTable() {
     "Kernels to link: ",
     report.kernels.length > 0 ? html("code", {}, report.kernels.join(",")) : "none",
   );
+  const runtime = aside(`It runs on ExecuTorch ${report.oldest_executorch} or later.`);
   return section(
     "ports",
     "For the firmware",
     [],
-    div("card", table.element, div("footnote", kernels)),
+    div("card", table.element, div("footnote", kernels), div("footnote", runtime)),
   );
 }
 

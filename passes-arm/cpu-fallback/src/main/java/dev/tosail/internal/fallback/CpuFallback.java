@@ -2,6 +2,7 @@ package dev.tosail.internal.fallback;
 
 import com.google.auto.service.AutoService;
 import com.google.common.collect.ImmutableList;
+import dev.tosail.ir.Builder;
 import dev.tosail.ir.Constant;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
@@ -32,6 +33,8 @@ import java.util.List;
  * <pre>
  * int8 linear(x, w, b)   becomes   quantize(addmm(b, dequantize(x), transposed float w))
  * </pre>
+ *
+ * <p>A quantize that an input would overflow gets a clamp in front of it.
  *
  * <p>Regions, views, and kernel calls that other passes have made are left alone.
  */
@@ -79,8 +82,17 @@ public final class CpuFallback implements Pass {
   @Override
   public Graph run(Graph graph, PassContext context) {
     Boundary boundary = context.option(BOUNDARY);
+    Graph formed = context.rewrite(graph, RULES);
+    OverflowingInputs inputs = new OverflowingInputs(formed, context);
     Graph program =
-        context.rebuild(context.rewrite(graph, RULES), (original, node, b) -> call(node, boundary));
+        context.rebuild(
+            formed,
+            (original, node, b) -> {
+              Node called = call(node, boundary);
+              return called.op() instanceof KernelCall call && inputs.overflow(original, call)
+                  ? saturating(called, boundary, b)
+                  : called;
+            });
     List<String> stranded =
         program.nodes().stream()
             .filter(node -> !isExecutable(node))
@@ -106,6 +118,11 @@ public final class CpuFallback implements Pass {
         .map(call -> boundary == Boundary.CORTEX_M ? CortexMKernels.instead(call, node) : call)
         .map(call -> new Node(call, node.inputs(), node.types(), node.origin()))
         .orElse(node);
+  }
+
+  private static Node saturating(Node quantize, Boundary boundary, Builder b) {
+    Node clamp = b.add(Saturate.to(quantize.type()), quantize.input(0));
+    return quantize.withInputs(List.of(call(clamp, boundary)));
   }
 
   private static boolean isExecutable(Node node) {

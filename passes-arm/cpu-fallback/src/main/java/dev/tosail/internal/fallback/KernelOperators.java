@@ -15,6 +15,6 @@ public final class KernelOperators implements OperatorLibrary {
 
   @Override
   public List<Class<? extends Operator>> operators() {
-    return List.of(Affine.class, MatrixProduct.class);
+    return List.of(Affine.class, MatrixProduct.class, Saturate.class);
   }
 }

@@ -115,6 +115,7 @@ final class PortableKernels {
           on(PutSum.class, (k, op) -> k.put(/* adds= */ true)),
           on(Reduce.class, PortableKernels::reduce),
           on(Reverse.class, (k, op) -> k.aten("flip.out", FIRST, new Wholes(List.of(op.axis())))),
+          on(Saturate.class, (k, op) -> k.clamp(op.asClamp())),
           on(Slice.class, PortableKernels::slice),
           on(Softmax.class, PortableKernels::softmax),
           on(MatMul.class, PortableKernels::matMul),

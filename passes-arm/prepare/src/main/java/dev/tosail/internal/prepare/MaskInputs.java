@@ -1,6 +1,6 @@
 package dev.tosail.internal.prepare;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
@@ -9,6 +9,7 @@ import dev.tosail.ir.Input;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Exponentials;
+import dev.tosail.ops.InputExtremes;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Softmax;
 import dev.tosail.spi.PassContext;
@@ -18,47 +19,25 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** Finds the float inputs that are additive masks, which only their values can tell. */
 final class MaskInputs {
   private MaskInputs() {}
 
-  /**
-   * What calibration showed of a mask.
-   *
-   * @param fill the highest of its values that mask
-   * @param reach the largest magnitude of the others
-   */
-  record Seen(double fill, double reach) {}
-
-  static Map<Node, Seen> find(Graph graph, PassContext context) {
-    List<Node> candidates =
+  /** The masks, each of which has a fill. */
+  static Map<Node, InputExtremes> find(Graph graph, PassContext context) {
+    Set<Node> candidates =
         graph.nodes().stream()
             .filter(node -> node.op() instanceof Softmax || node.op() instanceof Exponentials)
             .flatMap(node -> addedInputs(node.input(0)).stream())
             .filter(graph.inputs().stream().map(Graph.Port::node).toList()::contains)
-            .distinct()
-            .toList();
-    if (candidates.isEmpty()) {
-      return Map.of();
+            .collect(toSet());
+    Map<Node, InputExtremes> extremes = InputExtremes.of(graph, candidates, context);
+    if (extremes.size() < candidates.size()) {
+      // There is no data, and this fails with the advice on how to give some.
+      context.observe(new Graph(graph.inputs(), List.of(), List.of()), (node, value) -> {});
     }
-    Map<Node, Double> fills = new ConcurrentHashMap<>();
-    Map<Node, Double> reaches = new ConcurrentHashMap<>();
-    context.observe(
-        new Graph(graph.inputs(), Graph.of(graph.sources(), candidates).outputs(), List.of()),
-        (node, tensor) -> {
-          for (float value : candidates.contains(node) ? tensor.borrowFloats() : new float[0]) {
-            if (value <= MaskSearch.HIGHEST_FILL) {
-              fills.merge(node, (double) value, Math::max);
-            } else {
-              reaches.merge(node, (double) Math.abs(value), Math::max);
-            }
-          }
-        });
-    return Maps.toMap(
-        fills.keySet(),
-        node -> new Seen(requireNonNull(fills.get(node)), reaches.getOrDefault(node, 0.0)));
+    return Maps.filterValues(extremes, input -> input.fill().isPresent());
   }
 
   /** The inputs that reach the scores as terms of a sum. */

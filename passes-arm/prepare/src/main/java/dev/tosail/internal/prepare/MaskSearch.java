@@ -12,6 +12,7 @@ import dev.tosail.ops.Binary;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.InputExtremes;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Select;
 import java.util.Comparator;
@@ -24,7 +25,7 @@ import java.util.function.UnaryOperator;
 /** One walk back from a softmax, to take its scores apart. A budget keeps it shallow. */
 final class MaskSearch {
   /** A value that is this low means that a softmax is to ignore the element. */
-  static final double HIGHEST_FILL = -1e4;
+  static final double HIGHEST_FILL = InputExtremes.HIGHEST_FILL;
 
   /** How many nodes in front of a softmax are searched for a mask. */
   static final int MOST_STEPS = 64;
@@ -63,11 +64,11 @@ final class MaskSearch {
     }
   }
 
-  private final Map<Node, MaskInputs.Seen> inputs;
+  private final Map<Node, InputExtremes> inputs;
   private final Builder b;
   private int steps;
 
-  MaskSearch(Map<Node, MaskInputs.Seen> inputs, Builder b) {
+  MaskSearch(Map<Node, InputExtremes> inputs, Builder b) {
     this.inputs = inputs;
     this.b = b;
   }
@@ -166,13 +167,13 @@ final class MaskSearch {
   }
 
   /** The clamp keeps the fill out of the input's range. */
-  private Parts ofInput(Node input, MaskInputs.Seen seen) {
+  private Parts ofInput(Node input, InputExtremes seen) {
     double floor = -2 * Math.max(seen.reach(), 0.5);
     Node clamped = b.add(new Clamp(floor, Double.POSITIVE_INFINITY), input);
     Node kept = asNumbers(Formulas.binary(b, Compare.GREATER, clamped, 0.9 * floor), 1, 0);
     Node rest =
         seen.reach() == 0 ? Formulas.scalar(b, input, 0) : b.add(Binary.MULTIPLY, clamped, kept);
-    return filled(kept, rest, seen.fill());
+    return filled(kept, rest, seen.fill().orElseThrow());
   }
 
   private Optional<Parts> ofPair(Node node) {

@@ -5,6 +5,7 @@ import dev.tosail.ir.Node;
 import dev.tosail.ops.Binary;
 import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Formulas;
+import dev.tosail.ops.InputExtremes;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Softmax;
 import dev.tosail.spi.Rule;
@@ -17,9 +18,9 @@ import java.util.Optional;
  * mask instead. No range holds both them and the scores.
  */
 final class SoftmaxMasks implements Rule {
-  private final Map<Node, MaskInputs.Seen> inputs;
+  private final Map<Node, InputExtremes> inputs;
 
-  SoftmaxMasks(Map<Node, MaskInputs.Seen> inputs) {
+  SoftmaxMasks(Map<Node, InputExtremes> inputs) {
     this.inputs = inputs;
   }
 

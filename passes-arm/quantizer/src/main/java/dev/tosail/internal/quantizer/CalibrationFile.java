@@ -8,6 +8,7 @@ import com.google.common.io.MoreFiles;
 import com.google.common.primitives.Doubles;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ops.InputExtremes;
 import dev.tosail.ops.Weighted;
 import dev.tosail.spi.TosailException;
 import java.io.BufferedOutputStream;
@@ -35,6 +36,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.DoubleStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
@@ -71,6 +73,33 @@ final class CalibrationFile {
     file.put("values", graph, calibration.everything(), Seen::toArray);
     file.put("wide", graph, Maps.asMap(choice.wide(), node -> node), node -> new double[0]);
     return file;
+  }
+
+  /** Older files of this version lack these. The fill comes last, since there may be none. */
+  CalibrationFile withExtremes(Graph floats, Map<Node, InputExtremes> extremes) {
+    put(
+        "extremes",
+        floats,
+        extremes,
+        input ->
+            DoubleStream.concat(
+                    DoubleStream.of(input.magnitude(), input.reach()), input.fill().stream())
+                .toArray());
+    return this;
+  }
+
+  Map<Node, InputExtremes> extremes(Graph graph) {
+    return get("extremes", graph, (node, array) -> extremes(array));
+  }
+
+  private static Optional<InputExtremes> extremes(double[] array) {
+    boolean sound =
+        (array.length == 2 || (array.length == 3 && array[2] <= InputExtremes.HIGHEST_FILL))
+            && array[0] >= array[1]
+            && array[1] >= 0;
+    return sound
+        ? Optional.of(new InputExtremes(array[0], Arrays.stream(array).skip(2).max(), array[1]))
+        : Optional.empty();
   }
 
   private <T> void put(
@@ -171,6 +200,15 @@ final class CalibrationFile {
   }
 
   static CalibrationFile read(Path path, Graph floats) {
+    CalibrationFile file = read(path);
+    if (file.array("model")[0] != fingerprint(floats)) {
+      throw file.misfit();
+    }
+    return file;
+  }
+
+  /** Leaves open whether it is for the model, which only the prepared float graph can tell. */
+  static CalibrationFile read(Path path) {
     CalibrationFile file = new CalibrationFile(path.toString());
     try (InputStream raw = Files.newInputStream(path)) {
       checkUnpackedSize(path);
@@ -184,9 +222,6 @@ final class CalibrationFile {
           "it is no saved calibration, or it is damaged",
           "Write one with --save-calibration",
           e);
-    }
-    if (file.array("model")[0] != fingerprint(floats)) {
-      throw file.misfit();
     }
     return file;
   }

@@ -1,16 +1,21 @@
 package dev.tosail.internal.quantizer;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.google.common.collect.Sets;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ops.InputExtremes;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PassContext;
+import dev.tosail.spi.PluginContext;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Takes a float graph through the steps of calibrated quantization. */
 final class Planner {
@@ -53,12 +58,20 @@ final class Planner {
         .ifPresent(
             file ->
                 CalibrationFile.of(floats, planner.conditioning, planner.calibration, choice)
+                    .withExtremes(floats, InputExtremes.of(floats, floatInputs(floats), context))
                     .write(file));
     return quantized;
   }
 
-  private static Optional<Path> file(PassContext context, Option<String> option) {
+  static Optional<Path> file(PluginContext context, Option<String> option) {
     return Optional.of(context.option(option)).filter(name -> !name.isEmpty()).map(Path::of);
+  }
+
+  private static Set<Node> floatInputs(Graph graph) {
+    return graph.inputs().stream()
+        .map(Graph.Port::node)
+        .filter(input -> input.type().dtype().isFloat())
+        .collect(toSet());
   }
 
   private Choice choose(Optional<CalibrationFile> saved) {

@@ -4,14 +4,18 @@ import com.google.auto.service.AutoService;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
+import dev.tosail.ir.Node;
 import dev.tosail.ops.GraphProperties;
+import dev.tosail.ops.InputExtremes;
 import dev.tosail.spi.Contract;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
+import dev.tosail.spi.PluginContext;
 import dev.tosail.spi.Rule;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
@@ -25,7 +29,7 @@ import java.util.function.UnaryOperator;
  * be. A model that is quantized already keeps its scales, and is not calibrated.
  */
 @AutoService(Pass.class)
-public final class Quantize implements Pass {
+public final class Quantize implements InputExtremes.Store {
   /** How many scales a weight tensor gets. */
   public enum Granularity {
     PER_CHANNEL,
@@ -119,6 +123,13 @@ public final class Quantize implements Pass {
             ? rewriteWithBodies(graph, GivenScales.WEIGHTS_TO_FLOATS, context)
             : graph,
         context);
+  }
+
+  @Override
+  public Map<Node, InputExtremes> savedExtremes(Graph graph, PluginContext context) {
+    return Planner.file(context, LOAD)
+        .map(file -> CalibrationFile.read(file).extremes(graph))
+        .orElse(Map.of());
   }
 
   private static Graph rewriteWithBodies(Graph graph, List<Rule> rules, PassContext context) {
