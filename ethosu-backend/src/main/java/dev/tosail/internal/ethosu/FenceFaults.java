@@ -1,12 +1,13 @@
 package dev.tosail.internal.ethosu;
 
-import static java.util.stream.Collectors.toSet;
-
+import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.spi.PassContext;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 
@@ -18,27 +19,28 @@ final class FenceFaults {
   /** Tells whether a node needs a fence after it. */
   interface Fault extends BiPredicate<VelaView, Node> {}
 
-  private static final List<Fault> FAULTS =
-      Stream.of(SliceFaults.ALL, RescaleFaults.ALL, PackingFaults.ALL)
-          .flatMap(List::stream)
-          .toList();
+  private static final List<Fault> OF_FUSING =
+      Stream.concat(SliceFaults.ALL.stream(), RescaleFaults.ALL.stream()).toList();
 
   private FenceFaults() {}
 
   /** A fence can undo a fusion that was sound, and so bring another fault to light. */
   static Graph run(Graph graph, PassContext context) {
     VelaView view = new VelaView(graph, context.target());
-    Set<Node> atRisk =
-        graph.nodes().stream()
-            .filter(node -> Fence.canFollow(node) && !VelaView.isView(node))
-            .filter(node -> FAULTS.stream().anyMatch(fault -> fault.test(view, node)))
-            .filter(node -> !graph.readers(node).stream().allMatch(Fence::is))
-            .collect(toSet());
-    if (atRisk.isEmpty()) {
-      return graph;
+    Map<Node, BiFunction<Builder, Node, Node>> fences = new HashMap<>();
+    for (Node node : graph.nodes()) {
+      if (has(PackingFaults.ALL, view, node) && !view.isReadOnlyBy(node, Fence::isCopy)) {
+        fences.put(node, Fence::copy);
+      } else if (has(OF_FUSING, view, node) && !graph.readers(node).stream().allMatch(Fence::is)) {
+        fences.put(node, Fence::after);
+      }
     }
     PassContext.Mapper fencing =
-        (original, rebuilt, b) -> atRisk.contains(original) ? Fence.after(b, rebuilt) : rebuilt;
-    return run(context.rebuild(graph, fencing), context);
+        (original, rebuilt, b) -> fences.getOrDefault(original, (unused, x) -> x).apply(b, rebuilt);
+    return fences.isEmpty() ? graph : run(context.rebuild(graph, fencing), context);
+  }
+
+  private static boolean has(List<Fault> faults, VelaView view, Node node) {
+    return Fence.canFollow(node) && faults.stream().anyMatch(fault -> fault.test(view, node));
   }
 }

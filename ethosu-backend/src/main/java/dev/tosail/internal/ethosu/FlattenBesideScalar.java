@@ -9,8 +9,8 @@ import dev.tosail.spi.Rule;
 import java.util.Optional;
 
 /**
- * The U55 broadcasts only its second operand. Above four axes, Vela fails to move a computed single
- * element there, and reads a whole tensor from its address. So such an operator gets one axis.
+ * The U55 broadcasts only its second operand. Above four axes, Vela fails to move a single element
+ * there, and reads a whole tensor from its address. So such an operator gets one axis.
  */
 final class FlattenBesideScalar implements Rule {
   @Override
@@ -18,8 +18,7 @@ final class FlattenBesideScalar implements Rule {
     if (!(node.op() instanceof IntegerBinary || node.op() instanceof Mul)
         || node.shape().rank() <= 4
         || node.shape().size() == 1
-        || node.input(0).shape().size() > 1
-        || node.input(0).constant().isPresent()) {
+        || node.input(0).shape().size() > 1) {
       return Optional.empty();
     }
     Node flat =

@@ -11,24 +11,31 @@ import java.util.Optional;
  *
  * @param depth 1 to keep the operator apart from its operands, 2 to keep those apart from theirs
  *     too, and so on
+ * @param copies whether each fence is an operation of its own
  */
-record Isolate(int depth) implements Rule {
+record Isolate(int depth, boolean copies) implements Rule {
   /** The cheapest comes first. */
-  static final List<Rule> RULES = List.of(new Isolate(1), new Isolate(2), new Isolate(3));
+  static final List<Rule> RULES =
+      List.of(
+          new Isolate(1, false), new Isolate(1, true), new Isolate(2, false), new Isolate(3, true));
 
   @Override
   public Optional<Node> rewrite(Node node, Builder b) {
     return Optional.of(isolated(node, depth, b)).filter(other -> !other.equals(node));
   }
 
-  private static Node isolated(Node node, int levels, Builder b) {
+  private Node isolated(Node node, int levels, Builder b) {
     if (levels == 0) {
       return node;
     }
     return node.withInputs(
         node.inputs().stream()
             .map(operand -> isolated(operand, levels - 1, b))
-            .map(x -> x.dependsOnInput() && Fence.canFollow(x) ? Fence.after(b, x) : x)
+            .map(x -> x.dependsOnInput() && Fence.canFollow(x) ? fenced(b, x) : x)
             .toList());
+  }
+
+  private Node fenced(Builder b, Node x) {
+    return copies ? Fence.copy(b, x) : Fence.after(b, x);
   }
 }

@@ -9,6 +9,7 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.View;
+import dev.tosail.ops.Elementwise;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.tosa.Clz;
@@ -36,7 +37,8 @@ final class RescaleFaults {
           RescaleFaults::leavesSumsUnsaturated,
           RescaleFaults::makesItsRescaleWrap,
           RescaleFaults::losesItsChannelScales,
-          RescaleFaults::isWidenedForCounting);
+          RescaleFaults::isWidenedForCounting,
+          RescaleFaults::isCopiedInAnotherShape);
 
   private RescaleFaults() {}
 
@@ -62,7 +64,7 @@ final class RescaleFaults {
         isNarrow(node)
             && !node.inputs().isEmpty()
             && !isActivation(node)
-            && !(node.op() instanceof View)
+            && !(node.op() instanceof View || VelaView.isView(node))
             && (!(node.op() instanceof Movement) || node.op() instanceof Select);
     return takesARescale
         && !view.isReadOnlyBy(
@@ -75,11 +77,15 @@ final class RescaleFaults {
   private static boolean survives(VelaView view, Node node, Rescale rescale) {
     Operator op = node.op();
     if (op instanceof Rescale first) {
-      // An operation has only one factor, so two of them stay apart.
-      return isOne(rescale)
-          ? first.outputZeroPoint() == 0
-              && (rescale.outputZeroPoint() == 0 || first.to() != rescale.to())
-          : !isOne(first);
+      if (!isOne(rescale)) {
+        // An operation has only one factor, so two of them stay apart.
+        return !isOne(first);
+      }
+      // What is left of the two may be fused into the next operator, without its clamp.
+      boolean keepsItsClamp = !isOne(first) || first.to().bits() >= node.input(0).type().dtype().bits() || first.to().bits() >= rescale.to().bits();
+      return keepsItsClamp
+          && first.outputZeroPoint() == 0
+          && (rescale.outputZeroPoint() == 0 || first.to() != rescale.to());
     }
     boolean picksAnInput =
         op instanceof MaxPool2d
@@ -120,6 +126,20 @@ final class RescaleFaults {
         && node.op() instanceof Rescale
         && isNarrow(node.input(0))
         && view.isReadOnlyBy(node, next -> next.op() instanceof Clz);
+  }
+
+  /**
+   * Vela copies a rescale for each of its elementwise readers. Behind a reshape, the copies read in
+   * one shape and write in the other.
+   */
+  private static boolean isCopiedInAnotherShape(VelaView view, Node node) {
+    List<Node> readers = view.readers(node);
+    return node.op() instanceof Rescale
+        && readers.size() > 1
+        && readers.stream()
+            .allMatch(next -> next.op() instanceof Elementwise || next.op() instanceof Rescale)
+        && readers.stream().anyMatch(next -> !next.inputs().contains(node))
+        && !view.fusesIntoProducer(node);
   }
 
   /**

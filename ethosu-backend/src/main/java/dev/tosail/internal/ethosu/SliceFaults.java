@@ -1,13 +1,16 @@
 package dev.tosail.internal.ethosu;
 
 import static dev.tosail.internal.ethosu.VelaView.beforeRescale;
+import static dev.tosail.internal.ethosu.VelaView.isActivation;
 import static dev.tosail.internal.ethosu.VelaView.isJoin;
 import static dev.tosail.internal.ethosu.VelaView.isNarrow;
 import static dev.tosail.internal.ethosu.VelaView.producer;
 
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
+import dev.tosail.ops.Elementwise;
 import dev.tosail.ops.Slice;
+import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Window;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.Clz;
@@ -16,9 +19,11 @@ import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.ResizeCodes;
+import dev.tosail.ops.tosa.ScatterRows;
 import dev.tosail.ops.tosa.WindowOp;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Vela saves copies by letting an operator read its part of a sliced tensor, or write its part of a
@@ -30,7 +35,9 @@ final class SliceFaults {
           SliceFaults::isIgnoredByItsReader,
           SliceFaults::ignoresItsPlaceInAJoin,
           SliceFaults::isPartOfALoneRescale,
-          SliceFaults::isJoinThatSplitsARescale);
+          SliceFaults::isJoinThatSplitsARescale,
+          SliceFaults::isBroadcastSlice,
+          SliceFaults::isScatterThatIsNotAwaited);
 
   private SliceFaults() {}
 
@@ -54,6 +61,7 @@ final class SliceFaults {
       boolean isSplit =
           reader.shape().dim(0) > 1
               || Collections.max(window.dilation()) > 2
+              || hasMultiplier(reader)
               || SplitBatches.isDividedApart(reader);
       return isSplit && window.isPadded();
     }
@@ -73,10 +81,37 @@ final class SliceFaults {
         (op instanceof IntegerReduce && !VelaView.isSum(source))
             || op instanceof ArgMax
             || op instanceof Clz
-            || (op instanceof DepthwiseConv2d && source.input(1).shape().dim(3) > 1)
+            || hasMultiplier(source)
             || (op instanceof ResizeCodes && view.isU55())
+            || (view.isU55()
+                && isActivation(node)
+                && producer(node.input(0)).op() instanceof Transpose)
             || SplitBatches.isDividedApart(source);
     return isRebuilt && view.isReadOnlyBy(node, VelaView::isJoin);
+  }
+
+  private static boolean hasMultiplier(Node node) {
+    return node.op() instanceof DepthwiseConv2d && node.input(1).shape().dim(3) > 1;
+  }
+
+  /** Within a chain of operations, the U85 gets such a slice without its offset. */
+  private static boolean isBroadcastSlice(VelaView view, Node node) {
+    return !view.isU55()
+        && node.op() instanceof Slice
+        && view.readers(node).stream()
+            .flatMap(
+                next ->
+                    next.op() instanceof Rescale ? view.readers(next).stream() : Stream.of(next))
+            .anyMatch(
+                next ->
+                    next.op() instanceof Elementwise && next.shape().size() > node.shape().size());
+  }
+
+  /** For a scatter of one row, Vela waits only before a read of the table's first row. */
+  private static boolean isScatterThatIsNotAwaited(VelaView view, Node node) {
+    return node.op() instanceof ScatterRows
+        && node.input(1).shape().dim(1) == 1
+        && view.readers(node).stream().anyMatch(next -> next.op() instanceof Slice);
   }
 
   /**

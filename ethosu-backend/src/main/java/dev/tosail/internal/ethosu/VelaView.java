@@ -42,6 +42,10 @@ final class VelaView {
     this.sharesTableMemory = target.name().matches(".*-(32|64)");
   }
 
+  Graph graph() {
+    return graph;
+  }
+
   boolean isU55() {
     return isU55;
   }
@@ -121,9 +125,9 @@ final class VelaView {
    */
   boolean isLoneWideRescale(Node node) {
     return isU55
-        && node.op() instanceof Rescale rescale
+        && node.op() instanceof Rescale
         && !(isNarrow(node) && isNarrow(node.input(0)))
-        && !fusesIntoProducer(node, rescale)
+        && !fusesIntoProducer(node)
         && !fusesIntoReader(node);
   }
 
@@ -132,7 +136,9 @@ final class VelaView {
     return isReadOnlyBy(rescale, this::takesOperandRescales);
   }
 
-  private boolean fusesIntoProducer(Node node, Rescale rescale) {
+  /** Whether a rescale of int32 or int48 is fused into the operator before it on all NPUs. */
+  boolean fusesIntoProducer(Node node) {
+    Rescale rescale = (Rescale) node.op();
     Node producer = producer(node.input(0));
     if (isNarrow(producer) || onlyReader(producer).isEmpty()) {
       return false;

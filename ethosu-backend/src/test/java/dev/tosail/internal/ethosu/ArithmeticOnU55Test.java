@@ -133,7 +133,7 @@ class ArithmeticOnU55Test {
     assertLeftAlone(B.add(IntegerBinary.INTDIV, x, input(INT32, 4)));
     assertLeftAlone(Formulas.binary(B, IntegerBinary.INTDIV, x, (1 << 30) + 1));
     assertLeftAlone(Formulas.binary(B, Logic.BITWISE_XOR, x, 5));
-    assertLeftAlone(B.add(new IntegerCast(INT8), input(INT16, 4)));
+    assertLeftAlone(B.add(new IntegerCast(INT16), input(INT8, 4)));
   }
 
   private static void assertRewritten(Node result) {

@@ -91,14 +91,16 @@ class VelaFaultsTest {
           A rescale by channel after a matrix | [262144, 524288], shifts=[20, 20] | [262144], shifts=[20]
           A widening rescale before | u85-256 | u55-128
           A transpose or a reverse between | tosa.clamp_codes{low=-100, high=127}(%x) | slice{start=[0, 0, 0, 0], shape=[1, 2, 8, 16]}(%x)
-          A transpose after a resize | (%low) | (%large)
           A table after a transpose | u55-32 | u55-128
           A repeated table | u55-64 | u55-128
           A repeated table | (%first, %x) | (%x, %x)
-          A tensor that is allocated | reverse{axis=1} | reverse{axis=0}
+          A tensor that is allocated | reverse{axis=3} | reverse{axis=1}
+          A slice that is broadcast | int8[4, 1, 20] | int8[1, 1, 20]
+          A slice of a scatter | slice{start=[0, 1, 0], shape=[1, 3, 1]} | reverse{axis=1}
+          A reshaped rescale | (%rows, %rows) | (%scaled, %scaled)
           A loop whose operand | (%end, %start) | (%end, %x)
           A narrowing cast | to=int8 | to=int32
-          A computed single element | (%one, %x) | (%x, %one)
+          A single element | (%one, %x) | (%x, %one)
           A padded window with a stride | stride=[4, 1] | stride=[3, 1]
           """)
   void aNearMissIsLeftAlone(String title, String from, String to) throws IOException {
@@ -106,7 +108,7 @@ class VelaFaultsTest {
         examples().filter(one -> one.title.startsWith(title)).findFirst().orElseThrow();
     assertThat(example.text).contains(from);
     String text =
-        example.text.replace(from, to).replaceFirst("\n", "\ninput %x0 : int32[2, 2, 2, 4]\n");
+        example.text.replace(from, to).replaceFirst("\n", "\ninput %x0 : int32[1, 2, 2, 4]\n");
     VelaTrial trial = VelaTrial.on(text.lines().findFirst().orElseThrow().replaceFirst(".*# ", ""));
     Graph graph = new Example(title, text, trial).graph();
 

@@ -6,7 +6,6 @@ import dev.tosail.internal.ethosu.stream.FeatureMap;
 import dev.tosail.spi.Simulator.Fault;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.LongSummaryStatistics;
 
 /**
  * The DMA engine. A transfer moves its bytes at once, and both of its sides then count as in
@@ -29,20 +28,17 @@ final class Transfers {
     Untested.refuseIf(dma.rows() == 0 || dma.planes() == 0, "transfers no rows");
     Region source = memory.region(dma.from().start().region());
     Region target = memory.region(dma.to().start().region());
-    LongSummaryStatistics read = new LongSummaryStatistics();
-    LongSummaryStatistics written = new LongSummaryStatistics();
     for (int plane = 0; plane < dma.planes(); plane++) {
       for (int row = 0; row < dma.rows(); row++) {
-        long from = offset(dma, dma.from(), plane, row);
-        long to = offset(dma, dma.to(), plane, row);
-        source.copy(from, dma.bytes(), target, to);
-        read.accept(from);
-        written.accept(to);
+        source.copy(
+            offset(dma, dma.from(), plane, row),
+            dma.bytes(),
+            target,
+            offset(dma, dma.to(), plane, row));
       }
     }
-    Region.Transit reading = new Region.Transit(read.getMin(), read.getMax() + dma.bytes(), false);
-    Region.Transit writing =
-        new Region.Transit(written.getMin(), written.getMax() + dma.bytes(), true);
+    Region.Transit reading = transit(dma, dma.from(), false);
+    Region.Transit writing = transit(dma, dma.to(), true);
     source.transits().add(reading);
     target.transits().add(writing);
     underWay.add(
@@ -57,6 +53,17 @@ final class Transfers {
     while (underWay.size() > left) {
       underWay.remove().run();
     }
+  }
+
+  /** Other indices would reach other rows, so all that they can reach counts. */
+  private static Region.Transit transit(Dma dma, Dma.Side side, boolean isDestination) {
+    long rows = side.indices().map(Dma.Indices::max).orElse(dma.rows() - 1L) * side.rowStride();
+    long planes = (dma.planes() - 1) * side.planeStride();
+    long start = side.start().offset();
+    return new Region.Transit(
+        start + Math.min(0, rows) + Math.min(0, planes),
+        start + Math.max(0, rows) + Math.max(0, planes) + dma.bytes(),
+        isDestination);
   }
 
   private long offset(Dma dma, Dma.Side side, int plane, int row) {
