@@ -91,7 +91,7 @@ final class ArchiveCompilation {
               test.map(data -> evaluate(compiled.lowered(), data))
                   .orElseGet(() -> Evaluation.ofSelfCheck(compiled));
           return new CompiledProgram(
-              file, options, chosen.program(), compiled, evaluation, journal);
+              file, options, chosen.program(), compiled, backend, evaluation, journal);
         });
   }
 

@@ -16,6 +16,7 @@ import dev.tosail.internal.compiler.report.JsonObject;
 import dev.tosail.internal.compiler.report.Page;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.ir.Origin;
+import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.RuntimeVersion;
 import java.nio.charset.StandardCharsets;
@@ -29,13 +30,14 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** A program for the ExecuTorch runtime, which has passed the self-check, and its figures. */
+/** A program for the ExecuTorch runtime, which has passed its checks, and its figures. */
 public final class CompiledProgram {
   private static final String REPORT = "report";
 
   private final String stem;
   private final Program program;
   private final Compiled compiled;
+  private final Backend backend;
   private final List<CompiledRegion> regions;
   private final DeviceNeeds needs;
   private final Evaluation evaluation;
@@ -50,11 +52,13 @@ public final class CompiledProgram {
       CompileOptions options,
       Program program,
       Compiled compiled,
+      Backend backend,
       Evaluation evaluation,
       Journal journal) {
     this.stem = String.valueOf(model.getFileName()).replaceFirst("(?<=.)\\.[^.]*$", "");
     this.program = program;
     this.compiled = compiled;
+    this.backend = backend;
     this.timings = journal.timings();
     this.firmwareFiles = options.firmwareFiles();
     this.report = new Report(model, options, compiled.lowered().partitioned());
@@ -99,7 +103,7 @@ public final class CompiledProgram {
         new LinkedHashMap<>(
             Maps.transformValues(texts, text -> text.getBytes(StandardCharsets.UTF_8)));
     if (firmwareFiles) {
-      files.putAll(new FirmwareFiles(stem, program, compiled).contents());
+      files.putAll(new FirmwareFiles(stem, program, compiled, backend).contents());
     }
     ProgramFiles.write(folder, stem, program, regions, files);
     return folder.resolve(stem + ".pte");

@@ -37,7 +37,7 @@ public final class LegalizeEthosU implements Pass {
       return graph;
     }
     Graph split = context.rewrite(graph, rules(npu.get()));
-    Graph padded = context.rebuild(split, new ShieldZeroPads(split));
+    Graph padded = context.rebuild(split, new ShieldPads(split, npu.get()));
     Graph legal = context.rebuild(padded, new ShieldTransposes(padded, npu.get()));
     // No rewrite may follow, since it would merge the copies again.
     Graph unshared = context.rebuild(legal, new UnshareOperands(legal, context.target()));

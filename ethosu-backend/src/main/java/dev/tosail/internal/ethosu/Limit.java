@@ -49,14 +49,6 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               "Pad the input with a layer of its own"),
           new Limit(
               node ->
-                  node.op() instanceof Rescale rescale
-                      && rescale.isPerChannel()
-                      && reads(node, DType.INT48)
-                      && VelaView.producer(node.input(0)).op() instanceof IntegerMatMul,
-              "gives all columns of a product of computed int16 matrices one scale",
-              "Quantize the product with one scale, or to int8"),
-          new Limit(
-              node ->
                   node.op() instanceof ScatterRows
                       && node.input(1).shape().dim(1) > SplitGathers.MOST_ROWS,
               "writes at most 65535 rows at once",
@@ -151,9 +143,20 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               "cannot hold a bias that needs more than 40 bits at the scale of its weights",
               "Quantize the layer to int8" + OR_U85));
 
+  private static final List<Limit> U85 =
+      List.of(
+          new Limit(
+              node ->
+                  node.op() instanceof Rescale rescale
+                      && rescale.isPerChannel()
+                      && reads(node, DType.INT48)
+                      && VelaView.producer(node.input(0)).op() instanceof IntegerMatMul,
+              "gives all columns of a product of computed int16 matrices one scale",
+              "Quantize the product with one scale, or to int8"));
+
   /** An NPU's limits. A later one may assume that the earlier ones are met. */
   static List<Limit> of(Npu npu) {
-    return npu.isLikeU55() ? Stream.concat(SHARED.stream(), U55.stream()).toList() : SHARED;
+    return Stream.concat(SHARED.stream(), (npu.isLikeU55() ? U55 : U85).stream()).toList();
   }
 
   /** Whether a model can meet it, although the stock passes rewrite what they can. */

@@ -2,17 +2,19 @@ package dev.tosail.internal.ethosu;
 
 import static dev.tosail.internal.ethosu.VelaView.beforeRescale;
 import static dev.tosail.internal.ethosu.VelaView.isActivation;
+import static dev.tosail.internal.ethosu.VelaView.isNarrow;
 import static dev.tosail.internal.ethosu.VelaView.producer;
 
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
+import dev.tosail.ops.Elementwise;
 import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Transpose;
 import dev.tosail.ops.tosa.ArgMax;
 import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Rescale;
-import dev.tosail.ops.tosa.ResizeCodes;
 import dev.tosail.ops.tosa.Table;
 import java.util.List;
 
@@ -23,11 +25,14 @@ import java.util.List;
 final class PackingFaults {
   static final List<FenceFaults.Fault> ALL =
       List.of(
-          
           PackingFaults::isReorderedBetweenActivations,
           PackingFaults::isTransposedIntoATable,
           PackingFaults::overwritesATable,
+          PackingFaults::startsAChainToAnotherTable,
           PackingFaults::isAllocatedTooSmall);
+
+  /** The elementwise operations that can follow the first of a chain. */
+  private static final int LONGEST_CHAIN = 3;
 
   private PackingFaults() {}
 
@@ -57,6 +62,35 @@ final class PackingFaults {
             ? !view.isReadOnlyBy(node, next -> next.op() instanceof Rescale)
             : isTranspose(node) || beforeRescale(node).op() instanceof IntegerMatMul;
     return view.sharesTableMemory() && endsSuchAnOperation && view.repeatsATable();
+  }
+
+  /**
+   * The U85 runs a chain of elementwise operations at once, so all their tables must be loaded. One
+   * of int16 fills the memory for them.
+   */
+  private static boolean startsAChainToAnotherTable(VelaView view, Node node) {
+    Node table = beforeRescale(node);
+    if (view.isU55()
+        || !(table.op() instanceof Table)
+        || view.isReadOnlyBy(node, next -> next.op() instanceof Rescale && !isNarrow(node))) {
+      return false;
+    }
+    int links = 0;
+    Node next = view.onlyReader(node).orElse(null);
+    for (; next != null && links <= LONGEST_CHAIN; next = view.onlyReader(next).orElse(null)) {
+      if (next.op() instanceof Table) {
+        return links > 0 && (isWide(table) || isWide(next));
+      } else if (next.op() instanceof Elementwise && !isActivation(next)) {
+        links++;
+      } else if (!(next.op() instanceof Rescale || isActivation(next))) {
+        break;
+      }
+    }
+    return false;
+  }
+
+  private static boolean isWide(Node table) {
+    return table.input(0).type().dtype() == DType.INT16;
   }
 
   /**

@@ -36,8 +36,9 @@ final class RescaleFaults {
           RescaleFaults::losesItsSaturation,
           RescaleFaults::leavesSumsUnsaturated,
           RescaleFaults::makesItsRescaleWrap,
+          RescaleFaults::makesItsCastSaturate,
           RescaleFaults::losesItsChannelScales,
-          RescaleFaults::isWidenedForCounting,
+          RescaleFaults::isNeededWide,
           RescaleFaults::isCopiedInAnotherShape);
 
   private RescaleFaults() {}
@@ -82,7 +83,12 @@ final class RescaleFaults {
         return !isOne(first);
       }
       // What is left of the two may be fused into the next operator, without its clamp.
-      boolean keepsItsClamp = !isOne(first) || first.to().bits() >= node.input(0).type().dtype().bits() || first.to().bits() >= rescale.to().bits();
+      int inputBits = node.input(0).type().dtype().bits();
+      boolean saturates =
+          first.to().bits() < inputBits
+              || (first.to().bits() == inputBits && first.inputZeroPoint() != 0);
+      boolean keepsItsClamp =
+          !isOne(first) || !saturates || first.to().bits() >= rescale.to().bits();
       return keepsItsClamp
           && first.outputZeroPoint() == 0
           && (rescale.outputZeroPoint() == 0 || first.to() != rescale.to());
@@ -113,6 +119,18 @@ final class RescaleFaults {
         && rescaleAfter(view, node).filter(rescale -> rescale.to() != DType.INT32).isPresent();
   }
 
+  /** Without the widening before it, the U85's cast no longer narrows, and so it saturates. */
+  private static boolean makesItsCastSaturate(VelaView view, Node node) {
+    return !view.isU55()
+        && node.op() instanceof Rescale
+        && view.isReadOnlyBy(
+            node,
+            next ->
+                next.op() instanceof IntegerCast cast
+                    && cast.to().bits() < node.type().dtype().bits()
+                    && cast.to().bits() >= node.input(0).type().dtype().bits());
+  }
+
   /** The U85's matrix product takes the first channel's factor for all. */
   private static boolean losesItsChannelScales(VelaView view, Node node) {
     return !view.isU55()
@@ -120,12 +138,18 @@ final class RescaleFaults {
         && rescaleAfter(view, node).filter(Rescale::isPerChannel).isPresent();
   }
 
-  /** The U85 would count the leading zeros of a narrow operand, which no source defines. */
-  private static boolean isWidenedForCounting(VelaView view, Node node) {
-    return !view.isU55()
-        && node.op() instanceof Rescale
-        && isNarrow(node.input(0))
-        && view.isReadOnlyBy(node, next -> next.op() instanceof Clz);
+  /**
+   * The U85 would count the leading zeros of a narrow operand, which no source defines. And Vela
+   * crashes on a convolution of int8 that has the bias of one of int16.
+   */
+  private static boolean isNeededWide(VelaView view, Node node) {
+    return node.op() instanceof Rescale rescale
+        && rescale.to().bits() > node.input(0).type().dtype().bits()
+        && view.isReadOnlyBy(
+            node,
+            next ->
+                (next.op() instanceof Clz && !view.isU55())
+                    || (Convolutions.zeroPoint(next).isPresent() && isOne(rescale)));
   }
 
   /**

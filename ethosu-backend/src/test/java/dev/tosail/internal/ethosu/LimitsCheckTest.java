@@ -15,6 +15,7 @@ import static dev.tosail.ir.DType.INT8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tosail.internal.core.Passes;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
@@ -28,7 +29,9 @@ import dev.tosail.ops.tosa.GatherRows;
 import dev.tosail.ops.tosa.Identity;
 import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerCast;
+import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
+import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.Table;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Target;
@@ -86,6 +89,15 @@ class LimitsCheckTest {
     assertThat(veto(beyond, U55).orElseThrow().reason()).startsWith("Ethos-U55 ").contains(reason);
     assertThat(veto(within, U55)).isEmpty();
     assertThat(veto(beyond, U85)).isEmpty();
+  }
+
+  @Test
+  void theU85GivesAProductOfInt16OneScale() {
+    Node sums = B.add(new IntegerMatMul(0, 0), input(INT16, 1, 1, 2), input(INT16, 1, 2, 2));
+    Node byColumn = B.add(Rescale.by(List.of(0.5, 0.25), DType.INT48, 0, INT16, 0), sums);
+
+    assertThat(veto(byColumn, U85).orElseThrow().reason()).contains("one scale");
+    assertThat(veto(rescale(sums, 0.5, INT16), U85)).isEmpty();
   }
 
   static List<Object[]> sharedLimits() {

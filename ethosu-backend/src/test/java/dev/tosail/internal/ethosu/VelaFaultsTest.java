@@ -4,8 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tosail.internal.core.IrText;
 import dev.tosail.internal.ops.BuiltInOperators;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Window;
+import dev.tosail.spi.Backend;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The examples of docs/vela-faults.md, on the real Vela. */
 class VelaFaultsTest {
@@ -66,6 +71,45 @@ class VelaFaultsTest {
     assertThat(asItStands.join()).isPresent();
   }
 
+  @Test
+  void aWideningByOneIsKeptFromAConvolution() {
+    VelaTrial trial = VelaTrial.on("ethos-u85-256");
+    Node x = Graphs.input(DType.INT8, 1, 2, 2, 4);
+    Graph byOne = widenedAndConvolved(x, 1);
+    Graph byTwo = widenedAndConvolved(x, 2);
+
+    assertThat(trial.compile(byOne)).isInstanceOf(Backend.Refused.class);
+    assertThat(trial.compile(trial.legalize(byOne))).isInstanceOf(Backend.Compiled.class);
+    assertThat(trial.legalize(byTwo).nodes()).isEqualTo(byTwo.nodes());
+  }
+
+  private static Graph widenedAndConvolved(Node x, int factor) {
+    Node sums = Graphs.convolve(Graphs.rescale(x, factor, DType.INT16), Window.of(1, 1), 0, 2);
+    return Graphs.graph(Graphs.rescale(sums, 0.01, DType.INT8));
+  }
+
+  /** The compiler tries these forms on a fault that the pass does not know. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"A slice before a reduction", "A rescale after a narrow", "A tensor that is"})
+  void anotherFormOfTheLastOperatorIsExact(String title) throws IOException {
+    Example example = example(title);
+    Graph graph = example.graph();
+    List<Tensor> sample = Graphs.codesFor(graph);
+
+    assertThat(
+            new EthosUBackend()
+                .otherForms().stream()
+                    .flatMap(rule -> rule.rewrite(graph.results().get(0), Graphs.B).stream())
+                    .map(form -> example.trial.delegate(Graph.of(graph.sources(), List.of(form))))
+                    .anyMatch(delegate -> VelaTrial.difference(delegate, graph, sample).isEmpty()))
+        .isTrue();
+  }
+
+  private static Example example(String title) throws IOException {
+    return examples().filter(one -> one.title.startsWith(title)).findFirst().orElseThrow();
+  }
+
   /** Each row changes one thing in an example, after which the pass has nothing to do. */
   @ParameterizedTest
   @CsvSource(
@@ -89,7 +133,7 @@ class VelaFaultsTest {
           A rescale after a cast | to=int8 | to=int32
           A rescale of int48 | [1024] | [1023]
           A rescale by channel after a matrix | [262144, 524288], shifts=[20, 20] | [262144], shifts=[20]
-          A widening rescale before | u85-256 | u55-128
+          A widening rescale before a count | u85-256 | u55-128
           A transpose or a reverse between | tosa.clamp_codes{low=-100, high=127}(%x) | slice{start=[0, 0, 0, 0], shape=[1, 2, 8, 16]}(%x)
           A table after a transpose | u55-32 | u55-128
           A repeated table | u55-64 | u55-128
@@ -99,13 +143,15 @@ class VelaFaultsTest {
           A slice of a scatter | slice{start=[0, 1, 0], shape=[1, 3, 1]} | reverse{axis=1}
           A reshaped rescale | (%rows, %rows) | (%scaled, %scaled)
           A loop whose operand | (%end, %start) | (%end, %x)
+          A widening rescale before a narrowing | to=int8 | to=int32
+          Two tables in one chain | u85-256 | u55-256
+          A long copy | 200, 200 | 128, 256
           A narrowing cast | to=int8 | to=int32
           A single element | (%one, %x) | (%x, %one)
           A padded window with a stride | stride=[4, 1] | stride=[3, 1]
           """)
   void aNearMissIsLeftAlone(String title, String from, String to) throws IOException {
-    Example example =
-        examples().filter(one -> one.title.startsWith(title)).findFirst().orElseThrow();
+    Example example = example(title);
     assertThat(example.text).contains(from);
     String text =
         example.text.replace(from, to).replaceFirst("\n", "\ninput %x0 : int32[1, 2, 2, 4]\n");

@@ -8,10 +8,12 @@ import com.google.common.primitives.Bytes;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.DeviceNeeds;
 import dev.tosail.internal.compiler.Examples;
+import dev.tosail.internal.compiler.run.Programs;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.spi.Backend;
 import dev.tosail.spi.TosailException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -43,8 +45,8 @@ public final class FirmwareFiles {
   /** An input or output, under a name such as {@code input0}, with its value in the golden call. */
   private record Port(String role, Graph.Port port, Tensor golden, OptionalDouble tolerance) {}
 
-  /** The files of the program with a stem. */
-  public FirmwareFiles(String stem, Program program, Compiled compiled) {
+  /** The files of the program with a stem, whose golden call runs on a back end's simulator. */
+  public FirmwareFiles(String stem, Program program, Compiled compiled, Backend backend) {
     this.name = CText.identifier(stem);
     this.program = program;
     this.compiled = compiled;
@@ -53,12 +55,11 @@ public final class FirmwareFiles {
     for (int i = 0; i < graph.inputs().size(); i++) {
       ports.add(new Port("input" + i, graph.inputs().get(i), given.get(i), OptionalDouble.empty()));
     }
-    List<Tensor> golden = new ArrayList<>();
-    for (int i = 0; i < graph.outputs().size(); i++) {
-      TensorType type = graph.outputs().get(i).node().type();
-      Tensor value = compiled.outputs().get(i).actual();
-      golden.add(type.isQuantized() ? value.quantize(type) : value);
-    }
+    List<Tensor> golden =
+        new Programs(List.of(backend))
+            .load(program.bytes(), graph)
+            .method()
+            .run(given.subList(0, graph.inputs().size()));
     List<Double> tolerances = GoldenTolerances.of(graph, given, golden);
     for (int i = 0; i < golden.size(); i++) {
       ports.add(

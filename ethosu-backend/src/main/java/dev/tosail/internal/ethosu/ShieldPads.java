@@ -2,6 +2,7 @@ package dev.tosail.internal.ethosu;
 
 import com.google.common.collect.Lists;
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
@@ -13,19 +14,24 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * Vela folds a PAD of code 0 into the convolution that follows, also across operations that it can
  * remove. It then silently sets that convolution's zero point to 0, cuts padding that is too wide
  * for the registers, and loses any output between the two. Wherever that would matter, the PAD
- * becomes a CONCAT with constants.
+ * becomes a CONCAT with constants. So does a PAD of int32 on the U55 whose borders, which Vela
+ * flattens and copies as pairs of int16, would be too long for one operation.
  */
-final class ShieldZeroPads implements PassContext.Mapper {
+final class ShieldPads implements PassContext.Mapper {
   private final Set<Node> feedsConvolution = new HashSet<>();
   private final Set<Node> unsafeToFold = new HashSet<>();
 
-  ShieldZeroPads(Graph graph) {
+  private final Npu npu;
+
+  ShieldPads(Graph graph, Npu npu) {
+    this.npu = npu;
 
     for (Node node : Lists.reverse(graph.nodes())) {
       if (feedsConvolution.contains(node) && graph.isResult(node)) {
@@ -47,22 +53,33 @@ final class ShieldZeroPads implements PassContext.Mapper {
 
   @Override
   public Node map(Node original, Node rebuilt, Builder b) {
-    if (!(original.op() instanceof Pad pad)
-        || original.input(1).constant().filter(value -> value.longs()[0] == 0).isEmpty()) {
+    if (!(original.op() instanceof Pad pad) || original.input(1).constant().isEmpty()) {
       return rebuilt;
     }
-    boolean isAtRisk =
+    long code = original.input(1).constant().orElseThrow().longs()[0];
+    boolean foldsWrongly =
         unsafeToFold.contains(original)
             || (feedsConvolution.contains(original)
                 && ExposePadding.isTooWide(pad.before(), pad.after()));
-    return isAtRisk ? concatenated(b, pad, rebuilt.input(0)) : rebuilt;
+    return (code == 0 && foldsWrongly) || hasTooLongABorder(original, pad)
+        ? concatenated(b, pad, rebuilt.input(0), code)
+        : rebuilt;
   }
 
-  private static Node concatenated(Builder b, Pad pad, Node x) {
+  private boolean hasTooLongABorder(Node node, Pad pad) {
+    int rank = node.shape().rank();
+    return npu.isLikeU55()
+        && node.type().dtype() == DType.INT32
+        && IntStream.range(0, rank)
+            .filter(pad::pads)
+            .anyMatch(axis -> node.shape().size(axis + 1, rank) > Limit.LONGEST_AXIS / 2);
+  }
+
+  private static Node concatenated(Builder b, Pad pad, Node x, long code) {
     Node result = x;
     for (int axis = x.shape().rank() - 1; axis >= 0; axis--) {
-      Node before = zeros(b, result, axis, pad.before().get(axis));
-      Node after = zeros(b, result, axis, pad.after().get(axis));
+      Node before = filled(b, result, axis, pad.before().get(axis), code);
+      Node after = filled(b, result, axis, pad.after().get(axis), code);
       List<Node> parts =
           Stream.of(before, result, after).filter(part -> part.shape().size() > 0).toList();
       result = Formulas.concat(b, parts, axis);
@@ -70,7 +87,8 @@ final class ShieldZeroPads implements PassContext.Mapper {
     return result;
   }
 
-  private static Node zeros(Builder b, Node beside, int axis, int length) {
-    return b.constant(Tensor.filled(beside.type().withShape(beside.shape().with(axis, length)), 0));
+  private static Node filled(Builder b, Node beside, int axis, int length, long code) {
+    return b.constant(
+        Tensor.filled(beside.type().withShape(beside.shape().with(axis, length)), (double) code));
   }
 }
