@@ -11,6 +11,7 @@ import dev.tosail.ir.Operator;
 import dev.tosail.ir.View;
 import dev.tosail.ops.Elementwise;
 import dev.tosail.ops.Movement;
+import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Select;
 import dev.tosail.ops.tosa.Clz;
 import dev.tosail.ops.tosa.IntegerBinary;
@@ -39,6 +40,7 @@ final class RescaleFaults {
           RescaleFaults::makesItsCastSaturate,
           RescaleFaults::losesItsChannelScales,
           RescaleFaults::isNeededWide,
+          RescaleFaults::isReversedAsWideSums,
           RescaleFaults::isCopiedInAnotherShape);
 
   private RescaleFaults() {}
@@ -134,13 +136,20 @@ final class RescaleFaults {
   /** The U85's matrix product takes the first channel's factor for all. */
   private static boolean losesItsChannelScales(VelaView view, Node node) {
     return !view.isU55()
-        && node.op() instanceof IntegerMatMul
+        && beforeUnitRescale(node).op() instanceof IntegerMatMul
         && rescaleAfter(view, node).filter(Rescale::isPerChannel).isPresent();
   }
 
+  private static Node beforeUnitRescale(Node node) {
+    return node.op() instanceof Rescale rescale && isOne(rescale)
+        ? VelaView.beforeRescale(node)
+        : node;
+  }
+
   /**
-   * The U85 would count the leading zeros of a narrow operand, which no source defines. And Vela
-   * crashes on a convolution of int8 that has the bias of one of int16.
+   * The U85 would count the leading zeros of a narrow operand, which no source defines. The U55's
+   * resize would write the narrow type. And Vela crashes on a convolution of int8 that has the bias
+   * of one of int16.
    */
   private static boolean isNeededWide(VelaView view, Node node) {
     return node.op() instanceof Rescale rescale
@@ -149,7 +158,17 @@ final class RescaleFaults {
             node,
             next ->
                 (next.op() instanceof Clz && !view.isU55())
+                    || (next.op() instanceof ResizeCodes && view.isU55() && isOne(rescale))
                     || (Convolutions.zeroPoint(next).isPresent() && isOne(rescale)));
+  }
+
+  /** Vela finds no block for a convolution of int16 that writes int32 in reverse, and stops. */
+  private static boolean isReversedAsWideSums(VelaView view, Node node) {
+    return !view.isU55()
+        && node.op() instanceof Rescale
+        && node.input(0).type().dtype() == DType.INT48
+        && !isNarrow(node)
+        && view.isReadOnlyBy(node, next -> next.op() instanceof Reverse);
   }
 
   /**

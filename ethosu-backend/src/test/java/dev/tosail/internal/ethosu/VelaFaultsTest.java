@@ -8,6 +8,7 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Window;
 import dev.tosail.spi.Backend;
 import java.io.IOException;
@@ -83,6 +84,37 @@ class VelaFaultsTest {
     assertThat(trial.legalize(byTwo).nodes()).isEqualTo(byTwo.nodes());
   }
 
+  @Test
+  void wideSumsAreNotWrittenInReverse() {
+    VelaTrial trial = VelaTrial.on("ethos-u85-2048");
+    Node sums = Graphs.convolve(Graphs.input(DType.INT16, 1, 3, 3, 11), Window.of(1, 1), 0, 3);
+    Graph wide = reversed(Graphs.rescale(sums, 3, DType.INT32));
+    Graph narrow = reversed(Graphs.rescale(sums, 3, DType.INT16));
+
+    assertThat(trial.compile(wide)).isInstanceOf(Backend.Refused.class);
+    assertThat(trial.compile(trial.legalize(wide))).isInstanceOf(Backend.Compiled.class);
+    assertThat(trial.legalize(narrow).nodes()).isEqualTo(narrow.nodes());
+  }
+
+  private static Graph reversed(Node x) {
+    return Graphs.graph(Graphs.B.add(new Reverse(3), x));
+  }
+
+  @Test
+  void aRescaleByOneDoesNotHideAMatrixProductFromItsChannelScales() throws IOException {
+    Example example = example("A rescale by channel after a matrix");
+    String text =
+        example
+            .text
+            .replace("(%sums)", "(%same)")
+            .replace(
+                "%y =",
+                "%same = tosa.rescale{to=int32, multipliers=[1073741824], shifts=[30],"
+                    + " input_zero_point=0, output_zero_point=0}(%sums)\n%y =");
+
+    isWrongAsItStandsAndExactOnceLegalized(new Example(example.title, text, example.trial));
+  }
+
   private static Graph widenedAndConvolved(Node x, int factor) {
     Node sums = Graphs.convolve(Graphs.rescale(x, factor, DType.INT16), Window.of(1, 1), 0, 2);
     return Graphs.graph(Graphs.rescale(sums, 0.01, DType.INT8));
@@ -134,6 +166,7 @@ class VelaFaultsTest {
           A rescale of int48 | [1024] | [1023]
           A rescale by channel after a matrix | [262144, 524288], shifts=[20, 20] | [262144], shifts=[20]
           A widening rescale before a count | u85-256 | u55-128
+          A widening rescale before a resize | u55-128 | u85-256
           A transpose or a reverse between | tosa.clamp_codes{low=-100, high=127}(%x) | slice{start=[0, 0, 0, 0], shape=[1, 2, 8, 16]}(%x)
           A table after a transpose | u55-32 | u55-128
           A repeated table | u55-64 | u55-128
