@@ -29,15 +29,26 @@ final class FenceFaults {
     VelaView view = new VelaView(graph, context.target());
     Map<Node, BiFunction<Builder, Node, Node>> fences = new HashMap<>();
     for (Node node : graph.nodes()) {
-      if (has(PackingFaults.ALL, view, node) && !view.isReadOnlyBy(node, Fence::isCopy)) {
+      if (has(PackingFaults.ALL, view, node) && !isCopied(view, node)) {
         fences.put(node, Fence::copy);
-      } else if (has(OF_FUSING, view, node) && !graph.readers(node).stream().allMatch(Fence::is)) {
+      } else if (has(OF_FUSING, view, node) && !isFenced(graph, node)) {
         fences.put(node, Fence::after);
       }
     }
     PassContext.Mapper fencing =
         (original, rebuilt, b) -> fences.getOrDefault(original, (unused, x) -> x).apply(b, rebuilt);
     return fences.isEmpty() ? graph : run(context.rebuild(graph, fencing), context);
+  }
+
+  /** A node with faults of both kinds has a plain fence before its copy. */
+  private static boolean isCopied(VelaView view, Node node) {
+    return view.isReadOnlyBy(
+        node, next -> Fence.isCopy(next) || (Fence.is(next) && isCopied(view, next)));
+  }
+
+  /** A second fence would have the faults of the first. */
+  private static boolean isFenced(Graph graph, Node node) {
+    return Fence.is(node) || graph.readers(node).stream().allMatch(Fence::is);
   }
 
   private static boolean has(List<Fault> faults, VelaView view, Node node) {

@@ -3,9 +3,11 @@ package dev.tosail.internal.ethosu;
 import com.google.auto.service.AutoService;
 import com.google.common.collect.ImmutableList;
 import dev.tosail.ir.Builder;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.Slice;
+import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.spi.Contract;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
@@ -51,6 +53,18 @@ public final class LegalizeEthosU implements Pass {
         : Optional.empty();
   }
 
+  /**
+   * Vela removes such a rescale late, and then fuses neighbours that have no fence between them.
+   */
+  private static Optional<Node> dropIdleRescale(Node node, Builder b) {
+    return node.op() instanceof Rescale rescale
+            && RescaleFaults.isOne(rescale)
+            && rescale.to() == DType.INT32
+            && node.type().equals(node.input(0).type())
+        ? Optional.of(node.input(0))
+        : Optional.empty();
+  }
+
   private static List<Rule> rules(Npu npu) {
     return switch (npu) {
       case U55, U65 ->
@@ -58,6 +72,7 @@ public final class LegalizeEthosU implements Pass {
               .addAll(IntegerFormulas.RULES)
               .add(
                   LegalizeEthosU::dropWholeSlice,
+                  LegalizeEthosU::dropIdleRescale,
                   new BooleansAsBytes(),
                   new LookUpByComparison(),
                   new SearchByComparison(),
@@ -75,6 +90,7 @@ public final class LegalizeEthosU implements Pass {
       case U85 ->
           List.of(
               LegalizeEthosU::dropWholeSlice,
+              LegalizeEthosU::dropIdleRescale,
               new ExposePadding(),
               new ComposeTransposes(),
               new SplitChannels(),

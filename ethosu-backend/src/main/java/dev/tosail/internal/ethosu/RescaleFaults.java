@@ -39,6 +39,7 @@ final class RescaleFaults {
           RescaleFaults::makesItsRescaleWrap,
           RescaleFaults::makesItsCastSaturate,
           RescaleFaults::losesItsChannelScales,
+          RescaleFaults::hasOtherChannelsThanItsRescale,
           RescaleFaults::isNeededWide,
           RescaleFaults::isReversedAsWideSums,
           RescaleFaults::isCopiedInAnotherShape);
@@ -136,14 +137,18 @@ final class RescaleFaults {
   /** The U85's matrix product takes the first channel's factor for all. */
   private static boolean losesItsChannelScales(VelaView view, Node node) {
     return !view.isU55()
-        && beforeUnitRescale(node).op() instanceof IntegerMatMul
+        && node.op() instanceof IntegerMatMul
         && rescaleAfter(view, node).filter(Rescale::isPerChannel).isPresent();
   }
 
-  private static Node beforeUnitRescale(Node node) {
-    return node.op() instanceof Rescale rescale && isOne(rescale)
-        ? VelaView.beforeRescale(node)
-        : node;
+  /** Behind a reshape that changes the channels, a convolution takes the first factors only. */
+  private static boolean hasOtherChannelsThanItsRescale(VelaView view, Node node) {
+    return Convolutions.zeroPoint(node).isPresent()
+        && rescaleAfter(view, node)
+            .filter(
+                rescale ->
+                    rescale.isPerChannel() && rescale.shifts().size() != node.shape().dim(-1))
+            .isPresent();
   }
 
   /**
@@ -194,7 +199,7 @@ final class RescaleFaults {
         .map(next -> next.op() instanceof Rescale rescale ? rescale : null);
   }
 
-  private static boolean isOne(Rescale rescale) {
+  static boolean isOne(Rescale rescale) {
     return factors(rescale).allMatch(factor -> factor == 1);
   }
 

@@ -96,6 +96,29 @@ class VelaFaultsTest {
     assertThat(trial.legalize(narrow).nodes()).isEqualTo(narrow.nodes());
   }
 
+  @Test
+  void aNodeWithFaultsOfBothKindsIsFencedOnlyOnce() {
+    String text =
+        """
+        tosail-ir 1
+        input %x : int16[1, 2, 2]
+        input %bytes : int8[4]
+        %sums = tosa.integer_mat_mul{left_zero_point=0, right_zero_point=0}(%x, %x)
+        %y = tosa.rescale{to=int16, multipliers=[16384], shifts=[14], input_zero_point=0, output_zero_point=0}(%sums)
+        %z = tosa.integer_cast{to=int32}(%y)
+        %t = constant int8[256] [7]
+        %first = tosa.table(%bytes, %t)
+        %second = tosa.table(%first, %t)
+        output %z
+        output %second
+        """;
+    VelaTrial trial = VelaTrial.on("ethos-u55-64");
+
+    assertThat(trial.legalize(new Example("both", text, trial).graph()).nodes())
+        .filteredOn(Fence::isCopy)
+        .hasSize(1);
+  }
+
   private static Graph reversed(Node x) {
     return Graphs.graph(Graphs.B.add(new Reverse(3), x));
   }
@@ -162,9 +185,10 @@ class VelaFaultsTest {
           A sum of operands | u55-128 | u85-256
           A rescale after a narrow | 104857600 | 104857
           A rescale after a narrow | input_zero_point=0 | input_zero_point=1
-          A rescale after a cast | to=int8 | to=int32
+          A rescale after a cast | to=int8, multipliers=[1048576] | to=int32, multipliers=[2097152]
           A rescale of int48 | [1024] | [1023]
           A rescale by channel after a matrix | [262144, 524288], shifts=[20, 20] | [262144], shifts=[20]
+          A rescale by channel behind | [2097152, 3145728, 4194304, 5242880], shifts=[20, 20, 20, 20] | [2097152], shifts=[20]
           A widening rescale before a count | u85-256 | u55-128
           A widening rescale before a resize | u55-128 | u85-256
           A transpose or a reverse between | tosa.clamp_codes{low=-100, high=127}(%x) | slice{start=[0, 0, 0, 0], shape=[1, 2, 8, 16]}(%x)
