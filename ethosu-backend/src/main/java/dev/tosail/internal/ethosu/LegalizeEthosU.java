@@ -79,7 +79,7 @@ public final class LegalizeEthosU implements Pass {
                   new Extremes(),
                   new ExposePadding(),
                   new ComposeTransposes(),
-                  new SplitWideStrides(),
+                  new SplitWideStrides(npu),
                   new SplitChannels(),
                   new SplitKernels(),
                   new SumAlongLastAxis(),
@@ -95,7 +95,7 @@ public final class LegalizeEthosU implements Pass {
               new ComposeTransposes(),
               new SplitChannels(),
               new SplitGathers(),
-              new SplitWideStrides(),
+              new SplitWideStrides(npu),
               new SplitBatches(),
               new SplitTransposes(npu));
     };

@@ -131,7 +131,7 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               "averages over at most 8x8 when padding is not counted",
               "Set count_include_pad=True, or use a smaller kernel" + OR_U85),
           new Limit(
-              SplitWideStrides::isRefused,
+              new SplitWideStrides(Npu.U55)::isRefused,
               "strides by at most 3 in a padded, dilated or depthwise layer",
               KEEP_PASS),
           new Limit(

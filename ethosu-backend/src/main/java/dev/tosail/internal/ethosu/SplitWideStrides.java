@@ -17,17 +17,27 @@ import java.util.stream.IntStream;
 
 /**
  * An Ethos-U strides by at most 3. Vela emulates more for plain windows. It refuses any other
- * window on the U55, and gets some wrong on the U85, so that takes a divisor of its stride, and the
- * surplus results are dropped. A convolution's are dropped after its RESCALE, which then stays
- * fused.
+ * window on the U55, and gets some wrong on the U85. Such a window takes a divisor of its stride,
+ * and the surplus results are dropped. A convolution's are dropped after its RESCALE, which then
+ * stays fused.
  */
 final class SplitWideStrides implements Rule {
   static final int WIDEST = 3;
 
-  static boolean isRefused(Node node) {
+  /** The U85's fault needs several blocks of channels. */
+  private static final int SMALLEST_BLOCK = 8;
+
+  private final Npu npu;
+
+  SplitWideStrides(Npu npu) {
+    this.npu = npu;
+  }
+
+  boolean isRefused(Node node) {
     return node.op() instanceof WindowOp op
         && Collections.max(op.window().stride()) > WIDEST
-        && (op instanceof DepthwiseConv2d
+        && ((op instanceof DepthwiseConv2d
+                && (npu.isLikeU55() || node.shape().dim(-1) > SMALLEST_BLOCK))
             || op.window().isPadded()
             || Collections.max(op.window().dilation()) > 1);
   }

@@ -108,7 +108,7 @@ class LegalizeEthosUTest {
     Node sums = depthwise(input(INT8, 1, 7, 7, 2), Window.of(3, 3).withStride(List.of(4, 4)), 3);
 
     assertThat(legalize(graph(Formulas.binary(B, new Mul(0), sums, 3)), U55).nodes())
-        .noneMatch(SplitWideStrides::isRefused);
+        .noneMatch(new SplitWideStrides(Npu.U55)::isRefused);
   }
 
   @Test
@@ -148,8 +148,18 @@ class LegalizeEthosUTest {
             B.add(new AvgPool2d(window, 3, 3), x),
             B.add(new MaxPool2d(window), x));
 
-    assertThat(legalize(graph, U55).nodes()).noneMatch(SplitWideStrides::isRefused);
-    assertThat(legalize(graph, U85).nodes()).noneMatch(SplitWideStrides::isRefused);
+    assertThat(legalize(graph, U55).nodes()).noneMatch(new SplitWideStrides(Npu.U55)::isRefused);
+    assertThat(legalize(graph, U85).nodes()).noneMatch(new SplitWideStrides(Npu.U85)::isRefused);
+  }
+
+  @Test
+  void theU85KeepsAWideDepthwiseStrideOnlyForOneBlockOfChannels() {
+    Window window = Window.of(2, 2).withStride(List.of(8, 8));
+    Graph few = graph(rescale(depthwise(input(INT8, 1, 18, 18, 8), window, 0), 0.002, INT8));
+    Graph many = graph(rescale(depthwise(input(INT8, 1, 18, 18, 9), window, 0), 0.002, INT8));
+
+    assertThat(legalize(few, U85).nodes()).isEqualTo(few.nodes());
+    assertThat(legalize(many, U85).nodes()).hasSizeGreaterThan(many.nodes().size());
   }
 
   @Test
