@@ -690,6 +690,28 @@ def save_branch_on_size() -> None:
     save("branch-on-size", program)
 
 
+def save_guards() -> None:
+    """Each archive holds only for an even width, which the kinds of export record differently."""
+
+    def body(_: Any, x: Tensor) -> Tensor:
+        return x * 2 if x.shape[1] % 2 == 0 else x * -3
+
+    class Keyword(nn.Module):
+        def forward(self, **named: Tensor) -> Tensor:
+            return body(self, named["Mask"])
+
+    x, width = torch.ones(1, 6), {1: torch.export.Dim.AUTO}
+    kinds: dict[str, dict[str, Any]] = {
+        "guard": {},
+        "guard-strict": {"strict": True},
+        "guard-deferred": {"prefer_deferred_runtime_asserts_over_guards": True},
+    }
+    for name, options in kinds.items():
+        save(name, torch.export.export(Model(body), (x,), dynamic_shapes=[(width,)], **options))
+    shapes = {"named": {"Mask": width}}
+    save("guard-keyword", torch.export.export(Keyword(), (), {"Mask": x}, dynamic_shapes=shapes))
+
+
 def save_recurrences_and_puts() -> None:
     """Recurrent layers have no Core ATen twin, which would be large and hold nothing new."""
     model = Model(
@@ -811,6 +833,7 @@ def main() -> None:
     torch.manual_seed(3)
     accepted("control", Model(control, layer=nn.Linear(2, 2)), torch.randn(2), torch.tensor(3))
     save_branch_on_size()
+    save_guards()
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Range;
 import com.google.common.collect.Sets;
 import dev.tosail.ir.Origin;
@@ -15,8 +16,10 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -34,7 +37,7 @@ final class DynamicSizes {
   private final Map<String, Range<Long>> bounds = new HashMap<>();
   private final Map<String, Long> examples = new HashMap<>();
   private final Map<String, Long> pinned = new HashMap<>();
-  private boolean hasGuards;
+  private final List<String> guards = new ArrayList<>();
 
   /** The program with the sizes in it, and what the user should know about them. */
   record Pinned(Program program, List<Diagnostic> notices) {}
@@ -46,10 +49,13 @@ final class DynamicSizes {
   /** Gives some of a program's inputs other shapes. */
   static Pinned pin(Path archive, ByteBuffer json, Program program, Map<String, Shape> shapes)
       throws IOException {
-    List<String> inputs =
+    List<Argument> arguments =
         program.inputs().stream()
             .filter(slot -> !slot.isWeight())
             .map(Program.Slot::value)
+            .toList();
+    List<String> inputs =
+        arguments.stream()
             .filter(Argument.Named.class::isInstance)
             .map(value -> ((Argument.Named) value).name())
             .toList();
@@ -63,7 +69,11 @@ final class DynamicSizes {
             }
             sizes.solve(input, shape);
           });
-      return new Pinned(Json.parse(sizes.rewrite(json), ProgramParser::program), sizes.notices());
+      List<Diagnostic> notices =
+          sizes.guards.stream().flatMap(guard -> sizes.check(guard, arguments).stream()).toList();
+      Program resized = Json.parse(sizes.rewrite(json), ProgramParser::program);
+      SizeConditions.requireAssertions(resized.body());
+      return new Pinned(resized, notices.stream().limit(1).toList());
     } catch (IllegalArgumentException e) {
       throw new TosailException(archive, String.valueOf(e.getMessage()), REMEDY, e);
     }
@@ -84,7 +94,7 @@ final class DynamicSizes {
                                     tensor ->
                                         tensor.field("sizes", list -> list.list(this::size))))));
         case "range_constraints" -> bounds.putAll(json.map(DynamicSizes::range));
-        case "guards_code" -> hasGuards = !json.list(Json::text).isEmpty();
+        case "guards_code" -> guards.addAll(json.list(Json::text));
         default -> json.skip();
       }
     }
@@ -170,9 +180,14 @@ final class DynamicSizes {
     }
   }
 
-  private ByteBuffer rewrite(ByteBuffer json) throws IOException {
+  private Map<String, Long> values() {
     Map<String, Long> values = new HashMap<>(examples);
     values.putAll(pinned);
+    return values;
+  }
+
+  private ByteBuffer rewrite(ByteBuffer json) throws IOException {
+    Map<String, Long> values = values();
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(json.remaining());
     try (JsonParser in = Json.tokens(json);
         JsonGenerator out = Json.FACTORY.createGenerator(bytes)) {
@@ -226,15 +241,44 @@ final class DynamicSizes {
     }
   }
 
-  private List<Diagnostic> notices() {
-    return hasGuards
-        ? List.of(
-            new Diagnostic(
-                Diagnostic.Severity.WARNING,
-                Origin.named(archive.toString()),
-                "the export assumes more about its sizes than their bounds, which is not checked",
-                "If the model branches on a size, export it with an example of the shape that you"
-                    + " want"))
-        : List.of();
+  /** Fails if the pinned sizes contradict a guard, and warns if the guard cannot be read. */
+  private Optional<Diagnostic> check(String guard, List<Argument> arguments) {
+    String assumption = "the export assumes that " + SizeGuard.readable(guard);
+    boolean holds;
+    try {
+      holds = SizeGuard.holds(guard, (keys, axis) -> sizeOf(input(keys, arguments), axis));
+    } catch (IllegalArgumentException unreadable) {
+      return Optional.of(
+          new Diagnostic(
+              Diagnostic.Severity.WARNING,
+              Origin.named(archive.toString()),
+              assumption + ", which is not checked",
+              "If that is false for these shapes, export with an example of them"));
+    }
+    checkArgument(holds, "%s, which is false for these shapes", assumption);
+    return Optional.empty();
+  }
+
+  /**
+   * PyTorch names an input after the keys that lead to it, less the name of {@code **kwargs}. A
+   * strict export's guards count the inputs instead.
+   */
+  private String input(List<String> keys, List<Argument> arguments) {
+    String name = String.join("_", keys).toLowerCase(Locale.ROOT).replaceAll("\\W", "_");
+    if (name.matches("flat_args_\\d+")) {
+      int index = Integer.parseInt(Iterables.getLast(keys));
+      return Iterables.get(arguments, index, null) instanceof Argument.Named named
+          ? named.name()
+          : "";
+    }
+    return arguments.contains(new Argument.Named(name)) || keys.size() < 2
+        ? name
+        : name.substring(keys.get(0).length() + 1);
+  }
+
+  private double sizeOf(String input, int axis) {
+    List<SizeExpression> sizes = axes.getOrDefault(input, List.of());
+    checkArgument(axis < sizes.size(), "%s has no axis %s", input, axis);
+    return sizes.get(axis).evaluate(values());
   }
 }

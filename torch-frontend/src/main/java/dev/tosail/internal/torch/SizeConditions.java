@@ -1,5 +1,8 @@
 package dev.tosail.internal.torch;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.Iterables;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,9 +24,11 @@ final class SizeConditions {
   /** The same graph, with a value for each comparison of two known sizes. */
   static Program.Body settle(Program.Body body) {
     Map<String, Argument> symbols = new HashMap<>(body.symbols());
+    Program.Body settled =
+        new Program.Body(body.inputs(), body.outputs(), body.steps(), body.tensors(), symbols);
     for (Program.Step step : body.steps()) {
       BiPredicate<Long, Long> test = TESTS.get(step.operator());
-      List<Argument> sides = step.arguments().values().stream().map(body::pinned).toList();
+      List<Argument> sides = step.arguments().values().stream().map(settled::pinned).toList();
       if (test != null
           && sides.size() == 2
           && step.results().size() == 1
@@ -32,8 +37,27 @@ final class SizeConditions {
           && step.results().get(0) instanceof Argument.Symbol result) {
         symbols.putIfAbsent(
             result.name(), new Argument.Flag(test.test(left.value(), right.value())));
+      } else if (step.operator().equals("torch.sym_not")
+          && Iterables.getFirst(sides, null) instanceof Argument.Flag flag
+          && Iterables.getFirst(step.results(), null) instanceof Argument.Symbol result) {
+        symbols.putIfAbsent(result.name(), new Argument.Flag(!flag.value()));
       }
     }
-    return new Program.Body(body.inputs(), body.outputs(), body.steps(), body.tensors(), symbols);
+    return settled;
+  }
+
+  /** An export that defers its guards has them as assertions among its steps. */
+  static void requireAssertions(Program.Body body) {
+    for (Program.Step step : body.steps()) {
+      checkArgument(
+          !step.operator().startsWith("aten._assert_scalar")
+              || step.arguments().values().stream()
+                  .map(body::pinned)
+                  .noneMatch(new Argument.Flag(false)::equals),
+          "the export asserts what is false for these shapes: %s",
+          step.arguments().get("assert_msg") instanceof Argument.Text text
+              ? text.value()
+              : step.origin());
+    }
   }
 }

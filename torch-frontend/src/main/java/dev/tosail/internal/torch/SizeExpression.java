@@ -46,7 +46,8 @@ record SizeExpression(String text) {
       } else if (token.equals(")")) {
         checkArgument(
             open.size() > 1 && !open.getFirst().arguments.isEmpty(), "%s is malformed", text);
-        double value = apply(open.pop());
+        Call call = open.pop();
+        double value = apply(call.function, call.arguments);
         open.getFirst().arguments.add(value);
       } else if (!token.contains("=")) {
         Long size = symbols.get(token);
@@ -60,13 +61,14 @@ record SizeExpression(String text) {
     return results.get(0);
   }
 
-  private static double apply(Call call) {
-    DoubleStream all = call.arguments.stream().mapToDouble(Double::doubleValue);
-    double a = call.arguments.get(0);
-    double b = call.arguments.get(call.arguments.size() - 1);
-    return switch (call.function) {
+  static double apply(String function, List<Double> arguments) {
+    DoubleStream all = arguments.stream().mapToDouble(Double::doubleValue);
+    double a = arguments.get(0);
+    double b = arguments.get(arguments.size() - 1);
+    return switch (function) {
       case "Symbol", "Integer", "Float", "ToFloat", "Identity" -> a;
       case "Add" -> all.reduce(0, Double::sum);
+      case "Sub" -> a - b;
       case "Mul" -> all.reduce(1, (x, y) -> x * y);
       case "Max", "Or" -> all.max().orElseThrow();
       case "Min", "And" -> all.min().orElseThrow();
@@ -89,7 +91,7 @@ record SizeExpression(String text) {
       case "StrictGreaterThan" -> a > b ? 1 : 0;
       default ->
           throw new IllegalArgumentException(
-              "a size depends on the function " + call.function + ", which is not supported");
+              "a size depends on the function " + function + ", which is not supported");
     };
   }
 }

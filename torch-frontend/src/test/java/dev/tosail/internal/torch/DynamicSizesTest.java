@@ -8,8 +8,12 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ops.Unary;
 import dev.tosail.spi.TosailException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -40,8 +44,68 @@ class DynamicSizesTest {
         .extracting(Node::shape)
         .containsExactly(Shape.of(9, 1, 6, 4), Shape.of(18));
     assertThat(model.graph().results().get(0).shape()).isEqualTo(Shape.of(27, 2));
-    assertThat(model.notices().toString())
-        .contains("dynamic on axes [2]", "assumes more about its sizes");
+    assertThat(model.notices()).singleElement().asString().contains("dynamic on axes [2]");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "guard, x_0, 'assumes that (x[0].shape[1] % 2) == 0, which is false'",
+    "guard-strict, x_0, 'assumes that (flat_args[0].shape[1] % 2) == 0, which is false'",
+    "guard-keyword, mask, 'assumes that (named[''Mask''].shape[1] % 2) == 0, which is false'",
+    "guard-deferred, x_0, asserts what is false for these shapes"
+  })
+  void aShapeMustNotContradictAGuard(String archive, String input, String cause) {
+    ExportedModel even = read(archive, Map.of(input, Shape.of(1, 8)));
+    assertThat(even.graph().results().get(0).shape()).isEqualTo(Shape.of(1, 8));
+    assertThat(even.notices()).isEmpty();
+    assertThatThrownBy(() -> read(archive, Map.of(input, Shape.of(1, 7))))
+        .isInstanceOf(TosailException.class)
+        .hasMessageContainingAll(archive + ".pt2", cause, "export with an example of these shapes");
+  }
+
+  @Test
+  void aGuardThatCannotBeReadIsAWarning(@TempDir Path folder) throws IOException {
+    Path file =
+        Fixtures.edited(
+            folder,
+            "guard",
+            "models/model.json",
+            text -> text.replace(".size()[1] %", ".stride()[0] %"));
+    assertThat(Pt2Reader.read(file, Fixtures.ATEN, Map.of("x_0", Shape.of(1, 7))).notices())
+        .singleElement()
+        .asString()
+        .contains("stride()[0] % 2) == 0, which is not checked");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          1 + 2*N == 15                                    | true
+          N - 3 - 2 == 2                                   | true
+          2*N // 4 * 3 == 9                                | true
+          ((-8) + N) // 2 == -1 and -N % 4 == 1            | true
+          -N**2 == -49 and 2**3**2 == 512                  | true
+          N > 7 and N < 9 or N >= 7                        | true
+          not N > 8 and N <= 6                             | false
+          math.trunc(1.5*torch.sym_float(N)) != 10         | false
+          torch.sym_max(1, N / 2) > min(3, N, 4)           | true
+          """)
+  void evaluatesGuardsAsPythonDoes(String code, boolean holds) {
+    assertThat(
+            SizeGuard.holds(
+                code.replace("N", "L['x']['a b'][2].size()[1]"),
+                (keys, axis) -> keys.equals(List.of("x", "a b", "2")) && axis == 1 ? 7 : 0))
+        .isEqualTo(holds);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "(1", "1 +", "1 if 2 else 3", "gamma(2) > 1", "L['n'] == 3"})
+  void refusesGuardsThatItCannotRead(String code) {
+    assertThatThrownBy(() -> SizeGuard.holds(code, (keys, axis) -> 7))
+        .isInstanceOf(IllegalArgumentException.class);
   }
 
   @Test
