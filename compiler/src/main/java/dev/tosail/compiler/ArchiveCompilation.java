@@ -3,7 +3,7 @@ package dev.tosail.compiler;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
 
-import dev.tosail.internal.compiler.CalibrationAdvice;
+import dev.tosail.internal.compiler.CalibrationData;
 import dev.tosail.internal.compiler.Compilation;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.DumpWriter;
@@ -89,7 +89,7 @@ final class ArchiveCompilation {
           Compiled compiled = chosen.compiled();
           Evaluation evaluation =
               test.map(data -> evaluate(compiled.lowered(), data))
-                  .orElseGet(() -> Evaluation.ofSelfCheck(compiled));
+                  .orElseGet(() -> Evaluation.ofSelfCheck(compiled, pipeline.target()));
           return new CompiledProgram(
               file, options, chosen.program(), compiled, backend, evaluation, journal);
         });
@@ -143,7 +143,8 @@ final class ArchiveCompilation {
     try (Labels labels =
         Labels.open(options.test().orElseThrow(), model, test.count()).orElse(null)) {
       return journal.timed(
-          "evaluate", () -> Evaluation.of(lowered, test, Optional.ofNullable(labels)));
+          "evaluate",
+          () -> Evaluation.of(lowered, test, Optional.ofNullable(labels), pipeline.target()));
     }
   }
 
@@ -173,14 +174,16 @@ final class ArchiveCompilation {
     }
   }
 
-  private WholeGraph imported(Path file, ExportedModel model, Optional<Samples> given) {
+  private WholeGraph imported(Path file, ExportedModel model, Optional<SampleFiles> given) {
     Graph graph = model.graph();
     Optional<Samples> samples =
-        given.or(
-            () ->
-                options.calibratesOnExample()
-                    ? Optional.of(Samples.of(List.of(example(file, model))))
-                    : Optional.empty());
+        given
+            .map(Samples.class::cast)
+            .or(
+                () ->
+                    options.calibratesOnExample()
+                        ? Optional.of(Samples.of(List.of(example(file, model))))
+                        : Optional.empty());
     if (samples.isEmpty()) {
       return new WholeGraph(
           graph,
@@ -189,10 +192,12 @@ final class ArchiveCompilation {
             throw uncalibrated(file, graph);
           });
     }
-    if (!pipeline.target().has("float")) {
-      CalibrationAdvice.on(samples.get(), model).forEach(journal::report);
+    if (pipeline.target().has("float")) {
+      return new WholeGraph(graph, samples.get().get(0), samples::get);
     }
-    return new WholeGraph(graph, samples.get().get(0), samples::get);
+    boolean arePhotos = given.filter(SampleFiles::arePhotos).isPresent();
+    return new CalibrationData(options.calibration().orElse(file), samples.get(), arePhotos, model)
+        .with(graph, journal::report);
   }
 
   private static List<Tensor> anySample(ExportedModel model) {

@@ -13,6 +13,7 @@ import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Session;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -39,10 +40,18 @@ public final class Evaluation {
   public record Top1(double program, double model, double agreement) {}
 
   private Evaluation(
-      WholeGraph whole, Samples data, List<Difference> differences, Optional<Top1> top1) {
+      WholeGraph whole,
+      Samples data,
+      List<Difference> differences,
+      Optional<Top1> top1,
+      Target target) {
     this.samples = data.count();
+    String remedy = OutputAccuracy.remedy(whole.imported(), target);
     this.outputs =
-        Streams.zip(whole.imported().outputs().stream(), differences.stream(), OutputAccuracy::new)
+        Streams.zip(
+                whole.imported().outputs().stream(),
+                differences.stream(),
+                (port, difference) -> new OutputAccuracy(port, difference, remedy))
             .toList();
     this.top1 = top1;
     Samples first =
@@ -52,7 +61,7 @@ public final class Evaluation {
   }
 
   /** On the sample that the self-check has run already. */
-  static Evaluation ofSelfCheck(Compiled compiled) {
+  static Evaluation ofSelfCheck(Compiled compiled, Target target) {
     WholeGraph whole = compiled.lowered().partitioned().whole();
     return new Evaluation(
         whole,
@@ -60,11 +69,12 @@ public final class Evaluation {
         compiled.outputs().stream()
             .map(output -> new Difference().add(output.expected(), output.actual()))
             .toList(),
-        Optional.empty());
+        Optional.empty(),
+        target);
   }
 
   /** Runs the imported graph and the final one on each sample: in order, if they have state. */
-  static Evaluation of(Lowered lowered, Samples data, Optional<Labels> labels) {
+  static Evaluation of(Lowered lowered, Samples data, Optional<Labels> labels, Target target) {
     WholeGraph whole = lowered.partitioned().whole();
     Graph graph = lowered.assembly().graph();
     UnaryOperator<List<List<Tensor>>> model = caller(whole.imported());
@@ -87,7 +97,7 @@ public final class Evaluation {
         }
       }
     }
-    return new Evaluation(whole, data, differences, labels.map(Labels::top1));
+    return new Evaluation(whole, data, differences, labels.map(Labels::top1), target);
   }
 
   /** Gives the real values of a graph's outputs for each of the next samples. */

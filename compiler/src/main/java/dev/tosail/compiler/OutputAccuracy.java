@@ -1,9 +1,11 @@
 package dev.tosail.compiler;
 
 import dev.tosail.internal.compiler.Difference;
+import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Origin;
 import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.Target;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -17,8 +19,10 @@ public final class OutputAccuracy {
   private final OptionalDouble sqnr;
   private final OptionalDouble cosine;
   private final double agreement;
+  private final String remedy;
 
-  OutputAccuracy(Graph.Port port, Difference difference) {
+  OutputAccuracy(Graph.Port port, Difference difference, String remedy) {
+    this.remedy = remedy;
     boolean real = port.node().type().values().dtype().isFloat();
     this.name = port.name();
     this.sqnr =
@@ -47,6 +51,23 @@ public final class OutputAccuracy {
     return agreement;
   }
 
+  /** What is left to try for a poor output of a model, at the precision that the target has. */
+  static String remedy(Graph model, Target target) {
+    boolean hasScales =
+        model.allNodes().stream()
+            .anyMatch(
+                node -> node.op() == Conversion.QUANTIZE && node.input(0).constant().isEmpty());
+    if (hasScales || target.has("float")) {
+      return "Look for a layer that magnifies rounding errors, such as a comparison";
+    }
+    // Under auto, 16 bits have been tried, unless the model has branches or loops.
+    boolean triedWide =
+        target.has("a16w8") || (target.has("mixed") && model.withBodies().size() == 1);
+    return "Calibrate on more, and more typical, samples, or "
+        + (target.has("int16") && !triedWide ? "pass --precision a16w8" : "keep a layer in float")
+        + ". tosail evaluate shows which layers lose most";
+  }
+
   Optional<Diagnostic> warning() {
     boolean poor = sqnr.isPresent() ? sqnr.getAsDouble() < POOR_SQNR : agreement < POOR_AGREEMENT;
     return poor
@@ -55,7 +76,7 @@ public final class OutputAccuracy {
                 Diagnostic.Severity.WARNING,
                 Origin.named(name),
                 "this output is far from the float model's: " + this,
-                "Calibrate on more, and more typical, samples, or allow 16 bits. tosail evaluate shows which layers lose most"))
+                remedy))
         : Optional.empty();
   }
 

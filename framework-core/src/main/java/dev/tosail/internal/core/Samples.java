@@ -12,6 +12,22 @@ public interface Samples {
   /** A value for each of {@link Graph#inputs}. */
   List<Tensor> get(int index);
 
+  /** The samples at some indices, which are still read as they are asked for. */
+  default Samples at(int... indices) {
+    Samples all = this;
+    return new Samples() {
+      @Override
+      public int count() {
+        return indices.length;
+      }
+
+      @Override
+      public List<Tensor> get(int index) {
+        return all.get(indices[index]);
+      }
+    };
+  }
+
   /** Samples that are in memory. */
   static Samples of(List<List<Tensor>> samples) {
     List<List<Tensor>> copy = List.copyOf(samples);

@@ -1,0 +1,114 @@
+package dev.tosail.internal.compiler;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.Streams;
+import dev.tosail.internal.core.Samples;
+import dev.tosail.internal.core.Session;
+import dev.tosail.internal.torch.ExportedModel;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** A user's samples, less those that must not set ranges. */
+public final class CalibrationData {
+  private static final int MOST_NAMED = 8;
+
+  private final Object source;
+  private final Samples tame;
+  private final List<Diagnostic> warnings = new ArrayList<>();
+  private final boolean isUseless;
+
+  /**
+   * Screens some samples.
+   *
+   * @param source what messages call them
+   * @param isBounded whether no value can be wild, as in photos, which spares reading them all
+   */
+  public CalibrationData(Object source, Samples given, boolean isBounded, ExportedModel model) {
+    this.source = source;
+    Graph graph = model.graph();
+    NavigableMap<Integer, WildSamples.Outlier> wild =
+        isBounded ? new TreeMap<>() : WildSamples.find(given, graph);
+    if (!wild.isEmpty()) {
+      warnings.add(naming(wild));
+    }
+    tame = given.at(IntStream.range(0, given.count()).filter(i -> !wild.containsKey(i)).toArray());
+    boolean repeats = areIdentical(tame);
+    // Repeating a call is the only way to advance a state whose inputs never change.
+    isUseless = repeats && !Session.carriesState(graph);
+    if (repeats) {
+      warnings.add(
+          new Diagnostic(
+              Diagnostic.Severity.WARNING,
+              Origin.UNKNOWN,
+              "the calibration samples are all identical, so only the state varies",
+              "Unless the inputs never change, calibrate on a real stream"));
+    }
+    warnings.addAll(CalibrationAdvice.on(tame, model));
+  }
+
+  /**
+   * The model with these samples. Their faults count only once a pass asks for them, since a model
+   * that has its scales already takes no harm.
+   */
+  public WholeGraph with(Graph graph, Consumer<Diagnostic> reports) {
+    return new WholeGraph(
+        graph,
+        tame.get(0),
+        () -> {
+          if (isUseless) {
+            throw new TosailException(
+                source,
+                "the "
+                    + tame.count()
+                    + " samples that would set the ranges are all identical, so other inputs would overrun them",
+                "Save some dozens of different real samples. If a loader reuses its buffer, copy each one");
+          }
+          warnings.forEach(reports);
+          return tame;
+        });
+  }
+
+  private static boolean areIdentical(Samples samples) {
+    List<Tensor> first = samples.get(0);
+    return samples.count() > 1
+        && first.stream().anyMatch(value -> value.shape().size() > 0)
+        && IntStream.range(1, samples.count())
+            .allMatch(
+                i ->
+                    Streams.zip(first.stream(), samples.get(i).stream(), Tensor::sameAs)
+                        .allMatch(same -> same));
+  }
+
+  private static Diagnostic naming(NavigableMap<Integer, WildSamples.Outlier> wild) {
+    WildSamples.Outlier first = wild.values().iterator().next();
+    String others =
+        wild.keySet().stream()
+            .skip(1)
+            .limit(MOST_NAMED)
+            .map(String::valueOf)
+            .collect(joining(", "));
+    return new Diagnostic(
+        Diagnostic.Severity.WARNING,
+        Origin.named(first.input().name()),
+        String.format(
+            Locale.ROOT,
+            "calibration sample %d, counted from 0, holds %s where the others stay within %.3g, so it is left out%s%s",
+            wild.firstKey(),
+            first.value(),
+            first.usual(),
+            others.isEmpty() ? "" : ", like " + others,
+            wild.size() > MOST_NAMED + 1 ? " and more" : ""),
+        "Repair or remove it. If such values are real, calibrate with them in several samples, and in a tenth of all");
+  }
+}
