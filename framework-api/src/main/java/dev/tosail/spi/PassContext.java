@@ -3,8 +3,10 @@ package dev.tosail.spi;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiConsumer;
 
 /** All that a pass gets from the compiler. */
@@ -36,9 +38,17 @@ public interface PassContext extends PluginContext {
 
   /**
    * Tells the user something. A refusal reported during a dry run becomes the reason why the node
-   * stays on the CPU.
+   * stays on the CPU. So does one reported while quantizing, if the layer's floats keep it there.
    */
   void report(Diagnostic diagnostic);
+
+  /**
+   * The user's layers that earlier phases have fused into a layer, and which have no node of their
+   * own any more.
+   */
+  default Set<Origin> fusedInto(Origin layer) {
+    return Set.of();
+  }
 
   /**
    * The enabled plugins of a kind: first those that the descriptor does not name, by id, then the

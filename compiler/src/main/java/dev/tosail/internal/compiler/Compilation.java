@@ -1,6 +1,7 @@
 package dev.tosail.internal.compiler;
 
 import com.google.common.collect.Maps;
+import dev.tosail.internal.core.FusedLayers;
 import dev.tosail.internal.core.PassRunner;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.Samples;
@@ -12,6 +13,7 @@ import dev.tosail.internal.torch.Pt2Reader;
 import dev.tosail.ir.Delegate;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
@@ -27,6 +29,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /**
@@ -131,9 +134,12 @@ public final class Compilation {
     return whole.then(passes(whole).run(List.of(Phase.PREPARE), whole.graph()));
   }
 
-  /** Calibrates and quantizes. */
+  /** Calibrates and quantizes. A refusal is held back until its layer turns out to need the CPU. */
   public WholeGraph quantize(WholeGraph whole) {
-    return whole.then(passes(whole).run(List.of(Phase.QUANTIZE), whole.graph()));
+    Map<Origin, Diagnostic> refusals = new ConcurrentHashMap<>();
+    PassRunner passes =
+        passes(whole, journal.divertingRefusals(told -> refusals.putIfAbsent(told.origin(), told)));
+    return whole.then(passes.run(List.of(Phase.QUANTIZE), whole.graph())).leavingInFloat(refusals);
   }
 
   /** Settles how inputs and outputs are held, and which nodes the accelerator takes. */
@@ -144,7 +150,10 @@ public final class Compilation {
         whole,
         graph,
         journal.timed(
-            "support", () -> RegionLowering.support(pipeline, whole.samples()).refusals(graph)));
+            "support",
+            () ->
+                RegionLowering.support(pipeline, whole.samples())
+                    .refusals(graph, whole.leftInFloat())));
   }
 
   /** Takes each region through its passes. */
@@ -233,8 +242,14 @@ public final class Compilation {
   }
 
   private PassRunner passes(WholeGraph whole) {
+    return passes(whole, journal);
+  }
+
+  private PassRunner passes(WholeGraph whole, PassRunner.Listener listener) {
     return new PassRunner(
-        pipeline, new PassRunner.Settings(whole.samples(), settings.verify(), journal));
+        pipeline,
+        new PassRunner.Settings(
+            whole.samples(), settings.verify(), listener, new FusedLayers(whole.history())));
   }
 
   private RegionLowering lowering(Partitioned partitioned) {

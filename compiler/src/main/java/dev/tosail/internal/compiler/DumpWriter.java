@@ -1,9 +1,9 @@
 package dev.tosail.internal.compiler;
 
 import dev.tosail.internal.core.IrText;
-import dev.tosail.internal.core.NearMatches;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.ir.Graph;
+import dev.tosail.spi.NearMatches;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.TosailException;
 import java.nio.charset.StandardCharsets;

@@ -11,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -70,6 +71,30 @@ public final class Journal implements PassRunner.Listener {
   @Override
   public void calibrating(int done, int total) {
     follower.calibrating(done, total);
+  }
+
+  /** A listener that tells this journal all but the refusals. */
+  PassRunner.Listener divertingRefusals(Consumer<Diagnostic> refusals) {
+    return new PassRunner.Listener() {
+      @Override
+      public void afterPass(Phase phase, String passId, Graph result, Duration took) {
+        Journal.this.afterPass(phase, passId, result, took);
+      }
+
+      @Override
+      public void report(Diagnostic diagnostic) {
+        if (diagnostic.severity() == Diagnostic.Severity.REFUSAL) {
+          refusals.accept(diagnostic);
+        } else {
+          Journal.this.report(diagnostic);
+        }
+      }
+
+      @Override
+      public void calibrating(int done, int total) {
+        Journal.this.calibrating(done, total);
+      }
+    };
   }
 
   /** The time of each step so far, over all its runs, in the order in which they first ended. */

@@ -66,7 +66,9 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
               "cannot write by index",
               "Write at constant indices" + OR_U85),
           new Limit(
-              node -> reads(node, DType.BOOL) || node.type().dtype() == DType.BOOL,
+              node ->
+                  (reads(node, DType.BOOL) || node.type().dtype() == DType.BOOL)
+                      && isLegalizable(node),
               "has no bool tensors",
               KEEP_PASS),
           new Limit(
@@ -90,7 +92,8 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
           new Limit(
               node ->
                   node.op() instanceof IntegerCast cast
-                      && cast.to().bits() < node.input(0).type().dtype().bits(),
+                      && cast.to().bits() < node.input(0).type().dtype().bits()
+                      && isLegalizable(node),
               "cannot narrow by a cast",
               KEEP_PASS),
           new Limit(
@@ -166,6 +169,15 @@ record Limit(Predicate<Node> isExceededBy, String reason, String remedy) {
 
   private static boolean reads(Node node, DType dtype) {
     return node.inputs().stream().anyMatch(input -> input.type().dtype() == dtype);
+  }
+
+  /**
+   * The pass rewrites only integers of up to 32 bits. Other kinds are refused for what they are.
+   */
+  private static boolean isLegalizable(Node node) {
+    return node.inputs().stream()
+        .map(input -> input.type().dtype())
+        .noneMatch(dtype -> dtype.isFloat() || dtype.bits() > Integer.SIZE);
   }
 
   private static boolean isConvolution(Node node) {

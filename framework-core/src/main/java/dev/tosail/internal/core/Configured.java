@@ -3,6 +3,7 @@ package dev.tosail.internal.core;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import dev.tosail.spi.Extension;
+import dev.tosail.spi.NearMatches;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.Plugin;
 import dev.tosail.spi.PluginContext;

@@ -7,6 +7,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.MultimapBuilder;
 import dev.tosail.internal.core.Descriptor.Entry;
+import dev.tosail.spi.NearMatches;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package dev.tosail.internal.core;
 
+import dev.tosail.spi.NearMatches;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -13,6 +13,7 @@ import dev.tosail.ir.Operator;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Region;
 import dev.tosail.ir.Result;
+import dev.tosail.spi.NearMatches;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;

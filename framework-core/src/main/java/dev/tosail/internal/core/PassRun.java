@@ -6,6 +6,7 @@ import com.google.common.collect.Lists;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Contract;
 import dev.tosail.spi.Diagnostic;
@@ -25,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -78,7 +80,8 @@ final class PassRun implements PassContext {
                       Suppliers.memoize(
                           () -> Observation.entries(graph, settings.samples().get(), body)),
                       settings.verify(),
-                      settings.listener()));
+                      settings.listener(),
+                      settings.fused()));
           Graph result = inner.runWithBodies(body);
           inner.check(body, result, List.of());
           lineages.put(body, Lineage.between(body, result, inner.sweeps()));
@@ -172,6 +175,11 @@ final class PassRun implements PassContext {
   @Override
   public void report(Diagnostic diagnostic) {
     settings.listener().report(diagnostic);
+  }
+
+  @Override
+  public Set<Origin> fusedInto(Origin layer) {
+    return settings.fused().into(layer);
   }
 
   @Override

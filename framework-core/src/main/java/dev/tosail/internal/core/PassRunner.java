@@ -27,8 +27,15 @@ public final class PassRunner {
    * @param samples asked whenever a pass observes a graph
    * @param verify whether the properties are checked after each pass
    * @param listener called on the threads that do the work
+   * @param fused what earlier phases have made of the user's layers
    */
-  public record Settings(Supplier<Samples> samples, boolean verify, Listener listener) {}
+  public record Settings(
+      Supplier<Samples> samples, boolean verify, Listener listener, FusedLayers fused) {
+    /** For a graph that has been through no earlier phase. */
+    public Settings(Supplier<Samples> samples, boolean verify, Listener listener) {
+      this(samples, verify, listener, new FusedLayers(List.of()));
+    }
+  }
 
   /** Hears how a run is going. */
   public interface Listener {
@@ -50,7 +57,8 @@ public final class PassRunner {
 
   /** The same runner, which checks the properties after each pass. */
   public PassRunner verifying() {
-    return new PassRunner(pipeline, new Settings(settings.samples(), true, settings.listener()));
+    return new PassRunner(
+        pipeline, new Settings(settings.samples(), true, settings.listener(), settings.fused()));
   }
 
   /**

@@ -6,6 +6,7 @@ import com.google.common.collect.Table;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.NearMatches;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.Plugin;

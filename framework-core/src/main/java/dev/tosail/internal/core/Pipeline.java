@@ -11,6 +11,7 @@ import dev.tosail.internal.core.Schedule.Step;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Contract;
 import dev.tosail.spi.Extension;
+import dev.tosail.spi.NearMatches;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.OperatorSupportCheck;
 import dev.tosail.spi.Pass;

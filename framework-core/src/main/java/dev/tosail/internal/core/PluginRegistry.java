@@ -1,6 +1,7 @@
 package dev.tosail.internal.core;
 
 import dev.tosail.spi.Backend;
+import dev.tosail.spi.NearMatches;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.OperatorSupportCheck;
 import dev.tosail.spi.Pass;

@@ -5,6 +5,7 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Result;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Extension;
@@ -56,6 +57,17 @@ public final class Support {
         refusal(node).ifPresent(reason -> refusals.put(node, reason));
       }
     }
+    return refusals;
+  }
+
+  /**
+   * Likewise. Where a node is refused with its floats, the reason why its layer was left in float
+   * is the cause, and so takes the place of the refusal.
+   */
+  public Map<Node, Diagnostic> refusals(Graph graph, Map<Origin, Diagnostic> leftInFloat) {
+    Map<Node, Diagnostic> refusals = refusals(graph);
+    refusals.replaceAll(
+        (node, found) -> hasFloats(node) ? leftInFloat.getOrDefault(node.origin(), found) : found);
     return refusals;
   }
 
@@ -117,14 +129,16 @@ public final class Support {
         .findFirst();
   }
 
+  private static boolean hasFloats(Node node) {
+    return Stream.concat(node.types().stream(), Node.typesOf(node.inputs()).stream())
+        .anyMatch(type -> type.dtype().isFloat());
+  }
+
   private static Diagnostic unlowered(Node node) {
-    boolean floats =
-        Stream.concat(node.types().stream(), Node.typesOf(node.inputs()).stream())
-            .anyMatch(type -> type.dtype().isFloat());
     String mnemonic = node.op().mnemonic();
     return Diagnostic.refusal(
         node,
-        floats
+        hasFloats(node)
             ? "no quantizer claims " + mnemonic + ", and no pass lowers its floats for this target"
             : "no pass lowers " + mnemonic + " of " + node.input(0).type().dtype() + " to TOSA",
         "Use other operators, or add a plugin for this one");

@@ -45,7 +45,7 @@ record AccuracyGoal(double least, double aim) {
   }
 
   /** Says which layers were widened, at what cost, and whether that was enough. */
-  void report(Widening.Outcome outcome, Graph graph, PassContext context) {
+  void report(Widening.Outcome outcome, List<String> widePorts, Graph graph, PassContext context) {
     double reached = Widening.decibels(outcome.after());
     Set<Node> wide = outcome.choice().wide();
     if (outcome.choice().roomy()) {
@@ -63,11 +63,12 @@ record AccuracyGoal(double least, double aim) {
               Origin.UNKNOWN,
               String.format(
                   Locale.ROOT,
-                  "int8 leaves %.1f dB on calibration samples, so some layers take int16, which gives %.1f dB: %s. They have %.0f%% of the model's products, which take twice as long, and their operands twice the memory",
+                  "int8 leaves %.1f dB on calibration samples, so some layers take int16, which gives %.1f dB: %s. They have %.0f%% of the model's products, which take twice as long, and their operands twice the memory%s",
                   Widening.decibels(outcome.before()),
                   reached,
                   names(graph.nodes().stream().filter(wide::contains).toList()),
-                  100.0 * products(wide) / Math.max(1, products(graph.nodes()))),
+                  100.0 * products(wide) / Math.max(1, products(graph.nodes())),
+                  widerPorts(widePorts)),
               "To trade otherwise, pass --min-sqnr or --precision int8"));
     }
     if (reached < least && !equals(USUAL)) {
@@ -82,6 +83,15 @@ record AccuracyGoal(double least, double aim) {
                   reached),
               "Ask for less, or let tosail evaluate show which layers to keep in float"));
     }
+  }
+
+  /** Firmware that fills or reads a port's codes must know that their type has changed. */
+  static String widerPorts(List<String> ports) {
+    return ports.isEmpty()
+        ? ""
+        : ". With --io quantized, that makes int16 of "
+            + String.join(", ", ports)
+            + ", unless layer-settings give the port codes";
   }
 
   /** The summary's one sample can miss a loss that strikes seldom, as beside a jump. */

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Result;
@@ -97,8 +98,35 @@ final class Annotator {
     return new Annotation(annotation.operands(), new QuantizationSpec.Fixed(dtype, scale));
   }
 
-  void reportNarrowed(Map<Node, Annotation> annotations) {
+  /** Says why nodes that a quantizer might claim stay in float, in case the target has none. */
+  void explainFloats(Graph graph, List<Graph> reached) {
+    if (pass.target().has("fp")) {
+      return;
+    }
+    String lack = ", and " + pass.target() + " has no floats";
+    for (Graph part : graph.withBodies()) {
+      for (Node node : part.nodes()) {
+        if (node.inputs().isEmpty() || node.op() instanceof Nested) {
+          continue;
+        }
+        if (settings.isFloat(node)) {
+          pass.report(
+              Diagnostic.refusal(
+                  node,
+                  "layer-settings give it the precision float" + lack,
+                  "To have it quantized, remove that setting"));
+        } else if (!reached.contains(part)) {
+          pass.report(
+              Diagnostic.refusal(
+                  node,
+                  "no calibration sample runs it, so it has no ranges" + lack,
+                  "Add samples that take that way"));
+        }
+      }
+    }
+  }
 
+  void reportNarrowed(Map<Node, Annotation> annotations) {
     annotations.forEach(
         (node, annotation) -> {
           if (settings.isWide(node)
@@ -163,27 +191,54 @@ final class Annotator {
         "the result of %s cannot be %s",
         node,
         result);
+    checkArgument(!isPerChannel(result), "the result of %s can have only one scale", node);
     for (int i = 0; i < specs.size(); i++) {
-      QuantizationSpec spec = specs.get(i);
-      boolean fits = node.input(i).type().dtype().isFloat();
-      if (spec instanceof QuantizationSpec.Shared) {
-        fits &= quantizedResult;
-      } else if (spec instanceof QuantizationSpec.Weights) {
-        fits &= node.input(i).constant().isPresent();
-      } else if (spec instanceof QuantizationSpec.Bias bias) {
-        fits &=
-            node.input(i).constant().isPresent()
-                && specs.get(bias.weights()) instanceof QuantizationSpec.Weights
-                && Sharing.isActivation(specs.get(bias.input()));
-      }
+      String misfit = misfit(node, annotation, i);
       checkArgument(
-          fits || spec.equals(QuantizationSpec.NONE),
-          "operand %s of %s cannot be %s",
+          misfit.isEmpty(),
+          "operand %s of %s cannot be %s, since %s",
           i,
           node,
-          spec);
+          specs.get(i),
+          misfit);
     }
     return annotation;
+  }
+
+  /** Why an operand cannot have its spec, or empty. */
+  private static String misfit(Node node, Annotation annotation, int index) {
+    List<QuantizationSpec> specs = annotation.operands();
+    QuantizationSpec spec = specs.get(index);
+    Node operand = node.input(index);
+    if (spec.equals(QuantizationSpec.NONE)) {
+      return "";
+    }
+    if (!operand.type().dtype().isFloat()) {
+      return "it holds no floats";
+    }
+    if (spec instanceof QuantizationSpec.Shared
+        && annotation.result().equals(QuantizationSpec.NONE)) {
+      return "the result is not quantized";
+    }
+    if ((!Sharing.isActivation(spec) || isPerChannel(spec)) && operand.constant().isEmpty()) {
+      return "it is not constant";
+    }
+    if (spec instanceof QuantizationSpec.Bias bias) {
+      QuantizationSpec input = specs.get(bias.input());
+      QuantizationSpec weights = specs.get(bias.weights());
+      if (!Sharing.isActivation(input) || isPerChannel(input)) {
+        return "its input is not Observed, Shared, or Fixed with one scale";
+      }
+      if (!(weights instanceof QuantizationSpec.Weights
+          || weights instanceof QuantizationSpec.Fixed)) {
+        return "its weights are neither Weights nor Fixed";
+      }
+    }
+    return "";
+  }
+
+  private static boolean isPerChannel(QuantizationSpec spec) {
+    return spec instanceof QuantizationSpec.Fixed fixed && fixed.quantization().scales().size() > 1;
   }
 
   private record Context(PluginContext own, Settings settings, Node node, boolean wide)

@@ -56,6 +56,12 @@ final class Insertion implements PassContext.Mapper {
         operands.set(i, rounded(operands.get(i), sharing.typeOfOperand(original, i), b));
       } else if (specs.get(i) instanceof QuantizationSpec.Weights spec) {
         roundWeights(original, specs, i, spec, operands, b);
+      } else if (specs.get(i) instanceof QuantizationSpec.Bias bias
+          && specs.get(bias.weights()) instanceof QuantizationSpec.Fixed fixed) {
+        Tensor values = original.input(i).constant().orElseThrow();
+        double inputScale = sharing.typeOfOperand(original, bias.input()).scale();
+        WeightScales.requireRoom(original, fixed.quantization(), values.borrowFloats(), inputScale);
+        operands.set(i, roundedBias(values, fixed.quantization(), inputScale, b));
       }
     }
     Node node = rebuilt.withInputs(operands);
@@ -88,8 +94,7 @@ final class Insertion implements PassContext.Mapper {
       if (!scales.equals(finest)) {
         codes = codes.quantize(codes.type().quantized(spec.dtype(), scales));
       }
-      TensorType sums = bias.type().quantized(DType.INT32, WeightScales.ofBias(scales, inputScale));
-      operands.set(at, b.dequantize(b.constant(bias.quantize(sums))));
+      operands.set(at, roundedBias(bias, scales, inputScale, b));
     }
     operands.set(
         index,
@@ -97,6 +102,11 @@ final class Insertion implements PassContext.Mapper {
             foldsWeights
                 ? b.constant(codes)
                 : b.quantize(b.constant(codes.dequantize()), codes.type())));
+  }
+
+  private static Node roundedBias(Tensor bias, Quantization weights, double inputScale, Builder b) {
+    TensorType sums = bias.type().quantized(DType.INT32, WeightScales.ofBias(weights, inputScale));
+    return b.dequantize(b.constant(bias.quantize(sums)));
   }
 
   static Node rounded(Node values, TensorType type, Builder b) {

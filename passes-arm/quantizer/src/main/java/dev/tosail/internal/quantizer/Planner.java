@@ -5,8 +5,10 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.collect.Sets;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.ops.InputExtremes;
 import dev.tosail.spi.Annotation;
+import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.PluginContext;
@@ -75,13 +77,13 @@ final class Planner {
   }
 
   private Choice choose(Optional<CalibrationFile> saved) {
+    if (saved.isEmpty()) {
+      // What is wrong with the samples comes before what a goal needs of them.
+      ranges(Choice.USUAL);
+    }
     Optional<AccuracyGoal> goal = AccuracyGoal.of(context, conditioning.probe());
     if (saved.isPresent()) {
-      Choice choice = saved.get().choice(graph);
-      return new Choice(
-          Sets.filter(
-              choice.wide(), node -> context.target().has("mixed") && settings.mayWiden(node)),
-          choice.roomy());
+      return restore(saved.get().choice(graph));
     }
     if (goal.isEmpty()) {
       return Choice.USUAL;
@@ -91,9 +93,24 @@ final class Planner {
     Widening widening = new Widening(graph, widths, this::ranges, simulation, conditioning.probe());
     Widening.Outcome outcome =
         widening.search(goal.get(), calibration.isScarce(), settings::mayWiden);
-    goal.get().report(outcome, graph, context);
+    goal.get().report(outcome, widths.widenedPorts(outcome.choice().wide()), graph, context);
     AccuracyGoal.warnOfPoorOutputs(widening.losses(outcome.choice()), graph, context);
     return outcome.choice();
+  }
+
+  private Choice restore(Choice saved) {
+    Set<Node> wide =
+        Sets.filter(saved.wide(), node -> context.target().has("mixed") && settings.mayWiden(node));
+    List<String> ports = widths.widenedPorts(wide);
+    if (!ports.isEmpty()) {
+      context.report(
+          new Diagnostic(
+              Diagnostic.Severity.NOTE,
+              Origin.UNKNOWN,
+              "the saved calibration has some layers take int16" + AccuracyGoal.widerPorts(ports),
+              ""));
+    }
+    return new Choice(wide, saved.roomy());
   }
 
   /** The last choice that was simulated is often the one that is taken. */
@@ -117,6 +134,7 @@ final class Planner {
 
   private Graph insert(Choice choice) {
     Sharing sharing = ranges(choice);
+    annotator.explainFloats(graph, reached);
     annotator.reportNarrowed(sharing.annotations());
     calibration.warnOfUnevenJoins(sharing);
     Insertion insertion =

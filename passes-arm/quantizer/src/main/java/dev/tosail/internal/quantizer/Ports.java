@@ -29,19 +29,24 @@ final class Ports {
     return origin.operator().equals(INPUT) || origin.operator().equals(OUTPUT);
   }
 
-  static Graph mark(Graph graph, Settings settings, PassContext context) {
-    ListMultimap<Node, Origin> marks = ArrayListMultimap.create();
+  /** The origin that each float port is selected by. */
+  static ListMultimap<Node, Origin> origins(Graph graph) {
+    ListMultimap<Node, Origin> origins = ArrayListMultimap.create();
     ImmutableMap.of(INPUT, graph.inputs(), OUTPUT, graph.outputs())
         .forEach(
             (side, ports) -> {
               for (Graph.Port port : ports) {
-                Origin origin = new Origin("", "", side, port.name(), "");
-                if (port.node().type().dtype().isFloat()
-                    && settings.lastGiving(origin, any -> true).isPresent()) {
-                  marks.put(port.node(), origin);
+                if (port.node().type().dtype().isFloat()) {
+                  origins.put(port.node(), new Origin("", "", side, port.name(), ""));
                 }
               }
             });
+    return origins;
+  }
+
+  static Graph mark(Graph graph, Settings settings, PassContext context) {
+    ListMultimap<Node, Origin> marks = origins(graph);
+    marks.values().removeIf(origin -> settings.lastGiving(origin, any -> true).isEmpty());
     if (marks.isEmpty()) {
       return graph;
     }

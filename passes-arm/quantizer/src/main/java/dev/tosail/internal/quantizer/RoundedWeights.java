@@ -11,6 +11,7 @@ import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Linear;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.QuantizationSpec;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -103,7 +104,7 @@ final class RoundedWeights {
   /** A float layer with the weights and bias that it will have. */
   Node standIn(Node layer, @Nullable Annotation annotation) {
     if (!isPlain(layer, annotation)) {
-      return layer;
+      return annotation == null ? layer : withFixedConstants(layer, annotation);
     }
     Tensor rounded =
         codes(layer, 1, (QuantizationSpec.Weights) requireNonNull(annotation).operands().get(1));
@@ -113,5 +114,19 @@ final class RoundedWeights {
             layer.input(0),
             b.constant(Tensor.lazy(layer.input(1).type(), rounded::dequantize)),
             b.constant(bias(layer, 2, rounded))));
+  }
+
+  private static Node withFixedConstants(Node layer, Annotation annotation) {
+    List<Node> operands = new ArrayList<>(layer.inputs());
+    for (int i = 0; i < operands.size(); i++) {
+      Optional<Tensor> values = operands.get(i).constant();
+      if (values.isPresent()
+          && annotation.operands().get(i) instanceof QuantizationSpec.Fixed fixed) {
+        TensorType type = values.get().type().quantized(fixed.dtype(), fixed.quantization());
+        operands.set(
+            i, new Builder(layer.origin()).constant(values.get().quantize(type).dequantize()));
+      }
+    }
+    return layer.withInputs(operands);
   }
 }

@@ -68,8 +68,15 @@ final class RoundingStep implements Simulation.Step {
   }
 
   private Tensor round(Tensor values, Clamp heldOut, TensorType type) {
-    return Numerics.rounded(
+    return rounded(
         values, asUnseen && Double.isFinite(heldOut.high()) ? heldOut : Clamp.NONE, type);
+  }
+
+  /** The fast loop has one scale and a float's digits, which a fixed constant may exceed. */
+  static Tensor rounded(Tensor values, Clamp limits, TensorType type) {
+    return type.quantization().orElseThrow().axis().isPresent() || type.dtype().bits() > Short.SIZE
+        ? values.quantize(type).dequantize()
+        : Numerics.rounded(values, limits, type);
   }
 
   private boolean isRounded(Node operand, TensorType type) {

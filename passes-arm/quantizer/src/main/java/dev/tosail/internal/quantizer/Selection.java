@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import dev.tosail.ir.Origin;
 import dev.tosail.ops.Clamp;
+import dev.tosail.spi.NearMatches;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.PluginContext;
@@ -19,26 +20,49 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One item of {@link LayerSettings}: the text of each option that it gives, by name. */
 final class Selection {
   private final Map<String, String> given;
-  private final List<Predicate<Origin>> tests = new ArrayList<>();
+  private final List<Glob> globs = new ArrayList<>();
+  private final boolean selectsLayers;
+
+  /**
+   * One selector.
+   *
+   * @param names what a user would call an origin by this selector
+   */
+  private record Glob(
+      String text, Predicate<Origin> test, Function<Origin, Stream<String>> names) {}
 
   Selection(Map<String, String> given) {
     this.given = given;
     // A path also selects the layers inside it.
-    glob(LayerSettings.PATH, "", "(\\..*)?", Origin::layer);
-    glob(LayerSettings.TYPE, "(.*\\.)?", "", Origin::layerType);
-    glob(LayerSettings.OPERATOR, "(\\w+\\.)?", "(\\.\\w+)?", Origin::operator);
-    boolean selectsLayers = !tests.isEmpty();
+    glob(LayerSettings.PATH, "", "(\\..*)?", Origin::layer, Selection::enclosingPaths);
+    glob(
+        LayerSettings.TYPE,
+        "(.*\\.)?",
+        "",
+        Origin::layerType,
+        type -> Stream.of(type.replaceFirst(".*\\.", "")));
+    glob(
+        LayerSettings.OPERATOR,
+        "(\\w+\\.)?",
+        "(\\.\\w+)?",
+        Origin::operator,
+        operator -> Stream.of(operator.replaceFirst("\\w+\\.(\\w+).*", "$1")));
+    selectsLayers = !globs.isEmpty();
     for (Option<String> side : List.of(LayerSettings.INPUT, LayerSettings.OUTPUT)) {
-      glob(side, "", "", Origin::name);
-      get(side).ifPresent(name -> tests.add(origin -> origin.operator().equals(side.name())));
+      glob(
+          side,
+          "",
+          "",
+          origin -> origin.operator().equals(side.name()) ? origin.name() : null,
+          Stream::of);
     }
-    require(!tests.isEmpty(), "it selects nothing", "Add a path, type, operator, input or output");
+    require(!globs.isEmpty(), "it selects nothing", "Add a path, type, operator, input or output");
     if (selectsLayers) {
-      tests.add(origin -> !Ports.isPort(origin));
       require(
           get(LayerSettings.CODES).isEmpty(), "only ports have codes", "Give a layer a precision");
     } else {
@@ -74,21 +98,57 @@ final class Selection {
     return Maps.filterValues(given, text -> !text.isEmpty());
   }
 
+  /**
+   * @param part the text of an origin that the selector looks at, or null if it has none
+   */
   private void glob(
-      Option<String> selector, String before, String after, Function<Origin, String> part) {
+      Option<String> selector,
+      String before,
+      String after,
+      Function<Origin, @Nullable String> part,
+      Function<String, Stream<String>> names) {
     get(selector)
-        .map(
-            text ->
-                Splitter.on('*')
-                    .splitToStream(text)
-                    .map(Pattern::quote)
-                    .collect(joining(".*", before, after)))
-        .map(regex -> Pattern.compile(regex).asMatchPredicate())
-        .ifPresent(pattern -> tests.add(origin -> pattern.test(part.apply(origin))));
+        .ifPresent(
+            text -> {
+              String regex =
+                  Splitter.on('*')
+                      .splitToStream(text)
+                      .map(Pattern::quote)
+                      .collect(joining(".*", before, after));
+              Predicate<String> pattern = Pattern.compile(regex).asMatchPredicate();
+              globs.add(
+                  new Glob(
+                      text,
+                      origin -> Stream.ofNullable(part.apply(origin)).anyMatch(pattern),
+                      origin -> Stream.ofNullable(part.apply(origin)).flatMap(names)));
+            });
+  }
+
+  private static Stream<String> enclosingPaths(String path) {
+    return Stream.iterate(
+        path,
+        inner -> !inner.isEmpty(),
+        inner -> inner.substring(0, Math.max(0, inner.lastIndexOf('.'))));
   }
 
   boolean selects(Origin origin) {
-    return tests.stream().allMatch(test -> test.test(origin));
+    return selectsLayers != Ports.isPort(origin)
+        && globs.stream().allMatch(glob -> glob.test.test(origin));
+  }
+
+  /** The remedy if nothing is selected: what the first selector that leaves nothing could be. */
+  String nearMatches(List<Origin> known) {
+    List<Origin> left =
+        known.stream().filter(origin -> selectsLayers != Ports.isPort(origin)).toList();
+    for (Glob glob : globs) {
+      if (left.stream().noneMatch(glob.test)) {
+        return NearMatches.remedy(
+            glob.text,
+            left.stream().flatMap(glob.names).filter(name -> !name.isEmpty()).distinct().toList());
+      }
+      left = left.stream().filter(glob.test).toList();
+    }
+    return "Remove it";
   }
 
   <T> Optional<T> get(Option<T> option) {
@@ -104,7 +164,11 @@ final class Selection {
 
   void require(boolean holds, String cause, String remedy) {
     if (!holds) {
-      throw new TosailException("layer-settings " + given, cause, remedy);
+      throw error(cause, remedy);
     }
+  }
+
+  TosailException error(String cause, String remedy) {
+    return new TosailException("layer-settings " + given, cause, remedy);
   }
 }

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The options for each node: those of the last selection that gives them, or else the pass's. */
 final class Settings {
@@ -35,10 +36,15 @@ final class Settings {
             .map(Node::origin)
             .toList();
     for (Selection selection : selections) {
-      selection.require(
-          origins.stream().anyMatch(selection::selects),
-          "it matches nothing that is calibrated",
-          "Use the names that tosail evaluate --all-layers lists. A batch norm goes by the name of the layer before it");
+      if (origins.stream().noneMatch(origin -> selects(selection, origin))) {
+        List<Origin> known =
+            Stream.concat(
+                    origins.stream().flatMap(origin -> layersOf(origin, selection)),
+                    Ports.origins(graph).values().stream())
+                .toList();
+        throw selection.error(
+            "it matches nothing that is calibrated", selection.nearMatches(known));
+      }
     }
   }
 
@@ -53,8 +59,19 @@ final class Settings {
   Optional<Selection> lastGiving(Origin origin, Predicate<Selection> gives) {
     return selections.stream()
         .filter(gives)
-        .filter(selection -> selection.selects(origin))
+        .filter(selection -> selects(selection, origin))
         .findFirst();
+  }
+
+  private boolean selects(Selection selection, Origin origin) {
+    return layersOf(origin, selection).anyMatch(selection::selects);
+  }
+
+  /** A node answers for the layers fused into it, but a range is meant for their own results. */
+  private Stream<Origin> layersOf(Origin origin, Selection selection) {
+    return Stream.concat(
+        Stream.of(origin),
+        selection.range().isPresent() ? Stream.empty() : pass.fusedInto(origin).stream());
   }
 
   <T> Optional<T> own(Node node, Option<T> option) {

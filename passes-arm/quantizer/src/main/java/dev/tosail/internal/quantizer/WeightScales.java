@@ -77,6 +77,16 @@ final class WeightScales {
     return new Quantization(Doubles.asList(scales), 0, weights.axis());
   }
 
+  /** Fixed scales cannot give way to a large bias. */
+  static void requireRoom(Node layer, Quantization weights, float[] bias, double inputScale) {
+    if (!besideBias(layer, weights, bias, inputScale).scales().equals(weights.scales())) {
+      throw new TosailException(
+          layer.origin(),
+          "its bias overflows int32 at the fixed scale of its weights",
+          "Have the quantizer fix a coarser scale, or answer Weights");
+    }
+  }
+
   private static void requireFinite(Node layer, DoubleStream values) {
     if (!values.allMatch(Double::isFinite)) {
       throw new TosailException(

@@ -13,7 +13,6 @@ import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Normalize;
-import dev.tosail.ops.Numerics;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Softmax;
 import dev.tosail.spi.Annotation;
@@ -244,7 +243,7 @@ final class Widening {
     }
 
     private Tensor round(Node node, Tensor values, TensorType type) {
-      Tensor rounded = Numerics.rounded(values, Clamp.NONE, type);
+      Tensor rounded = RoundingStep.rounded(values, Clamp.NONE, type);
       local.merge(
           node,
           Simulation.noise(List.of(List.of(values)), List.of(List.of(rounded)))[0],

@@ -3,7 +3,9 @@ package dev.tosail.internal.quantizer;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
@@ -14,8 +16,11 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Mixes annotations of 8 and 16 bits. A layer's width is that of its operands, which are therefore
@@ -59,16 +64,48 @@ final class Widths {
                 || (wide && (readAsFloats.contains(node) || (keepsWidth && !passesCodes)));
         List<QuantizationSpec> operands = of(node, keepsWidth ? wideResult : wide).operands();
         QuantizationSpec result = of(node, wideResult).result();
-        mixed.put(node, new Annotation(operands, result));
-        for (int i = 0; i < operands.size(); i++) {
-          if (isWide(
-              operands.get(i) instanceof QuantizationSpec.Shared ? result : operands.get(i))) {
-            readWide.add(node.input(i));
-          }
-        }
+        Annotation annotation = new Annotation(operands, result);
+        mixed.put(node, annotation);
+        readWide.addAll(wideOperands(node, annotation));
       }
     }
     return mixed;
+  }
+
+  /** The names of the ports that take 16 bits only because these layers are wide. */
+  List<String> widenedPorts(Set<Node> chosen) {
+    return chosen.isEmpty()
+        ? List.of()
+        : List.copyOf(Sets.difference(widePorts(mix(chosen)), widePorts(mix(Set.of()))));
+  }
+
+  private Set<String> widePorts(Map<Node, Annotation> annotations) {
+    Set<Node> readWide = new HashSet<>();
+    annotations.forEach((node, annotation) -> readWide.addAll(wideOperands(node, annotation)));
+    Graph graph = graphs.get(0);
+    return Stream.concat(
+            graph.inputs().stream().filter(port -> readWide.contains(port.node())),
+            graph.outputs().stream()
+                .filter(
+                    port ->
+                        Optional.ofNullable(annotations.get(port.node()))
+                            .filter(own -> isWide(own.result()))
+                            .isPresent()))
+        .map(Graph.Port::name)
+        .collect(ImmutableSet.toImmutableSet());
+  }
+
+  private static List<Node> wideOperands(Node node, Annotation annotation) {
+    List<QuantizationSpec> specs = annotation.operands();
+    return IntStream.range(0, specs.size())
+        .filter(
+            i ->
+                isWide(
+                    specs.get(i) instanceof QuantizationSpec.Shared
+                        ? annotation.result()
+                        : specs.get(i)))
+        .mapToObj(node::input)
+        .toList();
   }
 
   /** Whether a node takes the width of its result from its readers, and hands it on. */

@@ -65,7 +65,8 @@ class WideningTest {
     assertThat(trials.reports)
         .singleElement()
         .asString()
-        .contains("int16", "reader", "50% of the model's products");
+        .contains("int16", "reader", "50% of the model's products")
+        .doesNotContain("output0");
   }
 
   @Test
@@ -159,5 +160,24 @@ class WideningTest {
     assertThat(trials.reports)
         .hasSize(warnings)
         .allMatch(told -> told.remedy().contains("outputs of their own"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', true", "x, false"})
+  void saysWhichPortsBecomeWideUnlessTheyHaveCodes(String pinned, boolean widened) {
+    Graph graph = stream(5);
+    Passes passes = trials.on(MIXED).option("quantize", "min-sqnr", 60);
+    if (!pinned.isEmpty()) {
+      passes =
+          passes
+              .option("layer-settings", "input", pinned)
+              .option("layer-settings", "codes", "int8");
+    }
+    Graph quantized = quantized(graph, passes);
+    assertThat(quantized.readers(quantized.sources().get(0)).get(0).type().dtype())
+        .isEqualTo(widened ? DType.INT16 : DType.INT8);
+    assertThat(trials.reports.get(0).reason())
+        .contains(
+            "With --io quantized, that makes int16 of " + (widened ? "x, output0," : "output0,"));
   }
 }

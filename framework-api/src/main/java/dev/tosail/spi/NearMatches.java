@@ -1,4 +1,4 @@
-package dev.tosail.internal.core;
+package dev.tosail.spi;
 
 import static java.util.stream.Collectors.joining;
 
