@@ -45,6 +45,7 @@ final class ArchiveCompilation {
   private final Backend backend;
   private final ExternalTools tools;
   private final Compilation steps;
+  private Optional<CalibrationData> calibration = Optional.empty();
 
   ArchiveCompilation(PluginRegistry registry, Pipeline pipeline, CompileOptions options) {
     this.options = options;
@@ -87,12 +88,25 @@ final class ArchiveCompilation {
                   ? new MemoryBudget(options.sramBudget().getAsLong()).fit(file, pipeline, compile)
                   : compile.apply(pipeline);
           Compiled compiled = chosen.compiled();
-          Evaluation evaluation =
-              test.map(data -> evaluate(compiled.lowered(), data))
-                  .orElseGet(() -> Evaluation.ofSelfCheck(compiled, pipeline.target()));
+          Evaluation own = measure(compiled);
+          Evaluation evaluation = test.map(data -> evaluate(compiled.lowered(), data)).orElse(own);
           return new CompiledProgram(
               file, options, chosen.program(), compiled, backend, evaluation, journal);
         });
+  }
+
+  /** Fails for a program that is useless on the very samples that it was made from. */
+  private Evaluation measure(Compiled compiled) {
+    Optional<Samples> samples =
+        calibration.flatMap(CalibrationData::ifUsed).filter(some -> some.count() > 1);
+    if (samples.isEmpty()) {
+      return Evaluation.ofSelfCheck(compiled, pipeline.target());
+    }
+    Evaluation evaluation =
+        journal.timed(
+            "measure", () -> Evaluation.ofCalibration(compiled, samples.get(), pipeline.target()));
+    UselessOutputs.refuse(evaluation, options, pipeline);
+    return evaluation;
   }
 
   private MemoryBudget.Candidate compile(Compilation variant, Partitioned partitioned) {
@@ -196,8 +210,11 @@ final class ArchiveCompilation {
       return new WholeGraph(graph, samples.get().get(0), samples::get);
     }
     boolean arePhotos = given.filter(SampleFiles::arePhotos).isPresent();
-    return new CalibrationData(options.calibration().orElse(file), samples.get(), arePhotos, model)
-        .with(graph, journal::report);
+    calibration =
+        Optional.of(
+            new CalibrationData(
+                options.calibration().orElse(file), samples.get(), arePhotos, model));
+    return calibration.get().with(graph, journal::report);
   }
 
   private static List<Tensor> anySample(ExportedModel model) {

@@ -80,6 +80,7 @@ public final class CompileOptions {
   private Map<String, String> backendOptions = Map.of();
   private Map<String, String> quantizerOptions = Map.of();
   private boolean calibratesOnExample;
+  private boolean npuOnly;
   private Precision precision = Precision.AUTO;
   private Io io = Io.FLOAT;
   private InputLayout inputLayout = InputLayout.MODEL;
@@ -150,6 +151,11 @@ public final class CompileOptions {
    */
   public CompileOptions withQuantizerOption(String name, String value) {
     return copy(options -> options.quantizerOptions = with(quantizerOptions, name, value));
+  }
+
+  /** Whether no layer may stay in float for the sake of accuracy. */
+  public CompileOptions withNpuOnly(boolean npuOnly) {
+    return copy(options -> options.npuOnly = npuOnly);
   }
 
   private static <V> Map<String, V> with(Map<String, V> map, String key, V value) {
@@ -237,6 +243,7 @@ public final class CompileOptions {
     copy.backendOptions = backendOptions;
     copy.quantizerOptions = quantizerOptions;
     copy.calibratesOnExample = calibratesOnExample;
+    copy.npuOnly = npuOnly;
     copy.precision = precision;
     copy.io = io;
     copy.inputLayout = inputLayout;
@@ -283,6 +290,10 @@ public final class CompileOptions {
 
   Map<String, String> quantizerOptions() {
     return quantizerOptions;
+  }
+
+  boolean npuOnly() {
+    return npuOnly;
   }
 
   boolean calibratesOnExample() {

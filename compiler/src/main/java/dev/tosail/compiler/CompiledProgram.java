@@ -67,7 +67,7 @@ public final class CompiledProgram {
     this.needs = DeviceNeeds.of(compiled);
     this.evaluation = evaluation;
 
-    // One sample adds nothing to a pass's warning about the same output.
+    // Calibration samples add nothing to a pass's warning about the same output.
     Set<Origin> warned =
         journal.diagnostics().stream()
             .filter(told -> told.severity() == Diagnostic.Severity.WARNING)

@@ -3,7 +3,6 @@ package dev.tosail.compiler;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Streams;
 import dev.tosail.internal.compiler.Compiled;
-import dev.tosail.internal.compiler.Difference;
 import dev.tosail.internal.compiler.Labels;
 import dev.tosail.internal.compiler.LayerErrors;
 import dev.tosail.internal.compiler.Lowered;
@@ -13,6 +12,9 @@ import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Session;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ops.OutputError;
+import dev.tosail.ops.OutputParts;
+import dev.tosail.ops.Workload;
 import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.Optional;
@@ -24,6 +26,15 @@ import java.util.stream.IntStream;
 public final class Evaluation {
   /** A layer has thousands of values in each sample, so a few samples tell its error. */
   private static final int MOST_LAYER_SAMPLES = 8;
+
+  /** In products, for measuring a program on its calibration samples. */
+  private static final long BUDGET = 1L << 28;
+
+  private static final int FEWEST_SAMPLES = 8;
+  private static final int MOST_SAMPLES = 64;
+
+  /** A model with state runs this many times as long, since its errors add up. */
+  private static final int STRETCH = 16;
 
   private final int samples;
   private final List<OutputAccuracy> outputs;
@@ -42,7 +53,7 @@ public final class Evaluation {
   private Evaluation(
       WholeGraph whole,
       Samples data,
-      List<Difference> differences,
+      List<OutputError> errors,
       Optional<Top1> top1,
       Target target) {
     this.samples = data.count();
@@ -50,8 +61,8 @@ public final class Evaluation {
     this.outputs =
         Streams.zip(
                 whole.imported().outputs().stream(),
-                differences.stream(),
-                (port, difference) -> new OutputAccuracy(port, difference, remedy))
+                errors.stream(),
+                (port, error) -> new OutputAccuracy(port, error, remedy))
             .toList();
     this.top1 = top1;
     Samples first =
@@ -66,11 +77,42 @@ public final class Evaluation {
     return new Evaluation(
         whole,
         Samples.of(List.of(whole.sample())),
-        compiled.outputs().stream()
-            .map(output -> new Difference().add(output.expected(), output.actual()))
+        Streams.zip(
+                noErrors(whole).stream(),
+                compiled.outputs().stream(),
+                (error, output) -> error.add(output.expected(), output.actual()))
             .toList(),
         Optional.empty(),
         target);
+  }
+
+  /**
+   * On as many calibration samples as take little time. A large model has only the self-check's one
+   * sample, unless that comes out poor.
+   */
+  static Evaluation ofCalibration(Compiled compiled, Samples data, Target target) {
+    Graph model = compiled.lowered().partitioned().whole().imported();
+    int stretch = Session.carriesState(model) ? STRETCH : 1;
+    long affordable = Workload.runsWithin(stretch * BUDGET, model);
+    if (affordable < FEWEST_SAMPLES) {
+      Evaluation quick = ofSelfCheck(compiled, target);
+      if (quick.outputs.stream().noneMatch(OutputAccuracy::isPoor)) {
+        return quick;
+      }
+    }
+    int count =
+        (int)
+            Math.min(
+                data.count(),
+                Math.max(FEWEST_SAMPLES, Math.min(affordable, stretch * MOST_SAMPLES)));
+    return of(
+        compiled.lowered(), data.at(IntStream.range(0, count).toArray()), Optional.empty(), target);
+  }
+
+  private static List<OutputError> noErrors(WholeGraph whole) {
+    return whole.imported().outputs().stream()
+        .map(port -> new OutputError(new OutputParts(port.node())))
+        .toList();
   }
 
   /** Runs the imported graph and the final one on each sample: in order, if they have state. */
@@ -79,7 +121,7 @@ public final class Evaluation {
     Graph graph = lowered.assembly().graph();
     UnaryOperator<List<List<Tensor>>> model = caller(whole.imported());
     UnaryOperator<List<List<Tensor>>> program = caller(graph);
-    List<Difference> differences = graph.outputs().stream().map(port -> new Difference()).toList();
+    List<OutputError> errors = noErrors(whole);
     int atOnce = Runtime.getRuntime().availableProcessors();
     for (int first = 0; first < data.count(); first += atOnce) {
       List<List<Tensor>> inputs =
@@ -89,15 +131,15 @@ public final class Evaluation {
       List<List<Tensor>> expected = model.apply(inputs);
       List<List<Tensor>> actual = program.apply(inputs);
       for (int i = 0; i < inputs.size(); i++) {
-        for (int output = 0; output < differences.size(); output++) {
-          differences.get(output).add(expected.get(i).get(output), actual.get(i).get(output));
+        for (int output = 0; output < errors.size(); output++) {
+          errors.get(output).add(expected.get(i).get(output), actual.get(i).get(output));
         }
         if (labels.isPresent()) {
           labels.get().add(first + i, expected.get(i).get(0), actual.get(i).get(0));
         }
       }
     }
-    return new Evaluation(whole, data, differences, labels.map(Labels::top1), target);
+    return new Evaluation(whole, data, errors, labels.map(Labels::top1), target);
   }
 
   /** Gives the real values of a graph's outputs for each of the next samples. */

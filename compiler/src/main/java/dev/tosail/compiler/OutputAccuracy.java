@@ -1,9 +1,12 @@
 package dev.tosail.compiler;
 
-import dev.tosail.internal.compiler.Difference;
+import static java.util.stream.Collectors.joining;
+
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Origin;
+import dev.tosail.ops.Difference;
+import dev.tosail.ops.OutputError;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Target;
 import java.util.Locale;
@@ -14,21 +17,26 @@ import java.util.OptionalDouble;
 public final class OutputAccuracy {
   private static final double POOR_SQNR = 20;
   private static final double POOR_AGREEMENT = 0.9;
+  private static final double USELESS_SQNR = 10;
+  private static final double USELESS_AGREEMENT = 0.5;
 
   private final String name;
   private final OptionalDouble sqnr;
   private final OptionalDouble cosine;
   private final double agreement;
+  private final OptionalDouble topAgreement;
   private final String remedy;
 
-  OutputAccuracy(Graph.Port port, Difference difference, String remedy) {
+  OutputAccuracy(Graph.Port port, OutputError error, String remedy) {
+    Difference difference = error.whole();
     this.remedy = remedy;
     boolean real = port.node().type().values().dtype().isFloat();
     this.name = port.name();
     this.sqnr =
-        real ? OptionalDouble.of(Difference.decibels(difference.noise())) : OptionalDouble.empty();
+        real ? OptionalDouble.of(Difference.decibels(error.noise())) : OptionalDouble.empty();
     this.cosine = real ? OptionalDouble.of(difference.cosine()) : OptionalDouble.empty();
     this.agreement = difference.agreement();
+    this.topAgreement = real ? error.topAgreement() : OptionalDouble.empty();
   }
 
   /** The output's name. */
@@ -36,7 +44,10 @@ public final class OutputAccuracy {
     return name;
   }
 
-  /** The ratio of signal to quantization noise in decibels, for an output of real values. */
+  /**
+   * The ratio of signal to quantization noise in decibels, for the worst part of an output of real
+   * values.
+   */
   public OptionalDouble sqnr() {
     return sqnr;
   }
@@ -51,6 +62,21 @@ public final class OutputAccuracy {
     return agreement;
   }
 
+  /** How often the highest value is the float model's, for an output that may hold scores. */
+  public OptionalDouble topAgreement() {
+    return topAgreement;
+  }
+
+  boolean isPoor() {
+    return sqnr.isPresent() ? sqnr.getAsDouble() < POOR_SQNR : agreement < POOR_AGREEMENT;
+  }
+
+  boolean isUseless() {
+    return sqnr.isPresent()
+        ? sqnr.getAsDouble() < USELESS_SQNR && topAgreement.orElse(0) < POOR_AGREEMENT
+        : agreement < USELESS_AGREEMENT;
+  }
+
   /** What is left to try for a poor output of a model, at the precision that the target has. */
   static String remedy(Graph model, Target target) {
     boolean hasScales =
@@ -60,7 +86,7 @@ public final class OutputAccuracy {
     if (hasScales || target.has("float")) {
       return "Look for a layer that magnifies rounding errors, such as a comparison";
     }
-    // Under auto, 16 bits have been tried, unless the model has branches or loops.
+    // Under auto, 16 bits have been tried, except in the bodies of branches and loops.
     boolean triedWide =
         target.has("a16w8") || (target.has("mixed") && model.withBodies().size() == 1);
     return "Calibrate on more, and more typical, samples, or "
@@ -69,13 +95,21 @@ public final class OutputAccuracy {
   }
 
   Optional<Diagnostic> warning() {
-    boolean poor = sqnr.isPresent() ? sqnr.getAsDouble() < POOR_SQNR : agreement < POOR_AGREEMENT;
-    return poor
+    return isPoor()
         ? Optional.of(
             new Diagnostic(
                 Diagnostic.Severity.WARNING,
                 Origin.named(name),
-                "this output is far from the float model's: " + this,
+                "this output is far from the float model's: "
+                    + this
+                    + topAgreement.stream()
+                        .mapToObj(
+                            share ->
+                                String.format(
+                                    Locale.ROOT,
+                                    ", with the same top class for %.1f%%",
+                                    100 * share))
+                        .collect(joining()),
                 remedy))
         : Optional.empty();
   }

@@ -208,6 +208,9 @@ public final class Tosail {
       }
       pipeline = pipeline.withOptions("quantize", options.quantizerOptions());
     }
+    if (options.npuOnly()) {
+      pipeline = pipeline.withFeature("npu-only");
+    }
     if (options.goal() == CompileOptions.Goal.SIZE) {
       pipeline = pipeline.withFeature(Pipelines.SIZE);
     }

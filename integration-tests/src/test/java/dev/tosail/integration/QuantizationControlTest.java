@@ -71,6 +71,22 @@ class QuantizationControlTest {
         .collect(toMap(node -> node.origin().layer(), node -> node));
   }
 
+  @Test
+  void aUselessOutputIsRefusedUnlessThePrecisionIsChosen() throws IOException {
+    CompileOptions clipped = with(TOSA, "output: output0, low: 0, high: 0.00001");
+
+    assertThatThrownBy(() -> TOSAIL.compile(MODEL, clipped))
+        .isInstanceOf(TosailException.class)
+        .hasMessageContainingAll(
+            "output0", "useless", "calibration samples", "loses most", "--precision");
+    for (CompileOptions chosen :
+        List.of(
+            clipped.withPrecision(Precision.INT8), clipped.withQuantizerOption("min-sqnr", "5"))) {
+      assertThat(TOSAIL.compile(MODEL, chosen).diagnostics().toString())
+          .contains("far from the float model's");
+    }
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

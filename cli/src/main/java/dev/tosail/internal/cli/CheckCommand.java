@@ -23,7 +23,10 @@ final class CheckCommand extends Subcommand {
 
   @Override
   void run(Tosail tosail, PrintWriter out, PrintWriter err) {
-    Placement placement = tosail.check(model.file, model.applyTo(pipeline.toOptions(this), this));
+    Placement placement =
+        tosail.check(
+            model.file,
+            model.applyTo(pipeline.toOptions(this), this).withNpuOnly(verdict.requireNpu));
     if (!verdict.accept(placement, err)) {
       exitWith(ExitStatus.ON_CPU);
     }

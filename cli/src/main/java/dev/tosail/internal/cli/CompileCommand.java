@@ -106,6 +106,7 @@ final class CompileCommand extends Subcommand {
         backend
             .applyTo(goals.applyTo(model.applyTo(pipeline.toOptions(this), this), this))
             .withVerification(verify)
+            .withNpuOnly(verdict.requireNpu)
             .withBoundary(choose("--boundary", boundary, CompileOptions.Boundary.values()))
             .withFirmwareFiles(choose("--emit", emit, Emit.values()) == Emit.C)
             .withTosaDebug(choose("--tosa-debug", tosaDebug, CompileOptions.TosaDebug.values()))

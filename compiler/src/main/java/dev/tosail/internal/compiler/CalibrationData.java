@@ -2,7 +2,9 @@ package dev.tosail.internal.compiler;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
+import com.google.common.primitives.Ints;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Session;
 import dev.tosail.internal.torch.ExportedModel;
@@ -12,9 +14,14 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -25,6 +32,8 @@ public final class CalibrationData {
 
   private final Object source;
   private final Samples tame;
+  private final Samples shuffled;
+  private volatile boolean isUsed;
   private final List<Diagnostic> warnings = new ArrayList<>();
   private final boolean isUseless;
 
@@ -43,6 +52,7 @@ public final class CalibrationData {
       warnings.add(naming(wild));
     }
     tame = given.at(IntStream.range(0, given.count()).filter(i -> !wild.containsKey(i)).toArray());
+    shuffled = Session.carriesState(graph) ? tame : shuffled(tame, !isBounded);
     boolean repeats = areIdentical(tame);
     // Repeating a call is the only way to advance a state whose inputs never change.
     isUseless = repeats && !Session.carriesState(graph);
@@ -75,8 +85,35 @@ public final class CalibrationData {
                 "Save some dozens of different real samples. If a loader reuses its buffer, copy each one");
           }
           warnings.forEach(reports);
-          return tame;
+          isUsed = true;
+          return shuffled;
         });
+  }
+
+  /** The samples, if a pass has asked for them. */
+  public Optional<Samples> ifUsed() {
+    return isUsed ? Optional.of(shuffled) : Optional.empty();
+  }
+
+  /**
+   * Any first few of these are from all over the data. Sorting by content first makes them the same
+   * for any order, and is not worth decoding each photo once more.
+   */
+  private static Samples shuffled(Samples samples, boolean byContent) {
+    List<Integer> order = new ArrayList<>(IntStream.range(0, samples.count()).boxed().toList());
+    if (byContent) {
+      int[] hashes =
+          IntStream.range(0, samples.count())
+              .parallel()
+              .map(
+                  i ->
+                      Lists.transform(samples.get(i), x -> Arrays.hashCode(x.borrowFloats()))
+                          .hashCode())
+              .toArray();
+      order.sort(Comparator.comparingInt(i -> hashes[i]));
+    }
+    Collections.shuffle(order, new Random(0));
+    return samples.at(Ints.toArray(order));
   }
 
   private static boolean areIdentical(Samples samples) {

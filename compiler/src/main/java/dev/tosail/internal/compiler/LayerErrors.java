@@ -16,6 +16,7 @@ import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
+import dev.tosail.ops.Difference;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Pointwise;
 import java.util.HashMap;

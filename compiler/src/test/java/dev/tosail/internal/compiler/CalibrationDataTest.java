@@ -63,6 +63,22 @@ class CalibrationDataTest {
     assertThat(reports).singleElement().asString().contains("only one sample");
   }
 
+  private List<Float> order(String model, ToDoubleBiFunction<Integer, Integer> value) {
+    Samples samples = screened(model, 40, value).samples().get();
+    return IntStream.range(0, 40).mapToObj(i -> samples.get(i).get(0).floats()[0]).toList();
+  }
+
+  @Test
+  void theOrderOfSamplesMattersOnlyWithState() {
+    List<Float> silenceFirst = order(ROW, (sample, i) -> sample < 20 ? 0 : sample);
+    assertThat(silenceFirst).isEqualTo(order(ROW, (sample, i) -> sample < 20 ? 39 - sample : 0));
+    assertThat(silenceFirst.subList(0, 8)).contains(0f).anyMatch(value -> value > 0);
+
+    String delay =
+        "input %x : float32[1] state %n : float32[1] = float32[1] [0] output %n update %n = %x";
+    assertThat(order(delay, (sample, i) -> sample)).isSorted();
+  }
+
   @Test
   void identicalSamplesMayAdvanceAState() {
     String counter =

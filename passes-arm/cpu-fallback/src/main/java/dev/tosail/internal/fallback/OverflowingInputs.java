@@ -41,7 +41,11 @@ final class OverflowingInputs {
         .forEach(
             (input, extremes) -> {
               magnitudes.put(input, extremes.magnitude());
-              if (isUnbounded(extremes)) {
+              // An input that was 0 in several samples may be a mask that had nothing to hide.
+              if (isUnbounded(extremes)
+                  || (extremes.magnitude() == 0
+                      && input.shape().size() > 1
+                      && context.samples().size() != 1)) {
                 unbounded.add(input);
               }
             });

@@ -18,10 +18,18 @@ import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.Set;
 
 /** Finds the float inputs that are additive masks, which only their values can tell. */
 final class MaskInputs {
+  /**
+   * An input that was always 0 may be a mask that had nothing to hide. Values within its reach are
+   * still added.
+   */
+  private static final InputExtremes UNSEEN =
+      new InputExtremes(Double.POSITIVE_INFINITY, OptionalDouble.of(Double.NEGATIVE_INFINITY), 8);
+
   private MaskInputs() {}
 
   /** The masks, each of which has a fill. */
@@ -37,7 +45,9 @@ final class MaskInputs {
       // There is no data, and this fails with the advice on how to give some.
       context.observe(new Graph(graph.inputs(), List.of(), List.of()), (node, value) -> {});
     }
-    return Maps.filterValues(extremes, input -> input.fill().isPresent());
+    return Maps.filterValues(
+        Maps.transformValues(extremes, input -> input.magnitude() == 0 ? UNSEEN : input),
+        input -> input.fill().isPresent());
   }
 
   /** The inputs that reach the scores as terms of a sum. */

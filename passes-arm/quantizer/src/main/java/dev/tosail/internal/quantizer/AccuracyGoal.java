@@ -7,6 +7,8 @@ import com.google.common.collect.Multiset;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
+import dev.tosail.ops.Difference;
+import dev.tosail.ops.Workload;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.TosailException;
@@ -36,7 +38,7 @@ record AccuracyGoal(double least, double aim) {
     if (asked != 0 && !canMix) {
       throw new TosailException(
           "min-sqnr",
-          "it needs a target with +int16, --precision auto, calibration samples, and a model without branches or loops",
+          "it needs a target with +int16, --precision auto, and calibration samples",
           "Leave it out, and choose widths with --precision or in a descriptor");
     }
     return canMix
@@ -44,9 +46,32 @@ record AccuracyGoal(double least, double aim) {
         : Optional.empty();
   }
 
+  /** The share of noise from which the CPU may help. A user's higher goal is not worth that. */
+  double poor() {
+    return Widening.share(Math.min(least, USUAL.least));
+  }
+
+  /** Says which layers stay in float, at what cost, and what that gains. */
+  static void reportFloats(List<Node> layers, double before, double after, PassContext context) {
+    context.report(
+        new Diagnostic(
+            Diagnostic.Severity.NOTE,
+            Origin.UNKNOWN,
+            String.format(
+                Locale.ROOT,
+                "even int16 leaves %.1f dB on calibration samples, so some layers stay in float, which gives %s: %s. They compute %,d values in each call",
+                Difference.decibels(before),
+                after == 0
+                    ? "exact results"
+                    : String.format(Locale.ROOT, "%.1f dB", Difference.decibels(after)),
+                names(layers),
+                layers.stream().mapToLong(node -> node.shape().size()).sum()),
+            "To forbid that, pass --require-npu"));
+  }
+
   /** Says which layers were widened, at what cost, and whether that was enough. */
   void report(Widening.Outcome outcome, List<String> widePorts, Graph graph, PassContext context) {
-    double reached = Widening.decibels(outcome.after());
+    double reached = Difference.decibels(outcome.after());
     Set<Node> wide = outcome.choice().wide();
     if (outcome.choice().roomy()) {
       context.report(
@@ -64,7 +89,7 @@ record AccuracyGoal(double least, double aim) {
               String.format(
                   Locale.ROOT,
                   "int8 leaves %.1f dB on calibration samples, so some layers take int16, which gives %.1f dB: %s. They have %.0f%% of the model's products, which take twice as long, and their operands twice the memory%s",
-                  Widening.decibels(outcome.before()),
+                  Difference.decibels(outcome.before()),
                   reached,
                   names(graph.nodes().stream().filter(wide::contains).toList()),
                   100.0 * products(wide) / Math.max(1, products(graph.nodes())),
@@ -94,12 +119,12 @@ record AccuracyGoal(double least, double aim) {
             + ", unless layer-settings give the port codes";
   }
 
-  /** The summary's one sample can miss a loss that strikes seldom, as beside a jump. */
+  /** Only the simulation tells what samples would lose that have not set the ranges. */
   static void warnOfPoorOutputs(double[] losses, Graph graph, PassContext context) {
     for (int i = 0; i < losses.length; i++) {
       Graph.Port output = graph.outputs().get(i);
       boolean real = output.node().type().dtype().isFloat();
-      double figure = real ? Widening.decibels(losses[i]) : 100 * (1 - losses[i]);
+      double figure = real ? Difference.decibels(losses[i]) : 100 * (1 - Math.sqrt(losses[i]));
       if (figure < (real ? USUAL.least : 100 * POOR_AGREEMENT)) {
         context.report(
             new Diagnostic(
@@ -116,7 +141,7 @@ record AccuracyGoal(double least, double aim) {
   }
 
   private static long products(Collection<Node> nodes) {
-    return nodes.stream().mapToLong(Simulation::products).sum();
+    return nodes.stream().mapToLong(Workload::products).sum();
   }
 
   private static String names(List<Node> layers) {

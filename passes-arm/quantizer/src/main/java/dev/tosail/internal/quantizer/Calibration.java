@@ -13,7 +13,6 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
-import dev.tosail.ops.Concat;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Transpose;
@@ -21,7 +20,6 @@ import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.PassContext;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -31,11 +29,6 @@ import java.util.function.Supplier;
 
 /** Runs the samples, and shows each range the values that it must cover. */
 final class Calibration {
-  /** A part of a concat with fewer elements may span a small range by chance. */
-  private static final int FEWEST_ELEMENTS = 16;
-
-  /** A part of a concat with fewer steps than this has lost most of its resolution. */
-  private static final int FEWEST_STEPS = 8;
 
   private static final Tensor PLACEHOLDER = Tensor.ofFloats(TensorType.of(DType.FLOAT32, 2), -4, 4);
 
@@ -44,11 +37,13 @@ final class Calibration {
   private final Map<Node, Seen> seen = new HashMap<>();
 
   private final Optional<CalibrationFile> saved;
+  private final Supplier<Thresholds> thresholds;
   private final Supplier<List<Graph>> reached = Suppliers.memoize(this::findReached);
 
   Calibration(Graph graph, Optional<CalibrationFile> saved, PassContext context) {
     this.graph = graph;
     this.saved = saved;
+    this.thresholds = Suppliers.memoize(() -> new Thresholds(graph, context));
     this.context = context;
     saved.ifPresent(file -> seen.putAll(file.values(graph)));
   }
@@ -108,42 +103,6 @@ final class Calibration {
     return Maps.filterKeys(seen, node -> node.constant().isEmpty());
   }
 
-  /**
-   * The worst output's noise does not show that a small part, such as scores beside boxes, is lost.
-   */
-  void warnOfUnevenJoins(Sharing sharing) {
-    for (Node node : sharing.annotations().keySet()) {
-      if (node.op() instanceof Concat
-          && Sharing.isActivation(requireNonNull(sharing.annotations().get(node)).result())) {
-        TensorType type = sharing.typeOfResult(node);
-        node.inputs().stream()
-            .filter(
-                part ->
-                    part.constant().isEmpty()
-                        && part.shape().size() >= FEWEST_ELEMENTS
-                        && seen.containsKey(source(part)))
-            .map(part -> seen(part).values())
-            .filter(
-                values ->
-                    values.high() > values.low()
-                        && values.high() - values.low() < FEWEST_STEPS * type.scale())
-            .findFirst()
-            .ifPresent(
-                values ->
-                    context.report(
-                        Diagnostic.warning(
-                            node,
-                            String.format(
-                                Locale.ROOT,
-                                "it joins values from %.3g to %.3g with much larger ones, and so rounds them to steps of %.3g",
-                                values.low(),
-                                values.high(),
-                                type.scale()),
-                            "Return the parts as outputs of their own, or bring them to like ranges before they are joined")));
-      }
-    }
-  }
-
   private Seen seen(Node node) {
     return requireNonNull(seen.get(source(node)));
   }
@@ -192,6 +151,12 @@ final class Calibration {
           (node, value) ->
               Optional.ofNullable(watched.get(node))
                   .ifPresent(values -> add.accept(values, value)));
+      thresholds
+          .get()
+          .observe(
+              (node, value) ->
+                  Optional.ofNullable(activations.get(node))
+                      .ifPresent(values -> values.values().add(value)));
     }
   }
 

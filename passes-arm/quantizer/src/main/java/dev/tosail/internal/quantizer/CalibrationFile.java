@@ -46,7 +46,7 @@ import java.util.zip.GZIPOutputStream;
  */
 final class CalibrationFile {
   private static final String MAGIC = "tosail-calibration";
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   private static final int MAX_BYTES = 1 << 30;
   private static final int MAX_EXPANSION = 500;
@@ -63,7 +63,7 @@ final class CalibrationFile {
       Graph floats, Conditioning conditioning, Calibration calibration, Choice choice) {
     CalibrationFile file = new CalibrationFile("");
     Graph graph = conditioning.graph();
-    file.arrays.put("model", new double[] {fingerprint(floats)});
+
     file.arrays.put("roomy", new double[] {choice.roomy() ? 1 : 0});
     file.arrays.put(
         "reached",
@@ -72,10 +72,35 @@ final class CalibrationFile {
     file.put("input", graph, conditioning.inputs(), LayerInput::toArray);
     file.put("values", graph, calibration.everything(), Seen::toArray);
     file.put("wide", graph, Maps.asMap(choice.wide(), node -> node), node -> new double[0]);
+    file.put("float", graph, Maps.asMap(choice.floats(), node -> node), node -> new double[0]);
     return file;
   }
 
-  /** Older files of this version lack these. The fill comes last, since there may be none. */
+  /** Names the model as it was before its rewrites. */
+  CalibrationFile withModel(Graph given, Rewrites rewrites) {
+    arrays.put("model", new double[] {fingerprint(given)});
+    arrays.put("fillers", Doubles.toArray(rewrites.fillers().keySet()));
+    arrays.put("shrunk", Doubles.toArray(rewrites.fillers().values()));
+    arrays.put("units", new double[rewrites.separatesUnits() ? 1 : 0]);
+    return this;
+  }
+
+  Rewrites rewrites() {
+    double[] none = {};
+    double[] huge = arrays.getOrDefault("fillers", none);
+    double[] shrunk = arrays.getOrDefault("shrunk", none);
+    if (huge.length != shrunk.length
+        || !Arrays.stream(shrunk).allMatch(x -> Float.isFinite((float) x))) {
+      throw misfit();
+    }
+    Map<Float, Float> fillers = new TreeMap<>();
+    for (int i = 0; i < huge.length; i++) {
+      fillers.put((float) huge[i], (float) shrunk[i]);
+    }
+    return new Rewrites(fillers, arrays.getOrDefault("units", none).length > 0);
+  }
+
+  /** Version 1 may lack these. The fill comes last, since there may be none. */
   CalibrationFile withExtremes(Graph floats, Map<Node, InputExtremes> extremes) {
     put(
         "extremes",
@@ -183,7 +208,9 @@ final class CalibrationFile {
 
   Choice choice(Graph graph) {
     return new Choice(
-        get("wide", graph, (node, array) -> Optional.of(node)).keySet(), array("roomy")[0] != 0);
+        get("wide", graph, (node, array) -> Optional.of(node)).keySet(),
+        get("float", graph, (node, array) -> Optional.of(node)).keySet(),
+        array("roomy")[0] != 0);
   }
 
   private double[] array(String name) {
@@ -247,10 +274,11 @@ final class CalibrationFile {
       throw new IOException("it begins otherwise");
     }
     int version = in.readInt();
-    if (version != VERSION) {
+    // Version 1 has no rewrites and no layers in float, and is otherwise the same.
+    if (version < 1 || version > VERSION) {
       throw new TosailException(
           subject,
-          "it has version " + version + ", and this Tosail reads " + VERSION,
+          "it has version " + version + ", and this Tosail reads up to " + VERSION,
           "Calibrate again with --calibration and --save-calibration");
     }
     while (in.available() > 0) {

@@ -8,12 +8,15 @@ import java.util.Set;
  * What simulations have settled.
  *
  * @param wide the layers that take 16 bits for accuracy's sake
+ * @param floats the cheap layers that stay in float, since no width serves them
  * @param roomy whether ranges of 8 bits reach as far as those of 16
  */
-record Choice(Set<Node> wide, boolean roomy) {
-  static final Choice USUAL = new Choice(Set.of(), false);
+record Choice(Set<Node> wide, Set<Node> floats, boolean roomy) {
+  static Choice narrow(Set<Node> floats) {
+    return new Choice(Set.of(), Set.copyOf(floats), false);
+  }
 
   Choice widening(Collection<Node> layers) {
-    return new Choice(Set.copyOf(layers), roomy);
+    return new Choice(Set.copyOf(layers), floats, roomy);
   }
 }

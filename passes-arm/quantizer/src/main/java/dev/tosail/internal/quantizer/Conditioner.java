@@ -43,8 +43,15 @@ final class Conditioner {
       Graph equalized = context.rebuild(graph, new Equalization(spans, balances));
       return new Conditioning(equalized, balances, saved.get().inputs(equalized), Probe.NONE);
     }
-    return graph.withBodies().size() > 1 || context.samples().isEmpty()
-        ? new Conditioning(graph, Map.of(), Map.of(), Probe.NONE)
+    if (context.samples().isEmpty()) {
+      return new Conditioning(graph, Map.of(), Map.of(), Probe.NONE);
+    }
+    return graph.withBodies().size() > 1
+        ? new Conditioning(
+            graph,
+            Map.of(),
+            Map.of(),
+            context.target().has("mixed") ? probe(Set.of(), List.of()) : Probe.NONE)
         : measure();
   }
 

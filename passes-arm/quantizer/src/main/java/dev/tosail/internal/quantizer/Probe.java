@@ -10,6 +10,7 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Weighted;
+import dev.tosail.ops.Workload;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -18,7 +19,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A close look at the first samples, before ranges are calibrated on all of them.
+ * A close look at the first samples, which are from all over the data unless there is state, before
+ * ranges are calibrated on all of them.
  *
  * @param samples those samples
  * @param outputs what the float model gives for each
@@ -34,6 +36,9 @@ record Probe(
 
   private static final int FEWEST_SAMPLES = 4;
   private static final int MOST_SAMPLES = 128;
+
+  /** A model with state runs this many times as long, since its errors add up. */
+  private static final int STRETCH = 8;
 
   /** In products, for running the samples. */
   private static final long BUDGET = 1L << 29;
@@ -59,10 +64,14 @@ record Probe(
    */
   static Probe of(
       Graph graph, List<List<Tensor>> all, Set<Axis> axes, List<Node> layers, boolean isThorough) {
+    int stretch = graph.states().isEmpty() ? 1 : STRETCH;
     long affordable =
-        Math.max(Simulation.runsWithin(BUDGET, graph), Math.max(all.size() / 8, FEWEST_SAMPLES));
+        Math.max(
+            Workload.runsWithin(stretch * BUDGET, graph), Math.max(all.size() / 8, FEWEST_SAMPLES));
     int count =
-        (int) Math.min(Math.min(all.size(), MOST_SAMPLES), isThorough ? all.size() : affordable);
+        (int)
+            Math.min(
+                Math.min(all.size(), stretch * MOST_SAMPLES), isThorough ? all.size() : affordable);
     List<List<Tensor>> samples = List.copyOf(all.subList(0, count));
     Map<Axis, Channels> channels =
         Maps.toMap(axes, axis -> new Channels(axis.node.shape().dim(axis.axis)));

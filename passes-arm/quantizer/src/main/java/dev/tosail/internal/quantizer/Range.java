@@ -22,6 +22,7 @@ final class Range {
   private final Set<Optional<Pointwise>> readers = new HashSet<>();
   private boolean symmetric;
   private boolean mayClip = true;
+  private boolean keepsExtremes;
   private Range parent = this;
   private @Nullable Quantization chosen;
 
@@ -82,6 +83,14 @@ final class Range {
     root().symmetric = true;
   }
 
+  /**
+   * Unlike {@link #forbidClipping}, this still leaves room beyond them. Call it once all ranges are
+   * joined.
+   */
+  void keepExtremes() {
+    root().keepsExtremes = true;
+  }
+
   void forbidClipping() {
     root().mayClip = false;
   }
@@ -140,6 +149,9 @@ final class Range {
                     ? RangeSearch.Room.AMPLE
                     : seen.showsTails() ? RangeSearch.Room.TAILS : RangeSearch.Room.NONE,
                 onlyReader);
+    if (keepsExtremes) {
+      best = RangeSearch.holding(best, seen.values(), spec);
+    }
     return Quantization.of(
         (float) Math.max(best.scale(), limits.smallestScale()), best.zeroPoint());
   }

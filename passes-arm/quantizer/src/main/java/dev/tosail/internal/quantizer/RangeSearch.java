@@ -149,6 +149,21 @@ final class RangeSearch {
     return spanning(low, high, dtype, symmetric);
   }
 
+  /** A range, widened at each end that would clip a value by more than half a step. */
+  static Quantization holding(
+      Quantization range, Distribution values, QuantizationSpec.Observed spec) {
+    double step = range.scale();
+    double low = step * (spec.dtype().min() - range.zeroPoint());
+    double high = step * (spec.dtype().max() - range.zeroPoint());
+    return values.low() >= low - step / 2 && values.high() <= high + step / 2
+        ? range
+        : spanning(
+            Math.min(low, values.low()),
+            Math.max(high, values.high()),
+            spec.dtype(),
+            spec.symmetric());
+  }
+
   private static double steps(DType dtype, boolean symmetric) {
     return (double) (symmetric ? 2 * dtype.max() : dtype.max() - dtype.min());
   }

@@ -9,6 +9,7 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Linear;
+import dev.tosail.ops.Workload;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.QuantizationSpec;
 import java.util.ArrayList;
@@ -41,7 +42,7 @@ final class RoundedWeights {
     return annotation != null
         && (node.op() instanceof Convolution || node.op() instanceof Linear)
         && node.input(0).constant().isEmpty()
-        && Simulation.products(node) > 0
+        && Workload.products(node) > 0
         && node.type().dtype() == DType.FLOAT32
         && annotation.operands().get(1) instanceof QuantizationSpec.Weights spec
         && spec.axis().orElse(0) == 0

@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -59,6 +60,11 @@ final class Sharing {
     graphs.get(0).states().forEach(this::joinAcrossCalls);
     graphs.forEach(this::findValuesToCover);
     graphs.forEach(this::findReaders);
+    // People read the largest of a model's scores, which are the first to be clipped.
+    graphs.get(0).outputs().stream()
+        .map(port -> homes.get(port.node()))
+        .filter(Objects::nonNull)
+        .forEach(Range::keepExtremes);
   }
 
   static boolean passesCodes(Annotation annotation) {

@@ -12,11 +12,7 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
 import dev.tosail.ir.Tensor;
-import dev.tosail.ops.Convolution;
-import dev.tosail.ops.Linear;
-import dev.tosail.ops.MatMul;
 import dev.tosail.ops.Weighted;
-import dev.tosail.ops.WeightedMean;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -54,28 +50,6 @@ final class Simulation {
     for (Node node : Lists.reverse(graph.nodes())) {
       node.inputs().stream().filter(kept::add).forEach(input -> lastReads.put(node, input));
     }
-  }
-
-  /** How many products a node computes. */
-  static long products(Node node) {
-    if (node.op() instanceof Convolution || node.op() instanceof Linear) {
-      return (long) node.shape().size() * Patches.length(node);
-    }
-    return node.op() instanceof MatMul || node.op() instanceof WeightedMean
-        ? (long) node.shape().size() * node.input(0).shape().dim(-1)
-        : 0;
-  }
-
-  /**
-   * How many runs of a graph take as long as some products. Each element and node takes time too.
-   */
-  static long runsWithin(long products, Graph graph) {
-    long each =
-        graph.nodes().stream()
-            .filter(node -> !node.inputs().isEmpty())
-            .mapToLong(node -> products(node) + 64L * node.types().get(0).shape().size() + 100_000)
-            .sum();
-    return products / Math.max(1, each);
   }
 
   /** Like {@link #run}, for a step that keeps nothing, and so can be on several samples at once. */
@@ -125,44 +99,5 @@ final class Simulation {
     return node.types().size() == 1 && !operands.isEmpty()
         ? List.of(step.run(node, operands, in -> exact.run(in).get(0)))
         : exact.run(operands);
-  }
-
-  /** For each output, its {@link #noise}, or for indices the share that differ. */
-  static double[] losses(List<List<Tensor>> expected, List<List<Tensor>> actual) {
-    double[] shares = noise(expected, actual);
-    for (int sample = 0; sample < actual.size(); sample++) {
-      for (int output = 0; output < shares.length; output++) {
-        Tensor wanted = expected.get(sample).get(output);
-        long[] x = wanted.type().dtype().isFloat() ? new long[0] : wanted.longs();
-        long[] y = x.length == 0 ? x : actual.get(sample).get(output).longs();
-        for (int i = 0; i < x.length; i++) {
-          shares[output] += x[i] == y[i] ? 0 : 1.0 / x.length / actual.size();
-        }
-      }
-    }
-    return shares;
-  }
-
-  /** For each output, the power of its error as a share of its own. Indices count as exact. */
-  static double[] noise(List<List<Tensor>> expected, List<List<Tensor>> actual) {
-    double[] shares = new double[expected.get(0).size()];
-    for (int output = 0; output < shares.length; output++) {
-      double signal = Double.MIN_NORMAL;
-      double noise = 0;
-      for (int sample = 0; sample < actual.size(); sample++) {
-        Tensor wanted = expected.get(sample).get(output);
-        float[] x = wanted.type().dtype().isFloat() ? wanted.borrowFloats() : new float[0];
-        float[] y = actual.get(sample).get(output).borrowFloats();
-        for (int i = 0; i < x.length; i++) {
-          double error = (double) x[i] - y[i];
-          if (Double.isFinite(error)) {
-            signal += (double) x[i] * x[i];
-            noise += error * error;
-          }
-        }
-      }
-      shares[output] = noise / Math.max(signal, noise / 1000);
-    }
-    return shares;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import com.google.common.collect.Lists;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
@@ -11,16 +12,20 @@ import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Compare;
+import dev.tosail.ops.Difference;
 import dev.tosail.ops.Exponentials;
 import dev.tosail.ops.Normalize;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Softmax;
+import dev.tosail.ops.Workload;
 import dev.tosail.spi.Annotation;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +67,7 @@ final class Widening {
   private final Function<Choice, Sharing> ranges;
   private final Simulation simulation;
   private final Probe probe;
+  private final Losses measure;
   private final Map<Choice, double[]> losses = new HashMap<>();
 
   /** What was chosen, and the worst output's share of noise before and after. */
@@ -81,6 +87,7 @@ final class Widening {
     this.ranges = ranges;
     this.simulation = simulation;
     this.probe = probe;
+    this.measure = new Losses(graph);
   }
 
   /**
@@ -88,18 +95,18 @@ final class Widening {
    *
    * @param isFree whether a layer may be widened
    */
-  Outcome search(AccuracyGoal goal, boolean isScarce, Predicate<Node> isFree) {
+  Outcome search(Choice usual, AccuracyGoal goal, boolean isScarce, Predicate<Node> isFree) {
     double tolerated = share(goal.least());
-    double unseen = noise(Choice.USUAL, true);
-    double seen = unseen <= tolerated || !isScarce ? unseen : noise(Choice.USUAL, false);
+    double unseen = noise(usual, true);
+    double seen = unseen <= tolerated || !isScarce ? unseen : noise(usual, false);
     boolean overruns = unseen > DOUBT * Math.max(tolerated, seen);
-    Choice start = new Choice(Set.of(), overruns);
+    Choice start = new Choice(Set.of(), usual.floats(), overruns);
     double before = overruns ? noise(start, true) : seen;
     Outcome unchanged = new Outcome(start, before, before);
     if (before <= tolerated) {
       return unchanged;
     }
-    List<Node> candidates = candidates(isFree);
+    List<Node> candidates = candidates(usual, isFree);
     double floor = noise(start.widening(candidates), true);
     if (floor > tolerated && floor * LEAST_GAIN > before) {
       return unchanged;
@@ -107,7 +114,7 @@ final class Widening {
     return fewest(unchanged, candidates, floor, Math.max(floor, share(goal.aim())));
   }
 
-  /** What the search found each output to lose with a choice, as {@link Simulation#losses}. */
+  /** What the search found each output to lose with a choice, as {@link Losses#each}. */
   double[] losses(Choice choice) {
     return requireNonNull(losses.get(choice));
   }
@@ -150,29 +157,63 @@ final class Widening {
     return new Outcome(start.choice.widening(ranked.subList(0, enough)), start.before, after);
   }
 
-  /** An index that flips on a near tie is no loss of accuracy, so layers that give indices stay. */
-  private List<Node> candidates(Predicate<Node> isFree) {
-    Set<Node> results = Set.copyOf(graph.results());
-    return ranges.apply(Choice.USUAL).annotations().keySet().stream()
-        .filter(node -> isFree.test(node) && node.type().dtype().isFloat())
-        .filter(node -> widths.canWiden(node) || results.contains(node))
+  /**
+   * The layers whose precision is open. An index that flips on a near tie is no loss of accuracy,
+   * so a layer whose indices are looked up stays as it is.
+   */
+  List<Node> open(Choice choice, Predicate<Node> isFree) {
+    Set<Node> beforeFloats = new HashSet<>();
+    for (Node node : Lists.reverse(graph.nodes())) {
+      if (beforeFloats.contains(node) || node.types().get(0).dtype().isFloat()) {
+        beforeFloats.addAll(node.inputs());
+      }
+    }
+    Map<Node, Annotation> annotations = ranges.apply(choice).annotations();
+    return graph.nodes().stream()
+        .filter(node -> annotations.containsKey(node) && isFree.test(node))
+        .filter(
+            node ->
+                node.type().dtype().isFloat()
+                    || node.op() instanceof Compare
+                    || !beforeFloats.contains(node))
         .toList();
   }
 
+  private List<Node> candidates(Choice choice, Predicate<Node> isFree) {
+    return open(choice, isFree).stream()
+        .filter(node -> widths.canWiden(node) || graph.isResult(node))
+        .toList();
+  }
+
+  /** The worst output's noise if all layers are wide that are not in float. */
+  double leastNoise(Set<Node> floats, Predicate<Node> isFree) {
+    Choice narrow = Choice.narrow(floats);
+    return noise(narrow.widening(candidates(narrow, isFree)), false);
+  }
+
   private double noise(Choice choice, boolean asUnseen) {
-    int count = (int) Math.max(4, Simulation.runsWithin(BUDGET / 32, graph));
+    // A state's errors add up, so they show only on a long stretch.
+    int count =
+        graph.states().isEmpty()
+            ? (int) Math.max(4, Workload.runsWithin(BUDGET / 32, graph))
+            : probe.samples().size();
     List<List<Tensor>> actual =
         simulation.runInAnyOrder(
             probe.samples(count), new RoundingStep(ranges.apply(choice), asUnseen));
-    double noise = worst(Simulation.noise(probe.outputs(), actual));
-    losses.put(choice, Simulation.losses(probe.outputs(), actual));
-    LOG.debug("{} wide layers leave {} dB", choice.wide().size(), decibels(noise));
+    double[] each = measure.each(probe.outputs(), actual);
+    losses.put(choice, each);
+    double noise = Arrays.stream(each).max().orElse(0);
+    LOG.debug(
+        "{} wide layers and {} in float leave {} dB",
+        choice.wide().size(),
+        choice.floats().size(),
+        Difference.decibels(noise));
     return noise;
   }
 
   /** What each layer's rounding to 8 bits costs the worst output. */
   private Map<Node, Double> harm(List<Node> candidates, Sharing sharing) {
-    long runs = Simulation.runsWithin(BUDGET, graph);
+    long runs = Workload.runsWithin(BUDGET, graph);
     Collection<List<Node>> groups = groups(candidates, runs);
     List<List<Tensor>> samples = probe.samples((int) Math.max(1, runs / groups.size()));
     List<List<Tensor>> unrounded = simulation.runInAnyOrder(samples, Simulation.Step.EXACT);
@@ -181,8 +222,9 @@ final class Widening {
         .forEach(
             group -> {
               Trial trial = new Trial(group, sharing);
-              double noise = worst(Simulation.noise(unrounded, simulation.run(samples, trial)));
-              LOG.debug("{} like {} leave {} dB", group.size(), group.get(0), decibels(noise));
+              double noise = measure.worst(unrounded, simulation.run(samples, trial));
+              LOG.debug(
+                  "{} like {} leave {} dB", group.size(), group.get(0), Difference.decibels(noise));
               double total = trial.local.values().stream().mapToDouble(x -> x).sum();
               trial.local.forEach((node, local) -> harm.put(node, noise * local / total));
             });
@@ -245,9 +287,7 @@ final class Widening {
     private Tensor round(Node node, Tensor values, TensorType type) {
       Tensor rounded = RoundingStep.rounded(values, Clamp.NONE, type);
       local.merge(
-          node,
-          Simulation.noise(List.of(List.of(values)), List.of(List.of(rounded)))[0],
-          Double::sum);
+          node, Math.min(new Difference().add(values, rounded).noise(), Losses.MOST), Double::sum);
       return rounded;
     }
   }
@@ -262,18 +302,10 @@ final class Widening {
         op instanceof Normalize || op instanceof Exponentials || op instanceof Softmax
             ? 8
             : op instanceof Pointwise ? 1 : 0.25;
-    return 1 + Simulation.products(node) / 256.0 + each * node.input(0).shape().size();
+    return 1 + Workload.products(node) / 256.0 + each * node.input(0).shape().size();
   }
 
-  private static double worst(double[] noise) {
-    return Arrays.stream(noise).max().orElse(0);
-  }
-
-  static double decibels(double noise) {
-    return -10 * Math.log10(noise);
-  }
-
-  private static double share(double decibels) {
+  static double share(double decibels) {
     return Math.pow(10, -decibels / 10);
   }
 }

@@ -44,18 +44,19 @@ final class Widths {
                     graphs, node -> settings.isWide(node) == Ports.isPort(node.origin())));
   }
 
-  /** The annotations if these layers are wide, besides those that the user has made so. */
-  Map<Node, Annotation> mix(Set<Node> chosen) {
+  /** The annotations for a choice, besides what the user has set. */
+  Map<Node, Annotation> mix(Choice choice) {
     Map<Node, Annotation> mixed = new LinkedHashMap<>(usual);
+    mixed.keySet().removeAll(choice.floats());
     for (Graph graph : graphs) {
       Set<Node> readWide = new HashSet<>();
       Set<Node> readAsFloats = new HashSet<>(graph.results());
       for (Node node : Lists.reverse(graph.nodes())) {
-        if (!usual.containsKey(node)) {
+        if (!mixed.containsKey(node)) {
           readAsFloats.addAll(node.inputs());
           continue;
         }
-        boolean wide = chosen.contains(node) || settings.isWide(node);
+        boolean wide = choice.wide().contains(node) || settings.isWide(node);
         boolean passesCodes = passesCodes(node);
         // A table from one width to the other would be a table and a rescale.
         boolean keepsWidth = passesCodes || node.op() instanceof Pointwise;
@@ -72,11 +73,12 @@ final class Widths {
     return mixed;
   }
 
-  /** The names of the ports that take 16 bits only because these layers are wide. */
-  List<String> widenedPorts(Set<Node> chosen) {
-    return chosen.isEmpty()
+  /** The names of the ports that take 16 bits only because of a choice. */
+  List<String> widenedPorts(Choice choice) {
+    return choice.wide().isEmpty()
         ? List.of()
-        : List.copyOf(Sets.difference(widePorts(mix(chosen)), widePorts(mix(Set.of()))));
+        : List.copyOf(
+            Sets.difference(widePorts(mix(choice)), widePorts(mix(choice.widening(Set.of())))));
   }
 
   private Set<String> widePorts(Map<Node, Annotation> annotations) {

@@ -11,6 +11,7 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Difference;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Target;
 import java.util.ArrayList;
@@ -65,10 +66,11 @@ final class Trials {
   }
 
   static double sqnr(Graph floats, Graph quantized, List<List<Tensor>> samples) {
-    return Widening.decibels(
-        Simulation.noise(
-            Lists.transform(samples, floats::evaluate),
-            Lists.transform(samples, quantized::evaluate))[0]);
+    return Difference.decibels(
+        new Losses(floats)
+            .each(
+                Lists.transform(samples, floats::evaluate),
+                Lists.transform(samples, quantized::evaluate))[0]);
   }
 
   static Node layer(Graph graph, String path) {

@@ -1,4 +1,4 @@
-package dev.tosail.internal.compiler;
+package dev.tosail.ops;
 
 import dev.tosail.ir.Tensor;
 

@@ -1,0 +1,55 @@
+package dev.tosail.compiler;
+
+import dev.tosail.internal.core.Pipeline;
+import dev.tosail.ir.Origin;
+import dev.tosail.spi.Option;
+import dev.tosail.spi.Pass;
+import dev.tosail.spi.TosailException;
+import java.util.Comparator;
+import java.util.Optional;
+
+/**
+ * Refuses a program that the repairs have left useless, unless the user has chosen its precision.
+ */
+final class UselessOutputs {
+  private static final Option<Double> MIN_SQNR = Option.number("min-sqnr", 0);
+
+  private UselessOutputs() {}
+
+  static void refuse(Evaluation evaluation, CompileOptions options, Pipeline pipeline) {
+    Optional<OutputAccuracy> useless =
+        evaluation.outputs().stream().filter(OutputAccuracy::isUseless).findFirst();
+    if (useless.isEmpty() || !pipeline.target().has("mixed") || hasOwnGoal(pipeline)) {
+      return;
+    }
+    OutputAccuracy output = useless.get();
+    Optional<Origin> layer =
+        evaluation.layers().stream()
+            .min(Comparator.comparingDouble(LayerAccuracy::ownSqnr))
+            .map(LayerAccuracy::origin);
+    throw new TosailException(
+        Origin.named(output.name()),
+        "this output would be useless: "
+            + output
+            + " against float, on "
+            + evaluation.samples()
+            + " calibration samples"
+            + layer.map(worst -> ". The layer that loses most is " + worst).orElse(""),
+        remedy(options) + ". To have the program all the same, pass --precision a16w8 or int8");
+  }
+
+  private static String remedy(CompileOptions options) {
+    if (options.npuOnly()) {
+      return "Leave out --require-npu, so that a few cheap layers may stay in float";
+    }
+    return options.io() == CompileOptions.Io.QUANTIZED
+        ? "Use --io float, or give values in different units ports of their own"
+        : "Give layers the precision float in layer-settings. tosail evaluate shows which lose most";
+  }
+
+  private static boolean hasOwnGoal(Pipeline pipeline) {
+    return pipeline.plugins(Pass.class).stream()
+        .filter(pass -> pass.id().equals("quantize"))
+        .anyMatch(pass -> pass.call((unused, context) -> context.option(MIN_SQNR) != 0));
+  }
+}

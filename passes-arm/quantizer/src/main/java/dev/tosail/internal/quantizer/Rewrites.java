@@ -1,0 +1,81 @@
+package dev.tosail.internal.quantizer;
+
+import com.google.common.primitives.Doubles;
+import com.google.common.primitives.Floats;
+import dev.tosail.ir.Builder;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Shape;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Binary;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Movement;
+import dev.tosail.ops.OutputParts;
+import dev.tosail.spi.PassContext;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Changes to the float graph that keep its outputs, and let ranges hold its values.
+ *
+ * @param fillers the number that takes the place of each: see {@link Fillers}
+ * @param separatesUnits whether a last layer whose channels differ widely gives them all in one
+ *     unit. Their factors and biases follow as layers of their own, which can then stay in float
+ */
+record Rewrites(Map<Float, Float> fillers, boolean separatesUnits) {
+  /** Up to this ratio, 16 bits serve the smallest channel beside the largest. */
+  private static final double WIDEST_SPREAD = 128;
+
+  Graph apply(Graph graph, PassContext context) {
+    Set<Node> spread = separatesUnits ? spreadLayers(graph) : Set.of();
+    if (fillers.isEmpty() && spread.isEmpty()) {
+      return graph;
+    }
+    return context.rebuild(
+        graph,
+        (original, node, b) ->
+            spread.contains(original) ? inOneUnit(node, b) : Fillers.shrink(node, fillers, b));
+  }
+
+  /** The layers whose results are only moved on their way to an output. */
+  private static Set<Node> spreadLayers(Graph graph) {
+    Set<Node> last = new HashSet<>();
+    graph.outputs().forEach(port -> last.add(port.node()));
+    for (int i = graph.nodes().size() - 1; i >= 0; i--) {
+      Node node = graph.nodes().get(i);
+      if (node.op() instanceof Movement && last.contains(node)) {
+        last.addAll(node.inputs());
+      }
+    }
+    last.removeIf(
+        node ->
+            OutputParts.units(node)
+                .filter(units -> Doubles.max(units) > WIDEST_SPREAD * Doubles.min(units))
+                .isEmpty());
+    return last;
+  }
+
+  private static Node inOneUnit(Node layer, Builder b) {
+    Tensor weights = layer.input(1).constant().orElseThrow();
+    Tensor bias = layer.input(2).constant().orElseThrow();
+    float[] norms =
+        Floats.toArray(
+            Arrays.stream(OutputParts.rowNorms(weights)).mapToObj(x -> (float) x).toList());
+    float[] values = weights.floats();
+    for (int i = 0, length = values.length / norms.length; i < values.length; i++) {
+      values[i] = values[i] == 0 ? 0 : values[i] / norms[i / length];
+    }
+    Shape channels = OutputParts.channels(layer);
+    Node plain =
+        b.add(
+            layer.op(),
+            layer.input(0),
+            b.constant(Tensor.ofFloats(weights.type(), values)),
+            b.constant(Tensor.filled(bias.type(), 0)));
+    Node factors = b.constant(Tensor.ofFloats(bias.type(), norms).reshape(channels));
+    Node scaled = Formulas.binary(b, Binary.MULTIPLY, plain, factors);
+    return Formulas.binary(b, Binary.ADD, scaled, b.constant(bias.reshape(channels)));
+  }
+}
