@@ -106,7 +106,7 @@ class CalibrationDataTest {
             (sample, i) -> sample == 5 && i > 3 ? -1e9 : 0,
             (sample, i) -> sample % 8 == 0 && i > 3 ? -1e9 : noise(),
             (sample, i) -> sample == 5 && i > 3 ? Double.NEGATIVE_INFINITY : noise(),
-            (sample, i) -> noise() / noise(),
+            (sample, i) -> Math.tan(Math.PI * random.nextDouble()),
             (sample, i) -> Math.exp(3 * noise()),
             (sample, i) -> Math.pow(2, sample) * noise(),
             (sample, i) -> (sample < 56 ? 1e-3 : 1) * noise(),
