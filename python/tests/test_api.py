@@ -64,6 +64,25 @@ class ApiTest(unittest.TestCase):
             io="quantized",
         )
         self.assertEqual(clean.path.read_bytes(), program.path.read_bytes())
+        self.assertEqual(program.report_path, self.folder / "report.html")
+        self.assertEqual(clean.report_path, self.folder / "model.report.html")
+
+    def test_a_name_that_is_a_path_replaces_no_model(self) -> None:
+        mine = self.folder / "mine.pt2"
+        mine.write_text("mine")
+        with self.assertRaisesRegex(tosail.TosailError, "^name: .* is a path"):
+            tosail.compile(self.model, self.images[:1], target=TOSA, name=str(self.folder / "mine"))
+        self.assertEqual(mine.read_text(), "mine")
+
+    def test_a_path_called_example_is_no_word(self) -> None:
+        self.addCleanup(os.chdir, Path.cwd())
+        os.chdir(self.folder)
+        Path("example").mkdir()
+        np.save("example/x.npy", 100 * self.images.numpy())
+        program = tosail.compile(
+            self.model, self.images[:1], calibration=Path("example"), target=TOSA, io="quantized"
+        )
+        self.assertGreater(program.report["inputs"][0]["scale"], 1)
 
     def test_dictionaries_go_by_name_and_a_notebook_gets_the_page(self) -> None:
         a, b = torch.rand(1, 4), 100 * torch.rand(1, 4)

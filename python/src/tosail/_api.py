@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import os
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _command
-from ._errors import TosailWarning
+from ._errors import TosailError, TosailWarning
 from ._files import Model, PathLike, Samples, save_model, save_samples
 from ._results import Placement, Program, placement_from, program_from
 
@@ -45,6 +46,8 @@ def compile(
     Warns:
         TosailWarning: for each warning, and each layer on the CPU.
     """
+    if Path(f"{name}.pt2").name != f"{name}.pt2":
+        raise TosailError(f"name: '{name}' is a path. Pass a plain name, and the folder as output.")
     options |= {"target": target, "output": output}
     data = {"calibration": calibration, "test": test}
     program = program_from(
@@ -92,6 +95,11 @@ def _flags(options: Mapping[str, Option]) -> Iterator[str]:
         if given is True:
             yield flag
         elif given is not None and given is not False:
-            yield from (
-                f"{flag}={value}" for value in (given if isinstance(given, list) else [given])
-            )
+            for value in given if isinstance(given, list) else [given]:
+                yield f"{flag}={_path(value) if isinstance(value, os.PathLike) else value}"
+
+
+def _path(path: os.PathLike[str]) -> str:
+    """A path as text that the command does not take for the word `example`."""
+    text = os.fspath(path)
+    return os.path.join(os.curdir, text) if text == "example" else text

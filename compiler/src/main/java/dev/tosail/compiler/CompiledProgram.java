@@ -1,7 +1,8 @@
 package dev.tosail.compiler;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.base.Suppliers;
-import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.CompiledRegion;
@@ -12,6 +13,7 @@ import dev.tosail.internal.compiler.ProgramFiles;
 import dev.tosail.internal.compiler.RuntimeKernels;
 import dev.tosail.internal.compiler.SavedProgram;
 import dev.tosail.internal.compiler.firmware.FirmwareFiles;
+import dev.tosail.internal.compiler.output.OutputFolder;
 import dev.tosail.internal.compiler.report.JsonObject;
 import dev.tosail.internal.compiler.report.Page;
 import dev.tosail.internal.pte.Program;
@@ -19,7 +21,6 @@ import dev.tosail.ir.Origin;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.RuntimeVersion;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -32,8 +33,6 @@ import java.util.stream.Collectors;
 
 /** A program for the ExecuTorch runtime, which has passed its checks, and its figures. */
 public final class CompiledProgram {
-  private static final String REPORT = "report";
-
   private final String stem;
   private final Program program;
   private final Compiled compiled;
@@ -45,7 +44,7 @@ public final class CompiledProgram {
   private final Map<String, Duration> timings;
   private final boolean firmwareFiles;
   private final Report report;
-  private final Supplier<String> json;
+  private final Supplier<JsonObject> json;
 
   CompiledProgram(
       Path model,
@@ -55,14 +54,14 @@ public final class CompiledProgram {
       Backend backend,
       Evaluation evaluation,
       Journal journal) {
-    this.stem = String.valueOf(model.getFileName()).replaceFirst("(?<=.)\\.[^.]*$", "");
+    this.stem = ProgramFiles.stem(model);
     this.program = program;
     this.compiled = compiled;
     this.backend = backend;
     this.timings = journal.timings();
     this.firmwareFiles = options.firmwareFiles();
     this.report = new Report(model, options, compiled.lowered().partitioned());
-    this.json = Suppliers.memoize(() -> report.ofCompile(this, compiled, fileNames()));
+    this.json = Suppliers.memoize(() -> report.ofCompile(this, compiled));
     this.regions = compiled.regions();
     this.needs = DeviceNeeds.of(compiled);
     this.evaluation = evaluation;
@@ -89,36 +88,64 @@ public final class CompiledProgram {
    * Writes {@code NAME.pte}, named after the model, and {@code NAME.0.tosa} and so on for the
    * delegates, each with a {@code NAME.0.origins.json} if that was asked for. {@code NAME.ir} ties
    * them together for {@link Tosail#run}. With them go {@code report.json}, {@code report.html}
-   * and, if asked for, the firmware files. The files of an earlier compile of that name are
-   * replaced, and only once the new ones are complete.
+   * and, if asked for, the firmware files. Where another program has that report, they are {@code
+   * NAME.report.json} and {@code NAME.report.html}. The files of an earlier compile of that name
+   * are replaced, and only once the new ones are complete.
    *
    * @return the path of the program
+   * @throws dev.tosail.spi.TosailException if any other file is in the way. Nothing is written then
    */
   public Path writeTo(Path folder) {
-    Map<String, String> texts = new LinkedHashMap<>();
-    SavedProgram.print(compiled).ifPresent(text -> texts.put(stem + SavedProgram.SUFFIX, text));
-    texts.put(REPORT + ".json", reportJson());
-    texts.put(REPORT + ".html", Page.of(reportJson()));
-    Map<String, byte[]> files =
-        new LinkedHashMap<>(
-            Maps.transformValues(texts, text -> text.getBytes(StandardCharsets.UTF_8)));
+    Map<String, byte[]> files = new LinkedHashMap<>();
+    SavedProgram.print(compiled)
+        .ifPresent(text -> files.put(stem + SavedProgram.SUFFIX, text.getBytes(UTF_8)));
     if (firmwareFiles) {
       files.putAll(new FirmwareFiles(stem, program, compiled, backend).contents());
     }
-    ProgramFiles.write(folder, stem, program, regions, files);
-    return folder.resolve(stem + ".pte");
+    // Making the report may run the model, for which the folder need not be locked.
+    JsonObject figures = json.get();
+    return ProgramFiles.write(
+        folder,
+        stem,
+        program,
+        regions,
+        ownership -> {
+          String name = ProgramFiles.reportStem(ownership, stem);
+          String text = withFileNames(figures, name);
+          files.put(name + ".json", text.getBytes(UTF_8));
+          files.put(name + ".html", Page.of(text).getBytes(UTF_8));
+          return files;
+        });
   }
 
-  private JsonObject fileNames() {
-    return new JsonObject()
-        .put("program", stem + ".pte")
-        .put("page", REPORT + ".html")
-        .put("firmware", firmwareFiles ? FirmwareFiles.names(stem) : List.of());
+  private String withFileNames(JsonObject figures, String reportStem) {
+    return figures
+        .with(
+            "files",
+            new JsonObject()
+                .put("program", stem + ProgramFiles.PTE)
+                .put("page", reportStem + ".html")
+                .put("firmware", firmwareFiles ? FirmwareFiles.names(stem) : List.of()))
+        .text();
   }
 
   /** The contents of {@code report.json}. */
   public String reportJson() {
-    return json.get();
+    return withFileNames(json.get(), ProgramFiles.REPORT);
+  }
+
+  /** The report's JSON as {@link #writeTo} writes it there, with the name of its page. */
+  public String reportJson(Path folder) {
+    return withFileNames(json.get(), reportStem(folder));
+  }
+
+  /** Where {@link #writeTo} puts the report's page in a folder. */
+  public Path reportPage(Path folder) {
+    return folder.resolve(reportStem(folder) + ".html");
+  }
+
+  private String reportStem(Path folder) {
+    return OutputFolder.ask(folder, ownership -> ProgramFiles.reportStem(ownership, stem));
   }
 
   /** Where the layers run. */

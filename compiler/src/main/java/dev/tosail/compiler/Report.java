@@ -50,7 +50,8 @@ final class Report {
         .text();
   }
 
-  String ofCompile(CompiledProgram program, Compiled compiled, JsonObject files) {
+  /** Its field {@code files} is empty, since the names depend on the folder. */
+  JsonObject ofCompile(CompiledProgram program, Compiled compiled) {
     Graph graph = compiled.graph();
     Graph imported = compiled.lowered().partitioned().whole().imported();
     boolean measured =
@@ -60,7 +61,7 @@ final class Report {
                     .sum()
                 <= MOST_ELEMENTS_TO_MEASURE_UNASKED;
     return start(program.diagnostics())
-        .put("files", files)
+        .put("files", new JsonObject())
         .put("cycles", program.cycles().stream().boxed().findFirst())
         .put("ram_bytes", program.ramBytes())
         .put("planned_bytes", program.plannedBytes())
@@ -82,8 +83,7 @@ final class Report {
         .put(
             "layers",
             layers(program.layerCosts(), measured ? program.evaluation().layers() : List.of()))
-        .put("steps", Steps.of(compiled, program.timings()))
-        .text();
+        .put("steps", Steps.of(compiled, program.timings()));
   }
 
   private JsonObject start(List<Diagnostic> diagnostics) {

@@ -3,7 +3,10 @@ package dev.tosail.compiler;
 import dev.tosail.internal.compiler.Inspection;
 import dev.tosail.internal.compiler.OperatorListing;
 import dev.tosail.internal.compiler.Pipelines;
+import dev.tosail.internal.compiler.ProgramFiles;
+import dev.tosail.internal.compiler.SavedCalibration;
 import dev.tosail.internal.compiler.WarmUp;
+import dev.tosail.internal.compiler.output.OutputFile;
 import dev.tosail.internal.compiler.run.HostRun;
 import dev.tosail.internal.compiler.run.Programs;
 import dev.tosail.internal.core.ExternalTools;
@@ -12,6 +15,7 @@ import dev.tosail.internal.core.PluginRegistry;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.Extension;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Target;
@@ -23,6 +27,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * The compiler, with its plugins loaded. One instance serves many compiles and threads. Every
@@ -78,10 +83,48 @@ public final class Tosail {
 
   /**
    * Compiles a model that {@code torch.export.save} wrote. Nothing is written until {@link
-   * CompiledProgram#writeTo}, apart from dumps.
+   * CompiledProgram#writeTo}, apart from dumps and a saved calibration.
    */
   public CompiledProgram compile(Path model, CompileOptions options) {
-    return new ArchiveCompilation(registry, pipeline(options), options).run(model);
+    Pipeline pipeline = pipeline(options);
+    ArchiveCompilation compilation = compilation(model, pipeline, options);
+    Tools tools = new ExternalTools(options.listener()::notice);
+    String backend = registry.backendFor(options.target()).id();
+    for (Extension<Backend> enabled : pipeline.plugins(Backend.class)) {
+      if (enabled.id().equals(backend)) {
+        enabled.call(
+            (plugin, context) -> {
+              plugin.checkOptions(context, tools);
+              return true;
+            });
+      }
+    }
+    return compilation.run(model);
+  }
+
+  /**
+   * Fails at once if {@link CompiledProgram#writeTo} would fail after such a compile, because the
+   * folder is read-only or a file is in the way.
+   */
+  public void checkOutput(Path model, CompileOptions options, Path folder) {
+    ProgramFiles.check(
+        folder,
+        ProgramFiles.stem(model),
+        options.firmwareFiles(),
+        options.tosaDebug() == CompileOptions.TosaDebug.JSON,
+        // Resolving a pipeline takes time, and few compiles save a calibration.
+        options.quantizerOptions().isEmpty() && options.pipeline().isEmpty()
+            ? Optional.empty()
+            : SavedCalibration.of(pipeline(options)));
+  }
+
+  private ArchiveCompilation compilation(Path model, Pipeline pipeline, CompileOptions options) {
+    SavedCalibration.check(
+        pipeline,
+        Stream.of(Optional.of(model), options.calibration(), options.test(), options.pipeline())
+            .flatMap(Optional::stream)
+            .toList());
+    return new ArchiveCompilation(registry, pipeline, options);
   }
 
   /**
@@ -91,7 +134,7 @@ public final class Tosail {
    * @param reports hears the passes' notes and warnings
    */
   public Evaluation evaluate(Path model, CompileOptions options, Consumer<Diagnostic> reports) {
-    return new ArchiveCompilation(registry, pipeline(options), options).evaluate(model, reports);
+    return compilation(model, pipeline(options), options).evaluate(model, reports);
   }
 
   /**
@@ -101,17 +144,19 @@ public final class Tosail {
    *
    * @param inputs samples in the form of calibration data, which run in order
    * @param photos how the inputs are normalized, if they are photos
-   * @param outputs an {@code .npz} file to write
+   * @param outputs an {@code .npz} file to write. It replaces only an earlier run's, and no input
    * @return the type of each array that was written, by name
    */
   public Map<String, TensorType> run(
       Path program, Path inputs, Optional<Normalization> photos, Path outputs) {
+    OutputFile output = HostRun.output(outputs);
+    output.check(List.of(program, inputs));
     return HostRun.run(
         new Programs(registry.all(Backend.class))
             .open(program, registry.all(OperatorLibrary.class)),
         inputs,
         photos,
-        outputs);
+        output);
   }
 
   /**
@@ -132,7 +177,7 @@ public final class Tosail {
               .withQuantizerOption("equalize", "false")
               .withQuantizerOption("weight-rounding", "nearest");
     }
-    return new ArchiveCompilation(registry, pipeline(quick), options).check(model);
+    return compilation(model, pipeline(quick), options).check(model);
   }
 
   /** The release, such as {@code 0.1.0}. */

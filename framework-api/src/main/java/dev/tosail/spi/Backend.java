@@ -20,6 +20,12 @@ public interface Backend extends Plugin {
    */
   Outcome compile(byte[] tosa, Graph region, PluginContext context, Tools tools);
 
+  /**
+   * Throws a {@link TosailException} for options with which no region would compile. It is called
+   * before the model is read, so that the mistake costs no calibration.
+   */
+  default void checkOptions(PluginContext context, Tools tools) {}
+
   /** The outside programs that it runs, for {@code tosail doctor} and {@code tosail setup}. */
   default List<Tools.Tool> tools() {
     return List.of();

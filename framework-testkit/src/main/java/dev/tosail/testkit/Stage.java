@@ -3,8 +3,8 @@ package dev.tosail.testkit;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
 
-import dev.tosail.internal.compiler.OutputFolder;
 import dev.tosail.internal.testkit.Corstone;
+import dev.tosail.internal.testkit.Drawing;
 import dev.tosail.internal.testkit.EmulationLayer;
 import dev.tosail.internal.testkit.Workbench;
 import dev.tosail.spi.Diagnostic;
@@ -212,7 +212,7 @@ public final class Stage<A> {
         "draw",
         file,
         (where, artifact) ->
-            OutputFolder.write(where, artifact.svg().getBytes(StandardCharsets.UTF_8)));
+            Drawing.output(where).write(artifact.svg().getBytes(StandardCharsets.UTF_8)));
   }
 
   /**

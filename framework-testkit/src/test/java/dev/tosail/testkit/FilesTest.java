@@ -12,6 +12,7 @@ import static dev.tosail.testkit.Stage.distributionWithTypes;
 import static dev.tosail.testkit.Stage.draw;
 import static dev.tosail.testkit.Stage.dump;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
@@ -43,7 +44,7 @@ class FilesTest {
   void aDumpParsesBackAndHasTheProgramOnceThereIsOne() throws IOException {
     TestPipeline pipeline = TestPipeline.tosaInt(SMALL).addAfter(QUANTIZE, dump(folder));
     Artifact quantized = pipeline.runThrough(dump(folder));
-    assertThat(folder.toFile().list()).containsExactly("quantize.ir");
+    assertThat(folder.toFile().list()).containsExactlyInAnyOrder(".tosail-manifest", "quantize.ir");
     assertThat(
             TestPipeline.of(Model.parse(Files.readString(folder.resolve("quantize.ir"))), IMPORT)
                 .run()
@@ -55,6 +56,27 @@ class FilesTest {
     assertThat(folder.resolve("serialize.pte"))
         .hasBinaryContent(serialized.program().orElseThrow());
     assertThat(folder.resolve("serialize.0.tosa")).hasBinaryContent(serialized.tosa().get(0));
+  }
+
+  @Test
+  void replacesItsOwnFilesAndNoOthers() throws IOException {
+    Path picture = folder.resolve("graph.svg");
+    Path saved = folder.resolve("saved");
+    Runnable pipeline =
+        () ->
+            TestPipeline.of(SMALL, IMPORT, PREPARE, QUANTIZE, dump(folder), draw(picture))
+                .configure("quantize", "save-calibration", saved)
+                .keepFilesIn(folder)
+                .run();
+    pipeline.run();
+    for (Path file :
+        List.of(picture, saved, folder.resolve("quantize.ir"), folder.resolve("1-import.ir"))) {
+      pipeline.run();
+      Files.writeString(file, "mine");
+      assertThatThrownBy(pipeline::run).hasMessageContaining(file + ": it ");
+      assertThat(file).hasContent("mine");
+      Files.delete(file);
+    }
   }
 
   @Test
@@ -110,6 +132,7 @@ class FilesTest {
         .contains("\"tosa\":\"TABLE\"", "\"operator\":\"aten.sigmoid.default\"");
     assertThat(folder.toFile().list())
         .containsExactlyInAnyOrder(
+            ".tosail-manifest",
             "1-import.ir",
             "2-prepare.ir",
             "3-quantize.ir",

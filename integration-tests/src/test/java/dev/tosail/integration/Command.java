@@ -67,6 +67,10 @@ final class Command {
     return jar;
   }
 
+  static List<String> dumpsIn(Path folder) throws IOException {
+    return filesIn(folder).stream().filter(name -> !name.equals(".tosail-manifest")).toList();
+  }
+
   static List<String> filesIn(Path folder) throws IOException {
     try (Stream<Path> files = Files.list(folder)) {
       return files.map(file -> file.getFileName().toString()).sorted().toList();

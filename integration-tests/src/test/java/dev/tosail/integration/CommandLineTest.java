@@ -90,7 +90,7 @@ class CommandLineTest {
   @Test
   void dumpsParseBack() throws IOException {
     Command.compile("cnn", TOSA, folder, "--dump-after", "all");
-    List<String> dumps = Command.filesIn(folder.resolve("ir"));
+    List<String> dumps = Command.dumpsIn(folder.resolve("ir"));
     assertThat(dumps).hasSizeGreaterThan(10);
     List<OperatorLibrary> libraries =
         PluginRegistry.load(getClass().getClassLoader(), List.of()).all(OperatorLibrary.class);
@@ -99,7 +99,7 @@ class CommandLineTest {
       assertThat(IrText.print(IrText.parse(dump, text, libraries))).isEqualTo(text);
     }
     Command.compile("cnn", TOSA, folder, "--dump-after", "quantize");
-    assertThat(Command.filesIn(folder.resolve("ir")))
+    assertThat(Command.dumpsIn(folder.resolve("ir")))
         .singleElement()
         .asString()
         .endsWith("-quantize.ir");
@@ -189,6 +189,14 @@ class CommandLineTest {
     assertFails(compile.apply("1..0"), 2, "--normalize", "a rising range");
     assertFails(
         Command.compile("cnn", TOSA, folder, "--normalize", "imagenet"), 1, "applies to photos");
+  }
+
+  @Test
+  void namesAWrongSectionBeforeTheModelIsRead() {
+    assertFails(
+        Command.compile("absent", "ethos-u55-128", folder, "--memory-mode", "Sram"),
+        1,
+        "no section [Memory_Mode.Sram]");
   }
 
   @Test

@@ -125,13 +125,22 @@ class CompileTest {
 
   @Test
   void anEarlierCompilesFilesAreReplacedAndOthersKept() throws IOException {
-    for (String name : List.of("model.0.tosa", "model.1.tosa", "other.1.tosa")) {
-      Files.writeString(folder.resolve(name), "old");
-    }
+    Files.writeString(folder.resolve("other.1.tosa"), "old");
+    compile("cnn", CompileOptions.forTarget(TOSA).withTosaDebug(CompileOptions.TosaDebug.JSON))
+        .writeTo(folder);
+    byte[] earlier = Files.readAllBytes(folder.resolve("model.0.tosa"));
     compile("argmax", CompileOptions.forTarget(TOSA)).writeTo(folder);
     assertThat(Command.filesIn(folder))
         .containsExactly(
-            "model.0.tosa", "model.ir", "model.pte", "other.1.tosa", "report.html", "report.json");
-    assertThat(Files.size(folder.resolve("model.0.tosa"))).isGreaterThan(1000);
+            ".tosail-manifest",
+            "model.0.tosa",
+            "model.ir",
+            "model.pte",
+            "other.1.tosa",
+            "report.html",
+            "report.json");
+    assertThat(Files.size(folder.resolve("model.0.tosa")))
+        .isGreaterThan(1000)
+        .isNotEqualTo(earlier.length);
   }
 }

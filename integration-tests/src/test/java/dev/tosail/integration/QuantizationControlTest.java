@@ -65,7 +65,7 @@ class QuantizationControlTest {
   private Map<String, Node> layers(CompileOptions options) throws IOException {
     Path dumps = folder.resolve("ir");
     TOSAIL.compile(MODEL, options.withDumps(Set.of("fold-quantization"), dumps));
-    String text = Files.readString(dumps.resolve(Command.filesIn(dumps).get(0)));
+    String text = Files.readString(dumps.resolve(Command.dumpsIn(dumps).get(0)));
     return Snippet.of(text.replaceFirst(".*", "")).graph().nodes().stream()
         .filter(node -> node.op() instanceof Weighted)
         .collect(toMap(node -> node.origin().layer(), node -> node));

@@ -3,9 +3,7 @@ package dev.tosail.internal.cli;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.CompiledProgram;
 import dev.tosail.compiler.Tosail;
-import dev.tosail.spi.TosailException;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -118,7 +116,7 @@ final class CompileCommand extends Subcommand {
     if (!dumpAfter.isEmpty()) {
       options = options.withDumps(dumpAfter, output.resolve("ir"));
     }
-    requireWritableOutput();
+    tosail.checkOutput(model.file, options, output);
     CompiledProgram program;
     try (Progress progress = verdict.progress(err)) {
       program = tosail.compile(model.file, options.withListener(progress));
@@ -129,21 +127,9 @@ final class CompileCommand extends Subcommand {
     }
     Path written = program.writeTo(output);
     if (verdict.json) {
-      out.print(program.reportJson());
+      out.print(program.reportJson(output));
     } else if (verdict.printsSummary()) {
       summarize(program, written, out);
-    }
-  }
-
-  /** A compile may take minutes, which are not to be lost at their end. */
-  private void requireWritableOutput() {
-    Path existing = output.toAbsolutePath();
-    while (existing != null && !Files.exists(existing)) {
-      existing = existing.getParent();
-    }
-    if (existing != null && Files.isDirectory(existing) && !Files.isWritable(existing)) {
-      throw new TosailException(
-          output, "cannot write there: " + existing + " is read-only", "Name a writable folder");
     }
   }
 
@@ -151,7 +137,7 @@ final class CompileCommand extends Subcommand {
     if (timings) {
       Summary.printTimings(program.timings(), out);
     }
-    Summary.print(program, written, out);
+    Summary.print(program, written, program.reportPage(output), out);
     if (test != null) {
       AccuracyTables.print(program.evaluation(), /* allLayers= */ false, out);
     }

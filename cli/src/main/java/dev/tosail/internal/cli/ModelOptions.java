@@ -5,6 +5,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.base.Splitter;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.ir.Shape;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,17 +20,19 @@ import picocli.CommandLine.Parameters;
 
 /** The model, and what is known of its inputs. */
 final class ModelOptions {
+  private static final String EXAMPLE = "example";
   private static final Pattern SHAPE = Pattern.compile("([^=]+)=([1-9]\\d*(?:x[1-9]\\d*)*)");
 
   @Parameters(paramLabel = "MODEL.pt2", description = "A model that torch.export.save wrote.")
   Path file = Path.of("");
 
+  /** It is text, since a path would drop the slash that tells the folder example/ from the word. */
   @Option(
       names = "--calibration",
       paramLabel = "DATA",
       description =
           "Typical inputs: an .npz, .npy or .pt file, a folder of those, or of photos. The word example takes the archive's own example.")
-  @Nullable Path calibration;
+  @Nullable String calibration;
 
   @Mixin PhotoOptions photos = new PhotoOptions();
   @Mixin AccuracyOptions accuracy = new AccuracyOptions();
@@ -47,10 +51,7 @@ final class ModelOptions {
             command.spec.commandLine(),
             "--load-calibration takes the place of --calibration, so give only one");
       }
-      options =
-          calibration.equals(Path.of("example"))
-              ? options.withCalibrationOnExample()
-              : options.withCalibration(calibration);
+      options = withCalibration(options, calibration, command);
     }
     if (photos.normalization != null) {
       options = options.withNormalization(photos.normalization);
@@ -59,6 +60,28 @@ final class ModelOptions {
       options = withShape(options, shape, command);
     }
     return options;
+  }
+
+  private static CompileOptions withCalibration(
+      CompileOptions options, String given, Subcommand command) {
+    if (given.equals(EXAMPLE)) {
+      if (Files.exists(Path.of(EXAMPLE))) {
+        command
+            .spec
+            .commandLine()
+            .getErr()
+            .println(
+                Label.WARNING.before(
+                    "--calibration example: this word takes the archive's own example, and not the file or folder of that name. For that, pass --calibration ./example."));
+      }
+      return options.withCalibrationOnExample();
+    }
+    try {
+      return options.withCalibration(Path.of(given));
+    } catch (InvalidPathException e) {
+      throw new ParameterException(
+          command.spec.commandLine(), "--calibration must be a path: " + e.getMessage(), e);
+    }
   }
 
   private static CompileOptions withShape(

@@ -33,7 +33,7 @@ final class Summary {
     timings.forEach((step, took) -> out.printf(Locale.ROOT, "%8d ms  %s%n", took.toMillis(), step));
   }
 
-  static void print(CompiledProgram program, Path file, PrintWriter out) {
+  static void print(CompiledProgram program, Path file, Path report, PrintWriter out) {
     out.println("Wrote " + file);
     row(out, "delegates", Integer.toString(program.delegates()));
     List<String> kernels = program.cpuOperators();
@@ -74,7 +74,7 @@ final class Summary {
             + " (against float, on "
             + AccuracyTables.samples(program.evaluation())
             + ")");
-    row(out, "report", file.resolveSibling("report.html").toString());
+    row(out, "report", report.toString());
   }
 
   static String layers(int count) {

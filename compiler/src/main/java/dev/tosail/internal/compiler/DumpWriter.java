@@ -1,5 +1,8 @@
 package dev.tosail.internal.compiler;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.tosail.internal.compiler.output.OutputFolder;
 import dev.tosail.internal.core.IrText;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.ir.Graph;
@@ -13,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -43,17 +47,34 @@ public final class DumpWriter {
             id, "the pipeline has no such pass to dump after", NearMatches.remedy(id, known));
       }
     }
+    // The numbers are not known yet, so a file with any number counts.
+    Pattern dump =
+        Pattern.compile(
+            known.stream()
+                .filter(this::isWanted)
+                .map(Pattern::quote)
+                .collect(joining("|", "\\d{3,}-(", ")\\.ir")));
+    OutputFolder.check(
+        folder,
+        OutputFolder.DUMPS,
+        ownership -> ownership.present().stream().filter(dump.asMatchPredicate()).toList());
   }
 
   /** Call this after every pass, since the files are numbered by them. */
   public synchronized void write(String passId, Graph graph) {
     if (passesSeen++ == 0) {
-      OutputFolder.replace(folder, Map.of(), "\\d{3,}-.*\\.ir");
+      OutputFolder.replace(folder, OutputFolder.DUMPS, unused -> Map.of());
     }
-    if (passIds.contains(passId) || passIds.contains(EVERY_PASS)) {
+    if (isWanted(passId)) {
       String name = String.format(Locale.ROOT, "%03d-%s.ir", passesSeen, passId);
-      OutputFolder.replace(
-          folder, Map.of(name, IrText.print(graph).getBytes(StandardCharsets.UTF_8)), "");
+      OutputFolder.add(
+          folder,
+          OutputFolder.DUMPS,
+          Map.of(name, IrText.print(graph).getBytes(StandardCharsets.UTF_8)));
     }
+  }
+
+  private boolean isWanted(String passId) {
+    return passIds.contains(passId) || passIds.contains(EVERY_PASS);
   }
 }

@@ -14,20 +14,24 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
  * A vendor's description of a board, in Vela's {@code .ini} format. Vela passes over a key that it
- * does not know, and would plan for another board, so the sections in use are checked here.
+ * does not know, and would plan for another board, so the sections in use are checked here. It also
+ * reads the file twice, with parsers that disagree, so it gets a copy that has only one reading.
  */
 final class BoardFile {
   private static final String SYSTEM = "System_Config.";
   private static final String MEMORY = "Memory_Mode.";
   private static final String INHERIT = "inherit";
-  private static final String AREA = "(Sram|Dram|OnChipFlash|OffChipFlash)";
+  private static final List<String> AREAS = List.of("Sram", "Dram", "OnChipFlash", "OffChipFlash");
+  private static final String AREA = "(" + String.join("|", AREAS) + ")";
   private static final Pattern HEADER = Pattern.compile("\\[(.+)]");
   private static final Pattern ENTRY = Pattern.compile("([^=:]+?)\\s*[=:]\\s*(.*)");
   private static final String REAL = "(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?";
@@ -50,13 +54,12 @@ final class BoardFile {
   private record Entry(String place, String key, String value) {}
 
   private final Path path;
-  private final byte[] bytes;
   private final Map<String, List<Entry>> sections = new LinkedHashMap<>();
 
   private BoardFile(Path path, byte[] bytes) {
     this.path = path;
-    this.bytes = bytes;
-    List<String> lines = new String(bytes, StandardCharsets.UTF_8).lines().toList();
+    List<String> lines =
+        new String(bytes, StandardCharsets.UTF_8).replaceFirst("^\uFEFF", "").lines().toList();
     List<Entry> section = null;
     for (int i = 0; i < lines.size(); i++) {
       String line = lines.get(i).strip();
@@ -89,24 +92,29 @@ final class BoardFile {
     }
   }
 
-  byte[] bytes() {
-    return bytes;
-  }
-
   /** A name for a copy, which Vela accepts and which can stand in a list of flags. */
   String plainName() {
     return MoreFiles.getNameWithoutExtension(path).replaceAll("[^\\w-]", "_") + ".ini";
   }
 
   /**
-   * Checks the sections of a system configuration and a memory mode, and those that they inherit.
+   * The sections of a system configuration and a memory mode, checked, with what they inherit
+   * written out, and with each key as Vela spells it.
    */
-  void check(String systemConfig, String memoryMode) {
-    checkChain(SYSTEM, systemConfig, "--system-config");
-    checkChain(MEMORY, memoryMode, "--memory-mode");
+  byte[] cleanCopy(String systemConfig, String memoryMode) {
+    List<Entry> defaults = sections.getOrDefault("DEFAULT", List.of());
+    if (!defaults.isEmpty()) {
+      throw new TosailException(
+          defaults.get(0).place,
+          "Vela applies [DEFAULT] to only some of its steps",
+          "Move its keys into the sections that need them");
+    }
+    return (section(SYSTEM, systemConfig, "--system-config")
+            + section(MEMORY, memoryMode, "--memory-mode"))
+        .getBytes(StandardCharsets.UTF_8);
   }
 
-  private void checkChain(String kind, String name, String option) {
+  private String section(String kind, String name, String option) {
     if (!sections.containsKey(kind + name)) {
       List<String> names =
           sections.keySet().stream()
@@ -118,24 +126,47 @@ final class BoardFile {
           "it has no section [" + kind + name + "]",
           names.isEmpty() ? "Add one" : "Give " + option + " one of " + String.join(", ", names));
     }
+    Map<String, String> values = new TreeMap<>();
     Set<String> seen = new HashSet<>(List.of(kind + name));
-    Deque<Entry> pending = new ArrayDeque<>(sections.get(kind + name));
+    Deque<String> pending = new ArrayDeque<>(seen);
     while (!pending.isEmpty()) {
-      Entry entry = pending.pop();
-      if (!entry.key.equalsIgnoreCase(INHERIT)) {
-        checkEntry(kind, entry);
-      } else if (sections.containsKey(entry.value) && seen.add(entry.value)) {
-        pending.addAll(sections.get(entry.value));
-      } else {
-        throw new TosailException(
-            entry.place,
-            "["
-                + entry.value
-                + "] "
-                + (seen.contains(entry.value) ? "inherits itself" : "is no section of this file"),
-            "Inherit from another section, by its full name");
+      Set<String> keys = new HashSet<>();
+      for (Entry entry : sections.getOrDefault(pending.pop(), List.of())) {
+        String key = spelled(entry.key);
+        if (!keys.add(key)) {
+          throw new TosailException(
+              entry.place, "its section has " + key + " twice", "Take one of them out");
+        }
+        if (!key.equals(INHERIT)) {
+          checkEntry(kind, entry);
+          // A section overrides those that it inherits from, which come later.
+          values.putIfAbsent(key, entry.value);
+        } else if (sections.containsKey(entry.value) && seen.add(entry.value)) {
+          pending.add(entry.value);
+        } else {
+          throw new TosailException(
+              entry.place,
+              "["
+                  + entry.value
+                  + "] "
+                  + (seen.contains(entry.value) ? "inherits itself" : "is no section of this file"),
+              "Inherit from another section, by its full name");
+        }
       }
     }
+    StringBuilder text = new StringBuilder("[" + kind + name + "]\n");
+    values.forEach((key, value) -> text.append(key).append('=').append(value).append('\n'));
+    return text.toString();
+  }
+
+  /** A key in lower case, apart from the memory that it begins with. */
+  private static String spelled(String key) {
+    String lower = key.toLowerCase(Locale.ROOT);
+    return AREAS.stream()
+        .filter(area -> lower.startsWith(area.toLowerCase(Locale.ROOT) + "_"))
+        .map(area -> area + lower.substring(area.length()))
+        .findFirst()
+        .orElse(lower);
   }
 
   private static void checkEntry(String kind, Entry entry) {

@@ -57,6 +57,15 @@ public final class EthosUBackend implements Backend {
   }
 
   @Override
+  public void checkOptions(PluginContext context, Tools tools) {
+    VelaSetup setup = VelaSetup.of(context);
+    if (setup.namesUnknownSection()) {
+      // Vela has the last word on its own file, and reads it before the model.
+      Vela.run(tools, setup, new byte[0]);
+    }
+  }
+
+  @Override
   public Outcome compile(byte[] tosa, Graph region, PluginContext context, Tools tools) {
     VelaSetup setup = VelaSetup.of(context);
     int budget = context.option(VelaSetup.SCRATCH_BUDGET);

@@ -10,6 +10,7 @@ import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -47,6 +48,13 @@ record VelaSetup(List<String> flags, Map<String, byte[]> files) {
           "--output-format", "Leave it out",
           "--output-dir", "Leave it out");
 
+  /** The flags that name the sections of Vela's own file, as the pinned release has it. */
+  private static final Pattern STOCK_SECTION =
+      Pattern.compile(
+          "--system-config=Ethos_U(55_(Deep|High_End)_Embedded|65_(Embedded|(Mid|High)_End|Client_Server)"
+              + "|85_SYS_(Flash_(Low|High)|DRAM_(Low|Mid|High)))"
+              + "|--memory-mode=(Sram_Only|Shared_Sram|Dedicated_Sram(_(256|384|512)KB)?)");
+
   static VelaSetup of(PluginContext context) {
     Npu npu = Npu.of(context.target()).orElseThrow();
     String system = orElse(context.option(SYSTEM_CONFIG), npu.systemConfig());
@@ -55,9 +63,8 @@ record VelaSetup(List<String> flags, Map<String, byte[]> files) {
     Map<String, byte[]> files = Map.of();
     if (!config.equals(STOCK_CONFIG)) {
       BoardFile file = BoardFile.read(config);
-      file.check(system, memory);
       config = file.plainName();
-      files = Map.of(config, file.bytes());
+      files = Map.of(config, file.cleanCopy(system, memory));
     }
     List<String> flags =
         Lists.newArrayList(
@@ -75,6 +82,11 @@ record VelaSetup(List<String> flags, Map<String, byte[]> files) {
 
   VelaSetup with(String flag) {
     return new VelaSetup(Stream.concat(flags.stream(), Stream.of(flag)).toList(), files);
+  }
+
+  /** Whether the system configuration or the memory mode may be missing from Vela's own file. */
+  boolean namesUnknownSection() {
+    return files.isEmpty() && flags.stream().filter(STOCK_SECTION.asMatchPredicate()).count() < 2;
   }
 
   /** Whether the user's own flags say how much memory to take. */

@@ -18,6 +18,7 @@ import dev.tosail.spi.Backend;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PluginContext;
 import dev.tosail.spi.Target;
+import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Boards, flags and direct drive. Those that compile run the real Vela. */
 class VelaSetupTest {
@@ -111,6 +113,8 @@ class VelaSetupTest {
           Mode.Split         | Mode.Other         | no section [Memory_Mode.Split]
           =System_Config.Base | =Base             | :9: [Base] is no section
           =System_Config.Base | =System_Config.Fast | inherits itself
+          Sram_clock_scale   | CORE_CLOCK         | :7: its section has core_clock twice
+          System_Config.Unused | DEFAULT          | :11: Vela applies [DEFAULT]
           ; A                | A                  | :1: this is neither
           """)
   void namesWhatIsWrongInAVendorsFile(String right, String wrong, String message)
@@ -160,6 +164,59 @@ class VelaSetupTest {
             .replace("const_mem_area=Axi1", "const_mem_area=" + port)
             .replace("OffChipFlash", second);
     assertThat(compile(board(text), layers()).sramWeightBytes() > 0).isEqualTo(inSram);
+  }
+
+  /** Vela's second parser would stop at each of these, and keep the inherited mode. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "inherit=Memory_Mode.Base\n# Not in SRAM\nconst_mem_area=Axi1",
+        "inherit=Memory_Mode.Base\nCONST_MEM_AREA=Axi1",
+        "inherit=Memory_Mode.Base\nconst_mem_area: Axi1",
+        "const_mem_area=Axi1\r\nInherit = Memory_Mode.Base"
+      })
+  void everySpellingOfABoardGivesTheSameProgram(String mode) throws IOException {
+    String text =
+        "\uFEFF"
+            + BOARD
+                .replace("Split", "Base")
+                .replace("const_mem_area=Axi1", "const_mem_area=Axi0")
+                .replace("OffChipFlash_clock", "offchipflash_CLOCK")
+            + "[Memory_Mode.Split]\n"
+            + mode;
+    Backend.Compiled expected = compile(board(BOARD), layers());
+    Backend.Compiled compiled = compile(board(text), layers());
+    assertThat(compiled.delegate().blob()).isEqualTo(expected.delegate().blob());
+    assertThat(compiled.cycles()).isEqualTo(expected.cycles());
+  }
+
+  @Test
+  void sectionNamesAreCheckedWithoutAModel() throws IOException {
+    Tools tools = new ExternalTools(System.err::println);
+    Given stock = new Given("ethos-u85-128", Map.of("memory-mode", "Sram"));
+    assertThatThrownBy(() -> BACKEND.checkOptions(stock, tools))
+        .hasMessageContaining("choose from Sram_Only, Shared_Sram");
+    Given vendor = board(BOARD.replace("Split", "Other"));
+    assertThatThrownBy(() -> BACKEND.checkOptions(vendor, tools))
+        .hasMessageContaining("no section [Memory_Mode.Split]");
+  }
+
+  @Test
+  void noStockSectionCostsARunOfVela() {
+    List<String> sections =
+        new ExternalTools(System.err::println)
+            .run(Vela.TOOL, List.of("--list-configs", VelaSetup.STOCK_CONFIG), Map.of())
+            .output()
+            .lines()
+            .skip(1)
+            .map(String::strip)
+            .toList();
+    assertThat(sections).hasSize(17);
+    for (String section : sections) {
+      String option = section.startsWith("Memory") ? "memory-mode" : "system-config";
+      Given given = new Given("ethos-u85-128", Map.of(option, section.replaceFirst(".*\\.", "")));
+      assertThat(VelaSetup.of(given).namesUnknownSection()).as(section).isFalse();
+    }
   }
 
   @ParameterizedTest

@@ -2,12 +2,16 @@ package dev.tosail.internal.testkit;
 
 import com.google.common.xml.XmlEscapers;
 import com.google.errorprone.annotations.FormatMethod;
+import dev.tosail.internal.compiler.output.OutputFile;
 import dev.tosail.ir.Graph;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalInt;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -22,6 +26,9 @@ public final class Drawing {
   private static final int CHARACTER = 8;
   private static final List<String> COLOURS =
       List.of("#0b62a4", "#c2410c", "#15803d", "#7e22ce", "#a16207");
+  private static final Pattern START =
+      Pattern.compile(
+          "<svg xmlns='[^>]*' font-family='monospace' font-size='13'>\\s+<rect width='");
 
   private final List<Outline.Row> rows;
   private final int[] lanes;
@@ -35,6 +42,12 @@ public final class Drawing {
   /** The picture of a graph. Each delegate's nodes lie on a band. */
   public static String of(Graph graph) {
     return new Drawing(Outline.of(graph)).draw();
+  }
+
+  /** The file for a picture. */
+  public static OutputFile output(Path file) {
+    return new OutputFile(
+        file, "a drawing", old -> START.matcher(Files.readString(old)).lookingAt());
   }
 
   /** Each row takes the leftmost lane that is free once it has read its operands. */

@@ -1,6 +1,6 @@
 package dev.tosail.internal.testkit;
 
-import dev.tosail.internal.compiler.OutputFolder;
+import dev.tosail.internal.compiler.output.OutputFolder;
 import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Tools;
@@ -45,7 +45,14 @@ public final class KeptTools implements Tools {
       Map<String, byte[]> files = new HashMap<>(given);
       files.putAll(run.files());
       files.put("log.txt", run.output().getBytes(StandardCharsets.UTF_8));
-      files.forEach((name, bytes) -> OutputFolder.write(own.resolve(name), bytes));
+      files.forEach(
+          (name, bytes) -> {
+            Path file = own.resolve(name);
+            OutputFolder.add(
+                file.resolveSibling(""),
+                command,
+                Map.of(String.valueOf(file.getFileName()), bytes));
+          });
     }
     return run;
   }

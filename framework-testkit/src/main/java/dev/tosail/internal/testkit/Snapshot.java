@@ -4,8 +4,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 
 import dev.tosail.internal.compiler.CompiledRegion;
-import dev.tosail.internal.compiler.OutputFolder;
 import dev.tosail.internal.compiler.ProgramFiles;
+import dev.tosail.internal.compiler.output.OutputFolder;
 import dev.tosail.internal.core.IrText;
 import dev.tosail.internal.pte.Program;
 import dev.tosail.ir.Graph;
@@ -64,10 +64,12 @@ public record Snapshot(
 
   /** Writes the graph as IR text, and the program's files if there are any. */
   public void dump(Path folder, String stem) {
-    files.ifPresent(
+    Map<String, byte[]> text =
+        Map.of(stem + ".ir", IrText.print(graph).getBytes(StandardCharsets.UTF_8));
+    files.ifPresentOrElse(
         serialized ->
-            ProgramFiles.write(folder, stem, serialized.program(), serialized.regions(), Map.of()));
-    OutputFolder.write(
-        folder.resolve(stem + ".ir"), IrText.print(graph).getBytes(StandardCharsets.UTF_8));
+            ProgramFiles.write(
+                folder, stem, serialized.program(), serialized.regions(), unused -> text),
+        () -> OutputFolder.replace(folder, stem + ProgramFiles.PTE, unused -> text));
   }
 }

@@ -14,6 +14,7 @@ import dev.tosail.internal.compiler.Examples;
 import dev.tosail.internal.compiler.Journal;
 import dev.tosail.internal.compiler.Lowered;
 import dev.tosail.internal.compiler.Partitioned;
+import dev.tosail.internal.compiler.SavedCalibration;
 import dev.tosail.internal.compiler.WholeGraph;
 import dev.tosail.internal.compiler.run.Programs;
 import dev.tosail.internal.core.Passes;
@@ -94,6 +95,7 @@ public final class Workbench {
   }
 
   private Compilation steps() {
+    SavedCalibration.check(pipeline, List.of());
     return new Compilation(
         pipeline, registry.backendFor(setup.target()), setup.settings(), tools, journal);
   }

@@ -17,6 +17,7 @@ import dev.tosail.spi.Backend;
 import dev.tosail.spi.TosailException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -71,9 +72,19 @@ public final class FirmwareFiles {
     }
   }
 
-  /** The names of the files for a stem. */
+  /** The names of the files for a stem: the header, the array, the golden call, the kernels. */
   public static List<String> names(String stem) {
     return Stream.of(HEADER, PROGRAM, GOLDEN, KERNELS).map(CText.identifier(stem)::concat).toList();
+  }
+
+  /** Whether the text of a {@code _program.c} has this program as its array. */
+  public static boolean holds(byte[] source, byte[] program) {
+    if (program.length > Math.min(source.length, LARGEST_PROGRAM)) {
+      return false;
+    }
+    byte[] end = Bytes.concat(utf8("{\n"), CText.bytes(program), utf8("};\n"));
+    int start = Math.max(0, source.length - end.length);
+    return Arrays.equals(source, start, source.length, end, 0, end.length);
   }
 
   /** Each file, by its name. */

@@ -25,6 +25,13 @@ public final class JsonObject {
     return this;
   }
 
+  /** A copy in which one field has another value. */
+  public JsonObject with(String name, Object value) {
+    JsonObject copy = new JsonObject();
+    copy.fields.putAll(fields);
+    return copy.put(name, value);
+  }
+
   /** The indented text, which ends with a line break. */
   public String text() {
     StringWriter text = new StringWriter();

@@ -4,7 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.tosail.compiler.Normalization;
-import dev.tosail.internal.compiler.OutputFolder;
+import dev.tosail.internal.compiler.output.OutputFile;
 import dev.tosail.internal.compiler.samples.SampleFiles;
 import dev.tosail.internal.core.Npy;
 import dev.tosail.ir.Graph;
@@ -14,6 +14,7 @@ import dev.tosail.ir.TensorType;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
@@ -22,11 +23,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
 
 /** Runs a program on samples, and writes its outputs as NumPy arrays. */
 public final class HostRun {
+  /** The same inputs give the same bytes. NumPy's archives have another time, so it marks ours. */
+  private static final LocalDateTime TIME = LocalDateTime.of(2000, 1, 1, 0, 0);
+
   private HostRun() {}
+
+  /** The file for a run's results. */
+  public static OutputFile output(Path file) {
+    return new OutputFile(file, "a file of results", HostRun::holdsResults);
+  }
+
+  private static boolean holdsResults(Path file) throws IOException {
+    try (ZipFile zip = new ZipFile(file.toFile(), StandardCharsets.ISO_8859_1)) {
+      return zip.stream()
+          .allMatch(
+              entry ->
+                  entry.getName().matches("output\\d+\\.npy") && TIME.equals(entry.getTimeLocal()));
+    }
+  }
 
   /**
    * Writes an {@code .npz} file with an array for each output, with a leading sample axis.
@@ -34,7 +53,7 @@ public final class HostRun {
    * @return the type of each array, by name
    */
   public static Map<String, TensorType> run(
-      LoadedProgram program, Path inputs, Optional<Normalization> photos, Path outputs) {
+      LoadedProgram program, Path inputs, Optional<Normalization> photos, OutputFile outputs) {
     List<List<Tensor>> results = new ArrayList<>();
     try (SampleFiles samples = SampleFiles.open(inputs, program.inputs(), photos)) {
       for (int i = 0; i < samples.count(); i++) {
@@ -48,7 +67,7 @@ public final class HostRun {
           "output" + i,
           stacked(Lists.transform(results, all -> all.get(output)), program.outputs().get(i)));
     }
-    OutputFolder.write(outputs, zipped(arrays));
+    outputs.write(zipped(arrays));
     return ImmutableMap.copyOf(Maps.transformValues(arrays, Tensor::type));
   }
 
@@ -67,8 +86,7 @@ public final class HostRun {
     try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
       for (Map.Entry<String, Tensor> array : arrays.entrySet()) {
         ZipEntry entry = new ZipEntry(array.getKey() + ".npy");
-        // The same inputs give the same bytes.
-        entry.setTimeLocal(LocalDateTime.of(2000, 1, 1, 0, 0));
+        entry.setTimeLocal(TIME);
         zip.putNextEntry(entry);
         zip.write(Npy.write(array.getValue()));
       }

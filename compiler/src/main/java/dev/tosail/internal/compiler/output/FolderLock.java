@@ -1,4 +1,4 @@
-package dev.tosail.internal.compiler;
+package dev.tosail.internal.compiler.output;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;

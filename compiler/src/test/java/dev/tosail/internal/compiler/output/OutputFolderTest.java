@@ -1,8 +1,9 @@
-package dev.tosail.internal.compiler;
+package dev.tosail.internal.compiler.output;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Sets;
 import dev.tosail.spi.TosailException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,14 +13,16 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class OutputFolderTest {
-  private static final String PARTS = "model\\.\\d+\\.tosa";
+  private static final String OWNER = "model.pte";
 
   @TempDir Path folder;
 
@@ -33,24 +36,37 @@ class OutputFolderTest {
     return files;
   }
 
+  private void replace(Map<String, byte[]> files) {
+    OutputFolder.replace(folder, OWNER, unused -> files);
+  }
+
+  private static Set<Manifest.Entry> entries(Map<String, byte[]> files) {
+    return files.keySet().stream()
+        .map(name -> new Manifest.Entry(OWNER, name, Manifest.checksum(files.get(name))))
+        .collect(Collectors.toSet());
+  }
+
   private void requireOnly(Map<String, byte[]> files) {
-    assertThat(folder.toFile().list()).containsExactlyInAnyOrderElementsOf(files.keySet());
+    assertThat(folder.toFile().list())
+        .containsExactlyInAnyOrderElementsOf(Sets.union(files.keySet(), Set.of(Manifest.NAME)));
+    assertThat(folder.resolve(Manifest.NAME))
+        .hasBinaryContent(new Manifest(entries(files)).bytes());
     files.forEach((name, bytes) -> assertThat(folder.resolve(name)).hasBinaryContent(bytes));
   }
 
   @Test
   void aNewSetLeavesNothingOfTheOld() {
-    OutputFolder.replace(folder, program(3), PARTS);
-    OutputFolder.replace(folder, program(1), PARTS);
+    replace(program(3));
+    replace(program(1));
     requireOnly(program(1));
   }
 
   @Test
   void aFileThatCannotBeWrittenLeavesTheOldSet() {
-    OutputFolder.replace(folder, program(3), PARTS);
+    replace(program(3));
     Map<String, byte[]> files = program(1);
     files.put("long".repeat(100), new byte[0]);
-    assertThatThrownBy(() -> OutputFolder.replace(folder, files, PARTS))
+    assertThatThrownBy(() -> replace(files))
         .isInstanceOf(TosailException.class)
         .hasMessageContaining("cannot write there");
     requireOnly(program(3));
@@ -58,19 +74,18 @@ class OutputFolderTest {
 
   @Test
   void aMoveThatFailsTakesBackThoseBeforeIt() {
-    OutputFolder.replace(folder, program(3), PARTS);
+    replace(program(3));
     Map<String, byte[]> files = program(1);
     // This is staged beside the new files, and its move has no folder to go to.
     files.put("../old/nowhere", new byte[0]);
-    assertThatThrownBy(() -> OutputFolder.replace(folder, files, PARTS))
-        .hasCauseInstanceOf(NoSuchFileException.class);
+    assertThatThrownBy(() -> replace(files)).hasCauseInstanceOf(NoSuchFileException.class);
     requireOnly(program(3));
   }
 
   @Test
   void aFolderWithAnOutputsNameIsKept() throws IOException {
     Path kept = Files.createDirectories(folder.resolve("model.pte/kept"));
-    assertThatThrownBy(() -> OutputFolder.replace(folder, program(1), PARTS))
+    assertThatThrownBy(() -> replace(program(1)))
         .hasMessageContaining("the folder model.pte is in the way");
     assertThat(kept).exists();
     assertThat(folder.toFile().list()).containsExactly("model.pte");
@@ -81,8 +96,37 @@ class OutputFolderTest {
     Files.createFile(folder.resolve(FolderLock.NAME));
     Path staged = Files.createDirectories(folder.resolve(OutputFolder.STAGING).resolve("old"));
     Files.createFile(staged.resolve("model.7.tosa"));
-    OutputFolder.replace(folder, program(2), PARTS);
+    replace(program(2));
     requireOnly(program(2));
+  }
+
+  @Test
+  void bothSetsAreOursAfterAKillAmongTheMoves() throws IOException {
+    replace(program(3));
+    Files.write(
+        folder.resolve(Manifest.NAME),
+        new Manifest(entries(program(3))).with(entries(program(1))).bytes());
+    Files.write(folder.resolve("model.0.tosa"), new byte[] {1});
+    replace(program(2));
+    requireOnly(program(2));
+  }
+
+  @Test
+  void aManifestReachesNoFileOutsideItsFolder() throws IOException {
+    Path inner = Files.createDirectory(folder.resolve("inner"));
+    Path outside = Files.write(folder.resolve("outside"), new byte[] {1});
+    Files.write(
+        inner.resolve(Manifest.NAME),
+        new Manifest(entries(Map.of("../outside", new byte[] {1}))).bytes());
+    OutputFolder.replace(inner, OWNER, unused -> program(1));
+    assertThat(outside).exists();
+  }
+
+  @Test
+  void anyNameIsFoundAgain() {
+    replace(Map.of("a b+%\n.pte", new byte[] {1}));
+    replace(program(1));
+    requireOnly(program(1));
   }
 
   @Test
@@ -91,7 +135,7 @@ class OutputFolderTest {
     List<Future<?>> writes = new ArrayList<>();
     for (int i = 0; i < 64; i++) {
       Map<String, byte[]> files = program(1 + i % 8);
-      writes.add(threads.submit(() -> OutputFolder.replace(folder, files, PARTS)));
+      writes.add(threads.submit(() -> replace(files)));
     }
     threads.shutdown();
     for (Future<?> write : writes) {
