@@ -16,6 +16,7 @@ import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reverse;
 import dev.tosail.ops.Unary;
 import dev.tosail.spi.Target;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -69,6 +70,18 @@ class OverflowingInputsTest {
                 List.of(plain, plain), List.of(Tensor.ofFloats(x.type(), extreme, usual), plain)));
 
     assertThat(program.results()).map(this::followsClamp).containsExactly(clamped, false);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, true", "1, false"})
+  void anInputThatIsZeroInSeveralSamplesIsClamped(int count, boolean clamped) {
+    Node x = b.input("x", TensorType.of(DType.FLOAT32, 2));
+    Graph graph = Graph.of(List.of(x), List.of(b.quantize(x, bytesFor(x.type()))));
+
+    Graph program =
+        compile("portable", graph, Collections.nCopies(count, List.of(Tensor.filled(x.type(), 0))));
+
+    assertThat(followsClamp(program.results().get(0))).isEqualTo(clamped);
   }
 
   @Test

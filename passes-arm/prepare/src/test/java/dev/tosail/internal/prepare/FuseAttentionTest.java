@@ -96,6 +96,26 @@ class FuseAttentionTest {
         .isEqualTo(dropped);
   }
 
+  @Test
+  void anInputThatWasAlwaysZeroMayStillMaskOrBias() {
+    Graph graph =
+        Snippet.of(
+                "input %x : float32[1, 3] input %m : float32[1, 3] %s = add(%x, %m)"
+                    + " %y = softmax{axis=1}(%s) output %y")
+            .graph();
+    TensorType type = graph.sources().get(0).type();
+    Tensor scores = Tensor.ofFloats(type, 1, 9, 2);
+    Graph fused =
+        Passes.on(TARGET)
+            .samples(List.of(List.of(scores, Tensor.filled(type, 0))))
+            .run(new FuseAttention(), graph);
+
+    List<Tensor> unseen = List.of(scores, Tensor.ofFloats(type, 0.5f, -1e9f, 0));
+    assertThat(fused.results().get(0).inputs()).hasSize(2);
+    assertThat(fused.evaluate(unseen).get(0).floats())
+        .containsExactly(graph.evaluate(unseen).get(0).floats(), within(1e-6f));
+  }
+
   @ParameterizedTest
   @CsvSource({"-1e9, 2", "-5, 1"})
   void anInputIsAMaskIfCalibrationShowsAFillInIt(float fill, int operands) {

@@ -41,7 +41,7 @@ public final class SelectionQuantizer implements Quantizer {
         : List.of(
             "A comparison or `where` with a number of magnitude "
                 + (int) SMALLEST_SENTINEL
-                + " or more stays in float, unless it masks a softmax");
+                + " or more stays in float, unless calibration shows that a smaller one would do");
   }
 
   @Override
