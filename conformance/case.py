@@ -62,6 +62,10 @@ class Case:
     dynamic_shapes: Any = None
     flags: str = ""
     """What the compile needs besides the judge's own flags."""
+    parts: Tensor | None = None
+    """A number for each part of the first output that is judged alone. It broadcasts."""
+    draw_test: Callable[[], Sample] | None = None
+    """Draws the test samples, where they are unlike those of calibration."""
 
     def in_both_spellings(self) -> tuple["Case", "Case"]:
         """As exported by default, and in Core ATen."""
@@ -69,7 +73,7 @@ class Case:
 
     def write(self, folder: Path) -> None:
         model = copy.deepcopy(self.model).eval()
-        test = [self.draw() for _ in range(self.test_samples)]
+        test = [(self.draw_test or self.draw)() for _ in range(self.test_samples)]
         program = self.export(self.example or test[0])
         names = [str(name) for name in program.graph_signature.user_inputs]
         with torch.no_grad():
@@ -79,6 +83,9 @@ class Case:
         torch.export.save(program, folder / "model.pt2")
         labels = [keystr(path) for path, _ in tree_leaves_with_path(returned[0])]
         (folder / "outputs.txt").write_text("\n".join(labels) + "\n")
+        if self.parts is not None:
+            numbers = self.parts.long().expand(len(test), *results[0][0].shape)
+            np.savez(folder / "parts.npz", output0=numbers.numpy())
         if self.flags:
             (folder / "flags.txt").write_text(self.flags + "\n")
         calibration = [self.draw() for _ in range(self.calibration_samples)]

@@ -196,7 +196,8 @@ public class DelegateCheckTest {
             if os.path.exists("region_vela.npz"):
                 with numpy.load("region_vela.npz") as saved:
                     arrays = {name: saved[name] for name in saved if "quantization" not in name}
-                arrays["weight_data"][1::160] ^= 64
+                if arrays["weight_data"].ndim:
+                    arrays["weight_data"][1::160] ^= 64
                 numpy.savez("region_vela.npz", **arrays)
             raise SystemExit(status)
             """

@@ -161,6 +161,8 @@ class LimitsTest {
   private Path text(String limit, String statements) throws IOException {
     Path program =
         Path.of(file(".ir", "tosail-ir 1\n" + statements).toString().replace(".ir", ".pte"));
+    // A program for VGF runs from the IR text beside it.
+    Files.copy(Path.of("src/test/resources/programs/probe-vgf/model.pte"), program);
     expected.put("run\t" + program + "\t--input=none\t--output=none.npz", limit);
     return program;
   }

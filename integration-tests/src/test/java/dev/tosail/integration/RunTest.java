@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Bytes;
+import dev.tosail.compiler.Precision;
 import dev.tosail.compiler.Tosail;
 import dev.tosail.internal.compiler.samples.SampleFiles;
 import dev.tosail.internal.core.ExternalTools;
@@ -179,7 +180,10 @@ class RunTest {
             update %total = %next
             output %next
             """);
-    Artifact made = TestPipeline.ethosU55(sum.calibratedOn(ones)).runThrough(Stage.SERIALIZE);
+    Artifact made =
+        TestPipeline.ethosU55(sum.calibratedOn(ones))
+            .precision(Precision.INT8)
+            .runThrough(Stage.SERIALIZE);
     assertThat(run(alone(made.program().orElseThrow()), ones).floats())
         .isEqualTo(interpreted(made.graph(), ones))
         .containsExactly(new float[] {3, 4, 5, 6}, within(0.1f));

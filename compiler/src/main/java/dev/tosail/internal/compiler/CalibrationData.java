@@ -2,7 +2,6 @@ package dev.tosail.internal.compiler;
 
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import com.google.common.primitives.Ints;
 import dev.tosail.internal.core.Samples;
@@ -14,7 +13,6 @@ import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -102,18 +100,27 @@ public final class CalibrationData {
   private static Samples shuffled(Samples samples, boolean byContent) {
     List<Integer> order = new ArrayList<>(IntStream.range(0, samples.count()).boxed().toList());
     if (byContent) {
-      int[] hashes =
+      long[] hashes =
           IntStream.range(0, samples.count())
               .parallel()
-              .map(
-                  i ->
-                      Lists.transform(samples.get(i), x -> Arrays.hashCode(x.borrowFloats()))
-                          .hashCode())
+              .mapToLong(i -> hash(samples.get(i)))
               .toArray();
-      order.sort(Comparator.comparingInt(i -> hashes[i]));
+      order.sort(Comparator.comparingLong(i -> hashes[i]));
     }
     Collections.shuffle(order, new Random(0));
     return samples.at(Ints.toArray(order));
+  }
+
+  /** A sum, so that the layout of an input makes no difference. */
+  private static long hash(List<Tensor> sample) {
+    long sum = 0;
+    for (Tensor input : sample) {
+      for (float value : input.borrowFloats()) {
+        long spread = Float.floatToIntBits(value) * 0x9E3779B97F4A7C15L;
+        sum += spread ^ (spread >>> Integer.SIZE);
+      }
+    }
+    return sum;
   }
 
   private static boolean areIdentical(Samples samples) {

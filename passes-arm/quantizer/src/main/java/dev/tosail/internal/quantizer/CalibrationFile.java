@@ -81,11 +81,12 @@ final class CalibrationFile {
     arrays.put("model", new double[] {fingerprint(given)});
     arrays.put("fillers", Doubles.toArray(rewrites.fillers().keySet()));
     arrays.put("shrunk", Doubles.toArray(rewrites.fillers().values()));
+    put("standard", given, rewrites.standardized(), Standardization::toArray);
     arrays.put("units", new double[rewrites.separatesUnits() ? 1 : 0]);
     return this;
   }
 
-  Rewrites rewrites() {
+  Rewrites rewrites(Graph given) {
     double[] none = {};
     double[] huge = arrays.getOrDefault("fillers", none);
     double[] shrunk = arrays.getOrDefault("shrunk", none);
@@ -97,7 +98,10 @@ final class CalibrationFile {
     for (int i = 0; i < huge.length; i++) {
       fillers.put((float) huge[i], (float) shrunk[i]);
     }
-    return new Rewrites(fillers, arrays.getOrDefault("units", none).length > 0);
+    return new Rewrites(
+        fillers,
+        get("standard", given, Standardization::fromArray),
+        arrays.getOrDefault("units", none).length > 0);
   }
 
   /** Version 1 may lack these. The fill comes last, since there may be none. */

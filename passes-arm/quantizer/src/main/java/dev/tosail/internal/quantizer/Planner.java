@@ -62,9 +62,8 @@ final class Planner {
         file(context, Quantize.LOAD).map(file -> CalibrationFile.read(file, marked));
     Rewrites rewrites =
         saved
-            .map(CalibrationFile::rewrites)
-            .orElseGet(
-                () -> new Rewrites(Fillers.find(marked, context.samples()), allowsFloats(context)));
+            .map(file -> file.rewrites(marked))
+            .orElseGet(() -> Rewrites.find(marked, context.samples(), allowsFloats(context)));
     Graph floats = rewrites.apply(marked, context);
     Planner planner = new Planner(floats, settings, saved, context);
     Choice choice = planner.choose(saved);

@@ -14,29 +14,46 @@ import dev.tosail.ops.OutputParts;
 import dev.tosail.spi.PassContext;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.DoubleStream;
 
 /**
  * Changes to the float graph that keep its outputs, and let ranges hold its values.
  *
  * @param fillers the number that takes the place of each: see {@link Fillers}
+ * @param standardized the first layers that read raw features
  * @param separatesUnits whether a last layer whose channels differ widely gives them all in one
  *     unit. Their factors and biases follow as layers of their own, which can then stay in float
  */
-record Rewrites(Map<Float, Float> fillers, boolean separatesUnits) {
+record Rewrites(
+    Map<Float, Float> fillers, Map<Node, Standardization> standardized, boolean separatesUnits) {
   /** Up to this ratio, 16 bits serve the smallest channel beside the largest. */
-  private static final double WIDEST_SPREAD = 128;
+  static final double WIDEST_SPREAD = 128;
+
+  /**
+   * @param allowsFloats whether the layers that are split off could stay in float
+   */
+  static Rewrites find(Graph graph, List<List<Tensor>> samples, boolean allowsFloats) {
+    return new Rewrites(
+        Fillers.find(graph, samples),
+        allowsFloats ? Standardization.find(graph, samples) : Map.of(),
+        allowsFloats);
+  }
 
   Graph apply(Graph graph, PassContext context) {
     Set<Node> spread = separatesUnits ? spreadLayers(graph) : Set.of();
-    if (fillers.isEmpty() && spread.isEmpty()) {
+    if (fillers.isEmpty() && standardized.isEmpty() && spread.isEmpty()) {
       return graph;
     }
     return context.rebuild(
         graph,
-        (original, node, b) ->
-            spread.contains(original) ? inOneUnit(node, b) : Fillers.shrink(node, fillers, b));
+        (original, node, b) -> {
+          Standardization own = standardized.get(original);
+          Node plain = own == null ? Fillers.shrink(node, fillers, b) : own.apply(node, b);
+          return spread.contains(original) ? inOneUnit(plain, b) : plain;
+        });
   }
 
   /** The layers whose results are only moved on their way to an output. */
@@ -60,12 +77,10 @@ record Rewrites(Map<Float, Float> fillers, boolean separatesUnits) {
   private static Node inOneUnit(Node layer, Builder b) {
     Tensor weights = layer.input(1).constant().orElseThrow();
     Tensor bias = layer.input(2).constant().orElseThrow();
-    float[] norms =
-        Floats.toArray(
-            Arrays.stream(OutputParts.rowNorms(weights)).mapToObj(x -> (float) x).toList());
+    double[] norms = OutputParts.rowNorms(weights);
     float[] values = weights.floats();
     for (int i = 0, length = values.length / norms.length; i < values.length; i++) {
-      values[i] = values[i] == 0 ? 0 : values[i] / norms[i / length];
+      values[i] = values[i] == 0 ? 0 : (float) (values[i] / norms[i / length]);
     }
     Shape channels = OutputParts.channels(layer);
     Node plain =
@@ -74,8 +89,13 @@ record Rewrites(Map<Float, Float> fillers, boolean separatesUnits) {
             layer.input(0),
             b.constant(Tensor.ofFloats(weights.type(), values)),
             b.constant(Tensor.filled(bias.type(), 0)));
-    Node factors = b.constant(Tensor.ofFloats(bias.type(), norms).reshape(channels));
+    Node factors = constant(b, layer, channels, Arrays.stream(norms));
     Node scaled = Formulas.binary(b, Binary.MULTIPLY, plain, factors);
     return Formulas.binary(b, Binary.ADD, scaled, b.constant(bias.reshape(channels)));
+  }
+
+  static Node constant(Builder b, Node like, Shape shape, DoubleStream values) {
+    return b.constant(
+        Tensor.ofFloats(like.type().withShape(shape), Floats.toArray(values.boxed().toList())));
   }
 }

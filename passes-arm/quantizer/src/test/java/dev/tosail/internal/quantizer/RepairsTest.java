@@ -92,6 +92,32 @@ class RepairsTest {
     assertThat(inFloat(repaired)).containsExactly("add", "multiply");
   }
 
+  private Graph fittedTo(double size) {
+    return graph(
+        "input %%x : float32[1, 4]  %%w = %s  %%b = %s  %%y = linear(%%x, %%w, %%b)  output %%y",
+        trials.constant((i, noise) -> i % 4 == 0 ? noise / size : noise, 8, 4), trials.gaussian(8));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1e5, 2", "20, 0"})
+  void rawFeaturesAreStandardizedBeforeALayerThatWasFittedToThem(
+      double size, int floats, @TempDir Path folder) {
+    DoubleBinaryOperator raw = (i, noise) -> i == 0 ? size * (1 + noise) : noise;
+    Graph graph = fittedTo(size);
+    String file = folder.resolve("saved").toString();
+    List<List<Tensor>> samples = trials.samples(graph, 64, raw);
+    Graph repaired =
+        Trials.quantized(
+            graph, trials.on(MIXED).option("quantize", "save-calibration", file), samples);
+    Graph again =
+        Trials.quantized(
+            graph, trials.on(MIXED).option("quantize", "load-calibration", file), List.of());
+
+    assertThat(sqnr(graph, repaired, raw)).isGreaterThan(20);
+    assertThat(inFloat(repaired)).hasSize(floats);
+    assertThat(Trials.sqnr(repaired, again, samples)).isInfinite();
+  }
+
   private static Graph masked(String filler, String reader) {
     return graph(
         """

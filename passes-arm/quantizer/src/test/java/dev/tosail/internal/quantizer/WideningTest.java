@@ -109,7 +109,7 @@ class WideningTest {
                 """
                     .formatted(factor))
             .graph();
-    quantized(graph, trials.on(MIXED));
+    quantized(graph, trials.on(MIXED + " npu-only"));
     assertThat(trials.reports)
         .filteredOn(told -> told.severity() == Diagnostic.Severity.WARNING)
         .extracting(told -> told.origin().name())
@@ -144,8 +144,8 @@ class WideningTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"600, 1", "3, 0"})
-  void warnsOfAJoinThatDrownsOneOfItsParts(double factor, int warnings) {
+  @CsvSource({"150, INT16", "3, INT8"})
+  void widensAJoinThatDrownsOneOfItsParts(double factor, DType codes) {
     Graph graph =
         Snippet.of(
                 """
@@ -156,10 +156,9 @@ class WideningTest {
                 """
                     .formatted(factor))
             .graph();
-    quantized(graph, trials.on("int"));
-    assertThat(trials.reports)
-        .hasSize(warnings)
-        .allMatch(told -> told.remedy().contains("outputs of their own"));
+    Graph quantized = quantized(graph, trials.on(MIXED));
+    assertThat(quantized.results().get(0).input(0).type().dtype()).isEqualTo(codes);
+    assertThat(sqnr(graph, quantized)).isGreaterThan(20);
   }
 
   @ParameterizedTest

@@ -1,0 +1,124 @@
+"""Models that plain int8 gets wrong: mixed units, fillers, thresholds and slow state."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from case import Case, Model, Sample, gaussian
+
+MEAN = torch.tensor([9e4, 20.0, 0.4, 0.003, 1500.0])
+DEVIATION = torch.tensor([500.0, 6.0, 0.1, 0.001, 300.0])
+
+
+def mlp(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, 24), nn.ReLU(), nn.Linear(24, outputs))
+
+
+def case(name: str, body: Callable[..., Any], draw: Callable[[], Sample], **members: Any) -> Case:
+    return Case(name, Model(body, **members), draw, calibration_samples=64, test_samples=64)
+
+
+def yolo_head(m: Model, x: Tensor) -> Tensor:
+    """Distances to the sides of a box, as means over 8 bins, beside the scores of 12 classes."""
+    bins = m.boxes(x).view(1, 4, 8, 64).softmax(2)
+    sides = (bins * torch.arange(8.0).view(8, 1)).sum(2)
+    low, high = m.anchors - sides[:, :2], m.anchors + sides[:, 2:]
+    boxes = torch.cat([(low + high) / 2, high - low], 1) * 80
+    return torch.cat([boxes, (4 * m.classes(x).flatten(2) - 3).sigmoid()], 1)
+
+
+def mixed_units() -> Iterator[Case]:
+    anchors = torch.cartesian_prod(torch.arange(8.0), torch.arange(8.0)).T[None] + 0.5
+    layers = {"boxes": nn.Conv2d(8, 32, 3, padding=1), "classes": nn.Conv2d(8, 12, 3, padding=1)}
+    yolo = case("yolo-head", yolo_head, gaussian((1, 8, 8, 8)), anchors=anchors, **layers)
+    yield replace(yolo, parts=(torch.arange(16) >= 4).view(1, 16, 1))
+
+    forecast = case(
+        "forecast", lambda m, x: m.net(x) * DEVIATION + MEAN, gaussian((1, 3, 8)), net=mlp(8, 5)
+    )
+    yield replace(forecast, parts=torch.arange(5))
+
+    def sensors() -> Sample:
+        return (MEAN + DEVIATION * torch.randn(1, 5),)
+
+    norm = nn.BatchNorm1d(5, eps=1e-12)
+    norm.running_mean, norm.running_var = MEAN.clone(), DEVIATION**2
+    yield case("batch-norm-of-sensors", lambda m, x: m.net(m.norm(x)), sensors, norm=norm, net=mlp(5, 4))
+
+    trained = nn.Linear(5, 16)
+    with torch.no_grad():
+        trained.weight /= DEVIATION
+        trained.bias -= trained.weight @ MEAN
+    yield case("weights-for-sensors", lambda m, x: m.net(m.first(x)), sensors, first=trained, net=mlp(16, 4))
+
+    yield case(
+        "decibels",
+        lambda m, x: m.net(10 * (x * x).clamp(min=1e-10).log10() / 40),
+        lambda: (torch.randn(1, 4, 16) * (3 * torch.randn(1, 4, 1)).exp(),),
+        net=mlp(16, 4),
+    )
+
+
+def fillers() -> Iterator[Case]:
+    def with_mask() -> Sample:
+        return torch.randn(1, 10, 8), torch.arange(10)[None] < torch.randint(2, 11, (1, 1))
+
+    def hidden(m: Model, x: Tensor, kept: Tensor, fill: float) -> Tensor:
+        return m.net(x).masked_fill(~kept[..., None], fill)
+
+    bodies: dict[str, Callable[..., Tensor]] = {
+        "masked-minimum": lambda m, x, kept: hidden(m, x, kept, torch.inf).amin(1),
+        "masked-sigmoid": lambda m, x, kept: hidden(m, x, kept, -1e4).sigmoid(),
+        "masked-log-softmax": lambda m, x, kept: hidden(m, x, kept, -1e30).log_softmax(1)[:, :2],
+        "masked-pool": lambda m, x, kept: F.max_pool1d(hidden(m, x, kept, -65504).mT, 10),
+        "penalty": lambda m, x, kept: (m.net(x) - 1e6 * (~kept[..., None]).float()).amax(1),
+    }
+    for name, body in bodies.items():
+        yield case(name, body, with_mask, net=mlp(8, 6))
+
+    def with_additive_mask() -> Sample:
+        x, kept = with_mask()
+        return x, (~kept[..., None]) * -1e9
+
+    yield case("mask-input-before-maximum", lambda m, x, mask: (m.net(x) + mask).amax(1), with_additive_mask, net=mlp(8, 6))
+
+
+def thresholds() -> Iterator[Case]:
+    def sometimes_loud() -> Sample:
+        return (torch.randn(1, 32) * (8 if torch.rand(()) < 0.5 else 1),)
+
+    bodies: dict[str, Callable[..., Any]] = {
+        "alarm": lambda m, x: ((m.net(x) - x).abs().mean(1) > 3).float(),
+        "gate": lambda m, x: torch.where(x.norm(dim=1, keepdim=True) > 15, 0.0, m.net(x)),
+    }
+    for name, body in bodies.items():
+        normal = case(name, body, gaussian((1, 32)), net=mlp(32, 32))
+        yield replace(normal, draw_test=sometimes_loud)
+
+
+def states() -> Iterator[Case]:
+    def drifting() -> Sample:
+        return (2 + torch.randn(1, 6),)
+
+    def variance(m: Model, x: Tensor) -> Tensor:
+        m.power.lerp_(x * x, 0.002)
+        return m.net(x * (m.power + 1e-3).rsqrt())
+
+    def welford(m: Model, x: Tensor) -> Tensor:
+        m.count.add_(1)
+        m.mean.add_((x - m.mean) / m.count)
+        return m.net(x - m.mean)
+
+    for stream in (
+        case("slow-variance", variance, drifting, power=torch.ones(1, 6), net=mlp(6, 4)),
+        case("welford", welford, drifting, count=torch.zeros(1), mean=torch.zeros(1, 6), net=mlp(6, 4)),
+    ):
+        yield replace(stream, calibration_samples=600, test_samples=900)
+
+
+def cases() -> Iterator[Case]:
+    yield from (*mixed_units(), *fillers(), *thresholds(), *states())
