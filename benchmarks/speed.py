@@ -28,6 +28,8 @@ TOKENS = (1, 197, 192)
 CALIBRATION_SAMPLES = 64
 LEAST_STEP_SECONDS = 0.2
 TURNS = 10
+STREAM_CHECK = ("probes", "simulate")
+WHOLE = "The whole command"
 
 
 class Attention(nn.Module):
@@ -114,7 +116,7 @@ def compile_steps(home: Path, archive: Path, target: str) -> dict[str, float]:
     start = time.perf_counter()
     report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     steps = {step["id"]: step["milliseconds"] / 1000 for step in report["steps"]}
-    return steps | {"The whole command": time.perf_counter() - start}
+    return steps | {WHOLE: time.perf_counter() - start}
 
 
 def print_table(head: list[str], rows: list[list[str]]) -> None:
@@ -144,13 +146,15 @@ def main() -> None:
         print_table(["Milliseconds", "Input", "Tosail", "PyTorch"], rows)
         runs = [compile_steps(home, archive, args.target) for archive in archives[len(KERNELS) :]]
     columns = {step: [run.get(step, 0) for run in runs] for step in runs[-1]}
+    shares = [sum(run.get(step, 0) for step in STREAM_CHECK) / run[WHOLE] for run in runs]
     print_table(
         ["Seconds", *(model.name for model in MODELS)],
         [
             [step, *(f"{seconds:.1f}" for seconds in row)]
             for step, row in columns.items()
             if max(row) >= LEAST_STEP_SECONDS
-        ],
+        ]
+        + [["The stream check's share", *(f"{share:.0%}" for share in shares)]],
     )
 
 

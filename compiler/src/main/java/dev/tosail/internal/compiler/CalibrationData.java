@@ -14,7 +14,6 @@ import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.NavigableMap;
@@ -30,7 +29,10 @@ public final class CalibrationData {
 
   private final Object source;
   private final Samples tame;
+
+  /** Without state, the first few of these are from all over the data. */
   private final Samples shuffled;
+
   private volatile boolean isUsed;
   private final List<Diagnostic> warnings = new ArrayList<>();
   private final boolean isUseless;
@@ -44,13 +46,19 @@ public final class CalibrationData {
   public CalibrationData(Object source, Samples given, boolean isBounded, ExportedModel model) {
     this.source = source;
     Graph graph = model.graph();
+    RandomDraw draw =
+        new RandomDraw(
+            given, graph.inputs().stream().mapToLong(port -> port.node().shape().size()).sum());
     NavigableMap<Integer, WildSamples.Outlier> wild =
-        isBounded ? new TreeMap<>() : WildSamples.find(given, graph);
+        isBounded ? new TreeMap<>() : WildSamples.find(draw, graph);
     if (!wild.isEmpty()) {
       warnings.add(naming(wild));
     }
     tame = given.at(IntStream.range(0, given.count()).filter(i -> !wild.containsKey(i)).toArray());
-    shuffled = Session.carriesState(graph) ? tame : shuffled(tame, !isBounded);
+    shuffled =
+        Session.carriesState(graph)
+            ? tame
+            : isBounded ? shuffled(tame) : draw.drawnFirst(wild.keySet());
     boolean repeats = areIdentical(tame);
     // Repeating a call is the only way to advance a state whose inputs never change.
     isUseless = repeats && !Session.carriesState(graph);
@@ -93,34 +101,11 @@ public final class CalibrationData {
     return isUsed ? Optional.of(shuffled) : Optional.empty();
   }
 
-  /**
-   * Any first few of these are from all over the data. Sorting by content first makes them the same
-   * for any order, and is not worth decoding each photo once more.
-   */
-  private static Samples shuffled(Samples samples, boolean byContent) {
-    List<Integer> order = new ArrayList<>(IntStream.range(0, samples.count()).boxed().toList());
-    if (byContent) {
-      long[] hashes =
-          IntStream.range(0, samples.count())
-              .parallel()
-              .mapToLong(i -> hash(samples.get(i)))
-              .toArray();
-      order.sort(Comparator.comparingLong(i -> hashes[i]));
-    }
+  /** Photos are quick to read in any order, and slow to read at all. */
+  private static Samples shuffled(Samples photos) {
+    List<Integer> order = new ArrayList<>(IntStream.range(0, photos.count()).boxed().toList());
     Collections.shuffle(order, new Random(0));
-    return samples.at(Ints.toArray(order));
-  }
-
-  /** A sum, so that the layout of an input makes no difference. */
-  private static long hash(List<Tensor> sample) {
-    long sum = 0;
-    for (Tensor input : sample) {
-      for (float value : input.borrowFloats()) {
-        long spread = Float.floatToIntBits(value) * 0x9E3779B97F4A7C15L;
-        sum += spread ^ (spread >>> Integer.SIZE);
-      }
-    }
-    return sum;
+    return photos.at(Ints.toArray(order));
   }
 
   private static boolean areIdentical(Samples samples) {

@@ -49,6 +49,9 @@ final class Widening {
   /** In products, for all the runs that rank. Each check gets a small part as much. */
   private static final long BUDGET = 1L << 33;
 
+  /** In decibels, a little above where the compiler refuses an output. */
+  private static final double NEARLY_USELESS = 12;
+
   private static final int MOST_TRIALS = 4;
 
   /** A few samples tell the noise no better than within this factor. */
@@ -68,6 +71,10 @@ final class Widening {
   private final Simulation simulation;
   private final Probe probe;
   private final Losses measure;
+
+  /** Whether so many indices flip that an output is nearly useless. */
+  private boolean flipsMatter;
+
   private final Map<Choice, double[]> losses = new HashMap<>();
 
   /** What was chosen, and the worst output's share of noise before and after. */
@@ -106,6 +113,7 @@ final class Widening {
     if (before <= tolerated) {
       return unchanged;
     }
+    flipsMatter |= before > share(NEARLY_USELESS);
     List<Node> candidates = candidates(usual, isFree);
     double floor = noise(start.widening(candidates), true);
     if (floor > tolerated && floor * LEAST_GAIN > before) {
@@ -159,7 +167,7 @@ final class Widening {
 
   /**
    * The layers whose precision is open. An index that flips on a near tie is no loss of accuracy,
-   * so a layer whose indices are looked up stays as it is.
+   * so a layer whose indices are looked up stays as it is, unless very many flip.
    */
   List<Node> open(Choice choice, Predicate<Node> isFree) {
     Set<Node> beforeFloats = new HashSet<>();
@@ -174,6 +182,7 @@ final class Widening {
         .filter(
             node ->
                 node.type().dtype().isFloat()
+                    || flipsMatter
                     || node.op() instanceof Compare
                     || !beforeFloats.contains(node))
         .toList();
