@@ -16,7 +16,9 @@ import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Rescale;
 import dev.tosail.ops.tosa.Table;
+import dev.tosail.ops.tosa.WindowOp;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Vela packs activations and reorderings into the operation before them, and gives each operation
@@ -27,6 +29,7 @@ final class PackingFaults {
       List.of(
           PackingFaults::isReorderedBetweenActivations,
           PackingFaults::isTransposedIntoATable,
+          PackingFaults::isTransposedWithAStep,
           PackingFaults::overwritesATable,
           PackingFaults::startsAChainToAnotherTable,
           PackingFaults::isAllocatedTooSmall);
@@ -42,6 +45,24 @@ final class PackingFaults {
         && (isTranspose(node) || node.op() instanceof Reverse)
         && isActivation(beforeRescale(producer(node.input(0))))
         && view.isReadOnlyBy(node, VelaView::isActivation);
+  }
+
+  /**
+   * A dilation above 2 becomes pieces that each write every nth result. Where one piece is all,
+   * Vela packs a transpose into it, and takes that step along another axis.
+   */
+  private static boolean isTransposedWithAStep(VelaView view, Node node) {
+    if (view.isU55()
+        || node.inputs().isEmpty()
+        || VelaView.isView(node)
+        || !view.isReadOnlyBy(node, PackingFaults::isTranspose)) {
+      return false;
+    }
+    Node source = beforeRescale(isActivation(node) ? producer(node.input(0)) : node);
+    return source.op() instanceof WindowOp op
+        && IntStream.range(0, 2)
+            .anyMatch(
+                axis -> op.window().dilation().get(axis) > 2 && source.shape().dim(axis + 1) == 1);
   }
 
   /** Vela leaves no room for a table that it packs into a transpose. */

@@ -199,6 +199,8 @@ class VelaFaultsTest {
           A slice that is broadcast | int8[4, 1, 20] | int8[1, 1, 20]
           A slice of a scatter | slice{start=[0, 1, 0], shape=[1, 3, 1]} | reverse{axis=1}
           A reshaped rescale | (%rows, %rows) | (%scaled, %scaled)
+          A transpose after a dilated | int8[1, 6, 7, 3] | int8[1, 6, 8, 3]
+          A selection whose operand | order=[1, 0]}(%rows) | order=[0, 2, 1, 3]}(%x)
           A loop whose operand | (%end, %start) | (%end, %x)
           A widening rescale before a narrowing | to=int8 | to=int32
           Two tables in one chain | integer_cast{to=int8} | rescale{to=int8, multipliers=[4], shifts=[20], input_zero_point=0, output_zero_point=0}
