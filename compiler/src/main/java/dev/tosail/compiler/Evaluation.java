@@ -92,7 +92,7 @@ public final class Evaluation {
    */
   static Evaluation ofCalibration(Compiled compiled, Samples data, Target target) {
     Graph model = compiled.lowered().partitioned().whole().imported();
-    int stretch = Session.carriesState(model) ? STRETCH : 1;
+    long stretch = Session.carriesState(model) ? STRETCH : 1;
     long affordable = Workload.runsWithin(stretch * BUDGET, model);
     if (affordable < FEWEST_SAMPLES) {
       Evaluation quick = ofSelfCheck(compiled, target);

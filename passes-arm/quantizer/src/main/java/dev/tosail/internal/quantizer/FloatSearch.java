@@ -92,16 +92,18 @@ final class FloatSearch {
   private Set<Node> unfolded(Set<Node> floats) {
     Set<Node> all = Sets.union(given, floats);
     return floats.stream()
-        .filter(
-            node ->
-                graph.isResult(node) && node.type().dtype().isFloat()
-                    || graph.readers(node).stream()
-                        .anyMatch(x -> all.contains(x) && node.type().dtype().isFloat())
-                    || node.inputs().stream()
-                        .anyMatch(
-                            x ->
-                                x.types().get(0).dtype().isFloat()
-                                    && (all.contains(x) || x.inputs().isEmpty())))
+        .filter(node -> givesFloats(node, all) || takesFloats(node, all))
         .collect(Collectors.toUnmodifiableSet());
+  }
+
+  private boolean givesFloats(Node node, Set<Node> floats) {
+    return node.type().dtype().isFloat()
+        && (graph.isResult(node) || graph.readers(node).stream().anyMatch(floats::contains));
+  }
+
+  private static boolean takesFloats(Node node, Set<Node> floats) {
+    return node.inputs().stream()
+        .filter(operand -> operand.types().get(0).dtype().isFloat())
+        .anyMatch(operand -> floats.contains(operand) || operand.inputs().isEmpty());
   }
 }

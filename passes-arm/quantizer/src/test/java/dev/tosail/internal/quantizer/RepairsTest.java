@@ -2,6 +2,7 @@ package dev.tosail.internal.quantizer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.errorprone.annotations.FormatMethod;
 import dev.tosail.internal.core.Snippet;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.Graph;
@@ -17,10 +18,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Models that plain int8 gets wrong, each beside a like one that needs no repair. */
 class RepairsTest {
   private static final String MIXED = "int int16 mixed";
-  private static final DoubleBinaryOperator NOISE = (i, noise) -> noise;
 
   private final Trials trials = new Trials();
 
+  private static double plain(double index, double noise) {
+    return noise;
+  }
+
+  @FormatMethod
   private static Graph graph(String text, Object... parts) {
     return Snippet.of(text.formatted(parts)).graph();
   }
@@ -51,26 +56,27 @@ class RepairsTest {
   @Test
   void theChannelsOfAHeadGetTheirUnitsInFloat() {
     Graph graph = head(1e5);
-    Graph repaired = quantized(graph, MIXED, NOISE);
+    Graph repaired = quantized(graph, MIXED, RepairsTest::plain);
 
-    assertThat(sqnr(graph, repaired, NOISE)).isGreaterThan(25);
+    assertThat(sqnr(graph, repaired, RepairsTest::plain)).isGreaterThan(25);
     assertThat(inFloat(repaired)).containsExactly("multiply", "add");
     assertThat(trials.reports.toString()).contains("stay in float", "6 values");
-    assertThat(sqnr(graph, quantized(graph, "int", NOISE), NOISE)).isLessThan(1);
+    assertThat(sqnr(graph, quantized(graph, "int", RepairsTest::plain), RepairsTest::plain))
+        .isLessThan(1);
   }
 
   @Test
   void sixteenBitsComeBeforeFloats() {
     Graph graph = head(8);
-    Graph repaired = quantized(graph, MIXED, NOISE);
+    Graph repaired = quantized(graph, MIXED, RepairsTest::plain);
 
-    assertThat(sqnr(graph, repaired, NOISE)).isGreaterThan(20);
+    assertThat(sqnr(graph, repaired, RepairsTest::plain)).isGreaterThan(20);
     assertThat(inFloat(repaired)).isEmpty();
   }
 
   @Test
   void nothingStaysInFloatIfTheNpuIsRequired() {
-    assertThat(inFloat(quantized(head(1e5), MIXED + " npu-only", NOISE))).isEmpty();
+    assertThat(inFloat(quantized(head(1e5), MIXED + " npu-only", RepairsTest::plain))).isEmpty();
   }
 
   @Test
@@ -140,9 +146,9 @@ class RepairsTest {
       })
   void aFillerSetsNoRangeWhateverReadsIt(String filler, String reader) {
     Graph graph = masked(filler, reader);
-    Graph quantized = quantized(graph, "int", NOISE);
+    Graph quantized = quantized(graph, "int", RepairsTest::plain);
 
-    assertThat(sqnr(graph, quantized, NOISE)).isGreaterThan(24);
+    assertThat(sqnr(graph, quantized, RepairsTest::plain)).isGreaterThan(24);
     assertThat(inFloat(quantized)).isEmpty();
   }
 
@@ -150,14 +156,14 @@ class RepairsTest {
   void aHugeNumberThatCountsIsNoFiller() {
     Graph graph = masked("-1e9", "reduce{kind=sum, axes=[1]}");
 
-    assertThat(Fillers.find(graph, trials.samples(graph, 8, NOISE))).isEmpty();
+    assertThat(Fillers.find(graph, trials.samples(graph, 8, RepairsTest::plain))).isEmpty();
   }
 
   @Test
   void aSavedCalibrationKeepsTheRepairs(@TempDir Path folder) {
     for (Graph graph : List.of(head(1e5), masked("-1e9", "reduce{kind=max, axes=[1]}"))) {
       String file = folder.resolve("saved" + graph.nodes().size()).toString();
-      List<List<Tensor>> samples = trials.samples(graph, 32, NOISE);
+      List<List<Tensor>> samples = trials.samples(graph, 32, RepairsTest::plain);
       Graph first =
           Trials.quantized(
               graph, trials.on(MIXED).option("quantize", "save-calibration", file), samples);
@@ -181,7 +187,7 @@ class RepairsTest {
             output %%y
             """,
             level);
-    Graph quantized = quantized(graph, "int", NOISE);
+    Graph quantized = quantized(graph, "int", RepairsTest::plain);
 
     assertThat(trials.reports).hasSize(notes);
     for (double size : new double[] {0.5, 3}) {
@@ -205,7 +211,7 @@ class RepairsTest {
             """,
             summand);
 
-    assertThat(inFloat(quantized(graph, MIXED, NOISE))).hasSize(floats);
+    assertThat(inFloat(quantized(graph, MIXED, RepairsTest::plain))).hasSize(floats);
   }
 
   @ParameterizedTest
