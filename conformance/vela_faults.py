@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ PORT = re.compile(r"^ +(input|output) (\S+): (\w+)\[(.*)\]$", re.MULTILINE)
 SET_INPUT_BASE = (0x4000).to_bytes(4, "little")
 BLOCK_HEADER_BYTES = 32
 
-Codes = NDArray[np.integer]
+Codes = NDArray[np.integer[Any]]
 
 
 def call(*command: object, folder: Path = ROOT) -> str:

@@ -22,7 +22,7 @@ def case(name: str, body: Callable[..., Any], draw: Callable[[], Sample], **memb
     return Case(name, Model(body, **members), draw, calibration_samples=64, test_samples=64)
 
 
-def yolo_head(m: Model, x: Tensor) -> Tensor:
+def yolo_head(m: Any, x: Tensor) -> Any:
     """Distances to the sides of a box, as means over 8 bins, beside the scores of 12 classes."""
     bins = m.boxes(x).view(1, 4, 8, 64).softmax(2)
     sides = (bins * torch.arange(8.0).view(8, 1)).sum(2)
@@ -47,13 +47,21 @@ def mixed_units() -> Iterator[Case]:
 
     norm = nn.BatchNorm1d(5, eps=1e-12)
     norm.running_mean, norm.running_var = MEAN.clone(), DEVIATION**2
-    yield case("batch-norm-of-sensors", lambda m, x: m.net(m.norm(x)), sensors, norm=norm, net=mlp(5, 4))
+    yield case(
+        "batch-norm-of-sensors", lambda m, x: m.net(m.norm(x)), sensors, norm=norm, net=mlp(5, 4)
+    )
 
     trained = nn.Linear(5, 16)
     with torch.no_grad():
         trained.weight /= DEVIATION
-        trained.bias -= trained.weight @ MEAN
-    yield case("weights-for-sensors", lambda m, x: m.net(m.first(x)), sensors, first=trained, net=mlp(16, 4))
+        trained.bias.sub_(trained.weight @ MEAN)
+    yield case(
+        "weights-for-sensors",
+        lambda m, x: m.net(m.first(x)),
+        sensors,
+        first=trained,
+        net=mlp(16, 4),
+    )
 
     yield case(
         "decibels",
@@ -67,7 +75,7 @@ def fillers() -> Iterator[Case]:
     def with_mask() -> Sample:
         return torch.randn(1, 10, 8), torch.arange(10)[None] < torch.randint(2, 11, (1, 1))
 
-    def hidden(m: Model, x: Tensor, kept: Tensor, fill: float) -> Tensor:
+    def hidden(m: Any, x: Tensor, kept: Tensor, fill: float) -> Any:
         return m.net(x).masked_fill(~kept[..., None], fill)
 
     bodies: dict[str, Callable[..., Tensor]] = {
@@ -84,7 +92,12 @@ def fillers() -> Iterator[Case]:
         x, kept = with_mask()
         return x, (~kept[..., None]) * -1e9
 
-    yield case("mask-input-before-maximum", lambda m, x, mask: (m.net(x) + mask).amax(1), with_additive_mask, net=mlp(8, 6))
+    yield case(
+        "mask-input-before-maximum",
+        lambda m, x, mask: (m.net(x) + mask).amax(1),
+        with_additive_mask,
+        net=mlp(8, 6),
+    )
 
 
 def thresholds() -> Iterator[Case]:
@@ -104,18 +117,25 @@ def states() -> Iterator[Case]:
     def drifting() -> Sample:
         return (2 + torch.randn(1, 6),)
 
-    def variance(m: Model, x: Tensor) -> Tensor:
+    def variance(m: Any, x: Tensor) -> Any:
         m.power.lerp_(x * x, 0.002)
         return m.net(x * (m.power + 1e-3).rsqrt())
 
-    def welford(m: Model, x: Tensor) -> Tensor:
+    def welford(m: Any, x: Tensor) -> Any:
         m.count.add_(1)
         m.mean.add_((x - m.mean) / m.count)
         return m.net(x - m.mean)
 
     for stream in (
         case("slow-variance", variance, drifting, power=torch.ones(1, 6), net=mlp(6, 4)),
-        case("welford", welford, drifting, count=torch.zeros(1), mean=torch.zeros(1, 6), net=mlp(6, 4)),
+        case(
+            "welford",
+            welford,
+            drifting,
+            count=torch.zeros(1),
+            mean=torch.zeros(1, 6),
+            net=mlp(6, 4),
+        ),
     ):
         yield replace(stream, calibration_samples=600, test_samples=900)
 

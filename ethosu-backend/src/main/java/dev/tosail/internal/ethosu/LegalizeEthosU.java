@@ -38,7 +38,8 @@ public final class LegalizeEthosU implements Pass {
     if (npu.isEmpty()) {
       return graph;
     }
-    Graph split = context.rewrite(graph, rules(npu.get()));
+    Graph distinct = context.rebuild(graph, new UnshareWeights(graph, context.target()));
+    Graph split = context.rewrite(distinct, rules(npu.get()));
     Graph padded = context.rebuild(split, new ShieldPads(split, npu.get()));
     Graph legal = context.rebuild(padded, new ShieldTransposes(padded, npu.get()));
     // No rewrite may follow, since it would merge the copies again.
