@@ -144,6 +144,8 @@ def main() -> None:
                 map(partial(compare, timer=timer, seconds=args.seconds), subjects, archives)
             )
         print_table(["Milliseconds", "Input", "Tosail", "PyTorch"], rows)
+        # The first compile of an installation also archives its classes.
+        compile_steps(home, archives[-2], args.target)
         runs = [compile_steps(home, archive, args.target) for archive in archives[len(KERNELS) :]]
     columns = {step: [run.get(step, 0) for run in runs] for step in runs[-1]}
     shares = [sum(run.get(step, 0) for step in STREAM_CHECK) / run[WHOLE] for run in runs]

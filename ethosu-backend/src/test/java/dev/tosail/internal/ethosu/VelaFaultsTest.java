@@ -204,7 +204,7 @@ class VelaFaultsTest {
           A loop whose operand | (%end, %start) | (%end, %x)
           A widening rescale before a narrowing | to=int8 | to=int32
           Two tables in one chain | integer_cast{to=int8} | rescale{to=int8, multipliers=[4], shifts=[20], input_zero_point=0, output_zero_point=0}
-          Equal weights | (%x, %w, %high) | (%x, %w, %low)
+          Equal weights | [20], input_zero_point=0, output_zero_point=0}(%second) | [21], input_zero_point=0, output_zero_point=0}(%second)
           A long copy | 200, 200 | 128, 256
           A narrowing cast | to=int8 | to=int32
           A single element | (%one, %x) | (%x, %one)
