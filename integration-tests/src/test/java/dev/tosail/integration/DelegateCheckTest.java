@@ -203,7 +203,7 @@ public class DelegateCheckTest {
             """
                 .formatted(tools.find(tool).orElseThrow().resolveSibling("python")));
     Object[] arguments =
-        Command.compileArguments("argmax", "ethos-u85-256", folder.resolve("out"), "--require-npu");
+        Command.compileArguments("probe", "ethos-u85-256", folder.resolve("out"), "--require-npu");
 
     Script.Outcome outcome =
         new Script(

@@ -34,6 +34,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The table of limits in docs/robustness.md. One JVM with a small heap meets a file past each. */
 class LimitsTest {
+  private static final Path VGF = Path.of("src/test/resources/programs/probe-vgf");
   private static final Path MODEL = Command.example("argmax", "model.pt2");
   private static final String COMPILE = "compile\t--target=tosa-1.0+int\t--output=out\t";
   private static final String PROGRAM = "model/models/model.json";
@@ -144,7 +145,9 @@ class LimitsTest {
     text("2^31 - 1 elements", "%x = constant bool[65536, 32768] [0]");
     expected.put("inspect\t" + stretched(file(".pte", ""), 1L << 31), "2 GiB for a compiled file");
     Path program =
-        text("32 levels of nesting", "%y = tosa_call{file=0, results=[bool[1]]}() output %y");
+        text(
+            "32 levels of nesting",
+            Files.readString(VGF.resolve("model.ir")).replaceFirst(".*", ""));
     Files.write(
         Path.of(program.toString().replace(".pte", ".0.tosa")),
         TosaWriter.write(branches(33), Installed.target("tosa-1.0+int+cf")));
@@ -162,7 +165,7 @@ class LimitsTest {
     Path program =
         Path.of(file(".ir", "tosail-ir 1\n" + statements).toString().replace(".ir", ".pte"));
     // A program for VGF runs from the IR text beside it.
-    Files.copy(Path.of("src/test/resources/programs/probe-vgf/model.pte"), program);
+    Files.copy(VGF.resolve("model.pte"), program);
     expected.put("run\t" + program + "\t--input=none\t--output=none.npz", limit);
     return program;
   }

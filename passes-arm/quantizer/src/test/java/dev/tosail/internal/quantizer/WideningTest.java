@@ -96,7 +96,7 @@ class WideningTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1.001, 2", "-1, 0"})
+  @CsvSource({"1.00001, 2", "-1, 0"})
   void warnsOfEachOutputThatStaysPoor(double factor, int warnings) {
     Graph graph =
         Snippet.of(
