@@ -196,8 +196,10 @@ public class DelegateCheckTest {
             if os.path.exists("region_vela.npz"):
                 with numpy.load("region_vela.npz") as saved:
                     arrays = {name: saved[name] for name in saved if "quantization" not in name}
-                if arrays["weight_data"].ndim:
-                    arrays["weight_data"][1::160] ^= 64
+                weights = numpy.frombuffer(arrays["weight_data"].tobytes(), "uint8").copy()
+                if weights.size > 160:
+                    weights[1::160] ^= 64
+                    arrays["weight_data"] = weights.tobytes()
                 numpy.savez("region_vela.npz", **arrays)
             raise SystemExit(status)
             """

@@ -41,7 +41,7 @@ record Probe(
   private static final int STRETCH = 8;
 
   /** In products, for running the samples. */
-  private static final long BUDGET = 1L << 29;
+  private static final long BUDGET = 1L << 30;
 
   /** In products, for finding covariances and rounding by them. */
   private static final double COMPENSATION_BUDGET = 0x1p32;
