@@ -95,6 +95,14 @@ def is_caught(tosa: Path, scratch: Path) -> bool:
     return False
 
 
+def sound_graph_passes(example: Path, scratch: Path) -> bool:
+    """Vela gives an input the shape of a reshape after it, so this graph begins without one."""
+    flags: list[object] = ["--calibration", example / "calibration.npz", "--output", scratch]
+    flags += ["--target", TARGETS[0], "--input-layout", "channels-last"]
+    call(ROOT / "tosail", "compile", example / "model.pt2", *flags)
+    return not is_caught(scratch / "model.0.tosa", scratch)
+
+
 def only_damage_is_caught(scratch: Path) -> bool:
     example, program = ROOT / "examples" / "cnn", scratch / "model.pte"
     samples = example / "calibration.npz"
@@ -110,7 +118,7 @@ def only_damage_is_caught(scratch: Path) -> bool:
         "a weight": constants + 200,
         "an address": right.index(SET_INPUT_BASE, right.index(b"COP1")) + len(SET_INPUT_BASE),
     }
-    verdicts = [not is_caught(scratch / "model.0.tosa", scratch)]
+    verdicts = [sound_graph_passes(example, scratch / "sound")]
     for what, at in places.items():
         program.write_bytes(right[:at] + bytes([right[at] ^ 32]) + right[at + 1 :])
         found = symptom(simulate(program, samples), expected)
