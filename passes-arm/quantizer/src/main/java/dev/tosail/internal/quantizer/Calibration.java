@@ -113,7 +113,7 @@ final class Calibration {
   }
 
   /** The first node with the same values, in whatever order. */
-  private static Node source(Node node) {
+  static Node source(Node node) {
     Node source = node;
     while (source.op() instanceof Reshape || source.op() instanceof Transpose) {
       source = source.input(0);

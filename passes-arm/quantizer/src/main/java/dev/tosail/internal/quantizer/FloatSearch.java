@@ -58,11 +58,14 @@ final class FloatSearch {
 
   /** The further layers to keep in float, which are none if that would not help. */
   Set<Node> find(List<Node> candidates, double before, double tolerated) {
+    if (before <= tolerated) {
+      return Set.of();
+    }
     List<Node> cheap = candidates.stream().filter(FloatSearch::isCheap).toList();
     kept.addAll(cheap);
     double floor = noise(kept);
     boolean helps = floor * LEAST_GAIN <= before || (floor <= tolerated && 2 * floor <= before);
-    if (before <= tolerated || !helps) {
+    if (!helps) {
       return Set.of();
     }
     giveBack(cheap, Math.max(2 * floor, tolerated / LEAST_GAIN));

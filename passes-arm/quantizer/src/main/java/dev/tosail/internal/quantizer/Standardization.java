@@ -11,8 +11,6 @@ import dev.tosail.ops.Binary;
 import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.OutputParts;
-import dev.tosail.ops.Reshape;
-import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Weighted;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -61,14 +59,7 @@ final class Standardization {
   }
 
   private static boolean readsInput(Node layer, List<Node> inputs) {
-    if (!(layer.op() instanceof Weighted)) {
-      return false;
-    }
-    Node source = layer.input(0);
-    while (source.op() instanceof Reshape || source.op() instanceof Transpose) {
-      source = source.input(0);
-    }
-    return inputs.contains(source);
+    return layer.op() instanceof Weighted && inputs.contains(Calibration.source(layer.input(0)));
   }
 
   /** This spares most models a look at their data. */
