@@ -66,6 +66,8 @@ class Case:
     """A number for each part of the first output that is judged alone. It broadcasts."""
     draw_test: Callable[[], Sample] | None = None
     """Draws the test samples, where they are unlike those of calibration."""
+    arrange: Callable[[list[Sample]], list[Sample]] = list
+    """Reorders or spoils the calibration samples."""
 
     def in_both_spellings(self) -> tuple["Case", "Case"]:
         """As exported by default, and in Core ATen."""
@@ -88,7 +90,7 @@ class Case:
             np.savez(folder / "parts.npz", output0=numbers.numpy())
         if self.flags:
             (folder / "flags.txt").write_text(self.flags + "\n")
-        calibration = [self.draw() for _ in range(self.calibration_samples)]
+        calibration = self.arrange([self.draw() for _ in range(self.calibration_samples)])
         write_samples(folder, names, calibration, test, results)
 
     def export(self, example: Sample) -> torch.export.ExportedProgram:

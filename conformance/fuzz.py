@@ -1,4 +1,4 @@
-"""Puts random models through the judge. It fails on a crash, or a wrong value without a warning."""
+"""Puts random models through the judge. A crash, a wrong result or a flattering figure fails."""
 
 import argparse
 import json
@@ -74,7 +74,7 @@ def main() -> int:
                     )
     for target, tally in tallies.items():
         print(f"{target}: {', '.join(f'{tally[v]} {v.name.lower()}' for v in Verdict)}")
-    return int(any(max(tally) >= Verdict.SILENT for tally in tallies.values()))
+    return int(any(max(tally) >= Verdict.OVERSTATED for tally in tallies.values()))
 
 
 if __name__ == "__main__":

@@ -49,6 +49,8 @@ class Draft:
         self.listing = Listing()
         self.values: list[Value] = []
         self.unread: list[Value] = []
+        self.parts: list[int] = []
+        """For each column of the last result, the part that it is judged with."""
 
     def extended(self, recipe: Callable[["Draft"], str]) -> "Draft | None":
         """A copy with the recipe's line, unless PyTorch rejects it or the result is out of bounds.

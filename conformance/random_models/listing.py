@@ -1,7 +1,6 @@
 """A model as lines of Python, so that one that finds a fault can be read and cut down."""
 
 import functools
-from collections.abc import Callable
 from types import CodeType
 
 import torch
@@ -20,6 +19,10 @@ class Listing(nn.Module):
         super().__init__()
         self.inputs: dict[str, str] = {}
         """The expression that draws each input."""
+        self.calibration_inputs: dict[str, str] = {}
+        """The same for calibration, where that is unlike the test."""
+        self.streams = False
+        """Whether it has state that changes slowly."""
         self.members: dict[str, str] = {}
         """The expression that made each layer, weight or buffer."""
         self.lines: list[str] = []
@@ -39,12 +42,13 @@ class Listing(nn.Module):
     def draw(self) -> Sample:
         return tuple(evaluate(expression) for expression in self.inputs.values())
 
-    def run(self, sample: Sample, after_line: Callable[[int, Scope], None] | None = None) -> Scope:
+    def draw_calibration(self) -> Sample:
+        return tuple(map(evaluate, (self.inputs | self.calibration_inputs).values()))
+
+    def run(self, sample: Sample) -> Scope:
         scope = dict(zip(self.inputs, sample, strict=True))
-        for number, line in enumerate(self.lines):
+        for line in self.lines:
             exec(_compiled(line, "exec"), LIBRARIES | {"self": self}, scope)  # noqa: S102
-            if after_line:
-                after_line(number, scope)
         return scope
 
     def forward(self, *x: Tensor) -> Sample:
@@ -55,6 +59,7 @@ class Listing(nn.Module):
         return "\n".join(
             [f"self.{name} = {expression}" for name, expression in self.members.items()]
             + [f"{name} = {expression}" for name, expression in self.inputs.items()]
+            + [f"# Calibration has {drawn} for {x}" for x, drawn in self.calibration_inputs.items()]
             + [*self.lines, f"return {', '.join(self.outputs)}"]
         )
 

@@ -1,4 +1,4 @@
-"""What the judge's figure for a random model means."""
+"""What the results of a random model mean."""
 
 import json
 import subprocess
@@ -11,24 +11,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from case import Sample
-from random_models.models import listing_of
-from random_models.yardstick import in_plain_int8
-
-LEAST_DB = {"int8": 20, "a16w8": 20, "float": 60}
+GOOD_DB = {"int8": 20, "a16w8": 20, "float": 60}
+USELESS_DB = 10
+GOOD_AGREEMENT = 0.9
+USELESS_AGREEMENT = 0.5
+MOST_OVERSTATED_DB = 6
+ENOUGH_DB = 45
+"""Beyond this, a figure tells of a few values that happen to be exact."""
 EXACT_DB = 99.0
-MARGIN_DB = 3
-"""For the roundings that plain int8 is spared."""
 
 
 class Verdict(IntEnum):
     """From best to worst. A model gets that of its worst output."""
 
     HOLDS = 0
-    WARNED = 1
-    INHERENT = 2
-    SILENT = 3
-    FAILED = 4
+    REFUSED = 1
+    POOR = 2
+    OVERSTATED = 3
+    WRONG = 4
+    FAILED = 5
 
 
 @dataclass(frozen=True)
@@ -43,45 +44,74 @@ class Trial:
 
     def verdict(self, tosail: str) -> tuple[Verdict, str]:
         """With its reason."""
-        if "error" in self.figures:
-            return Verdict.FAILED, self.figures["error"]
-        judged = self.figures["sqnr"]
-        if judged >= LEAST_DB[self.precision]:
-            return Verdict.HOLDS, f"{judged} dB"
-        if self.precision == "float":
-            return Verdict.WARNED if any(self._warned()) else Verdict.SILENT, f"{judged} dB"
-        return self._of_worst_output(tosail, judged)
-
-    def _of_worst_output(self, tosail: str, judged: float) -> tuple[Verdict, str]:
-        """The judge tells of the worst alone, and a warning about that excuses no other."""
-        listing, test = listing_of(self.seed), _arrays(self.case / "test.npz")
-        expected = [test.pop(f"expected{i}") for i in range(len(listing.outputs))]
-        ours = list(map(_decibels, self._outputs(tosail), expected))
-        if abs(min(ours) - judged) > 1:
-            return Verdict.FAILED, f"the judge finds {judged} dB, and tosail run {min(ours)} dB"
-        calibration = _samples(_arrays(self.case / "calibration.npz"))
-        grids = in_plain_int8(listing, calibration, _samples(test))
-        found = []
-        for i, warned in enumerate(self._warned()):
-            if ours[i] < LEAST_DB[self.precision]:
-                plain = min(_decibels(outputs[i], expected[i]) for outputs in grids)
-                unwarned = Verdict.INHERENT if plain <= ours[i] + MARGIN_DB else Verdict.SILENT
-                reason = f"{listing.outputs[i]} has {ours[i]} dB, and {plain} dB in plain int8"
-                found.append((Verdict.WARNED if warned else unwarned, reason))
-        return max(found, default=(Verdict.SILENT, f"{judged} dB"))
-
-    def _warned(self) -> list[bool]:
-        """For each output, whether a warning names it."""
-        report = json.loads((self.compiled / "report.json").read_text())
-        named = {told["subject"] for told in report["diagnostics"] if told["severity"] == "warning"}
-        return [output["name"] in named for output in report["outputs"]]
-
-    def _outputs(self, tosail: str) -> list[Tensor]:
+        if error := self.figures.get("error"):
+            return Verdict.REFUSED if "would be useless" in error else Verdict.FAILED, error
         file = self.compiled / "outputs.npz"
         files: list[str | Path] = ["--input", self.case / "test.npz", "--output", file]
         command = [tosail, "run", self.compiled / "model.pte", *files]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return list(_arrays(file).values())
+        outputs = read_outputs(self.case, self.compiled)
+        ours, judged = min(output.decibels() for output in outputs), self.figures["sqnr"]
+        if abs(min(ours, ENOUGH_DB) - min(judged, ENOUGH_DB)) > 1:
+            return Verdict.FAILED, f"the judge finds {judged} dB, and tosail run {ours} dB"
+        return max(output.verdict(self.precision) for output in outputs)
+
+
+@dataclass(frozen=True)
+class Output:
+    """An output's values on the test data, and what the compile's report says of it."""
+
+    result: Tensor
+    expected: Tensor
+    parts: Tensor
+    told: dict[str, Any]
+    warned: bool
+
+    def decibels(self) -> float:
+        """The judge's measure, of the worst part."""
+        each = (self.parts == number for number in self.parts.unique())
+        return min(_decibels(self.result[part], self.expected[part]) for part in each)
+
+    def verdict(self, precision: str) -> tuple[Verdict, str]:
+        if self.expected.is_floating_point():
+            found, told = self.decibels(), self.told["sqnr"] or EXACT_DB
+            good, useless = found >= GOOD_DB[precision], found < USELESS_DB
+            overstated = min(told, ENOUGH_DB) - found > MOST_OVERSTATED_DB
+            unit = " dB"
+        else:
+            found, told = _share(self.result == self.expected), self.told["agreement"]
+            good, useless = found >= GOOD_AGREEMENT, found < USELESS_AGREEMENT
+            overstated = not good and 1 - found > 4 * (1 - told)
+            unit = " equal"
+        reason = f"{self.told['name']} has {found:.3g}{unit}, and the summary says {told:.3g}"
+        if (useless and not self._ranks_alike()) or (
+            precision == "float" and not (good or self.warned)
+        ):
+            return Verdict.WRONG, reason
+        return Verdict.OVERSTATED if overstated else Verdict.HOLDS if good else Verdict.POOR, reason
+
+    def _ranks_alike(self) -> bool:
+        """Whether it holds scores whose top class varies, and mostly agrees."""
+        tops = self.expected.double().argmax(-1)
+        agreement = _share(tops == self.result.double().argmax(-1))
+        return self.expected.dim() > 1 and len(tops.unique()) > 1 and agreement >= GOOD_AGREEMENT
+
+
+def read_outputs(case: Path, compiled: Path) -> list[Output]:
+    report = json.loads((compiled / "report.json").read_text())
+    named = {told["subject"] for told in report["diagnostics"] if told["severity"] == "warning"}
+    test, results = _arrays(case / "test.npz"), _arrays(compiled / "outputs.npz").values()
+    parts = _arrays(case / "parts.npz") if (case / "parts.npz").exists() else {}
+    return [
+        Output(
+            result,
+            test[f"expected{i}"],
+            parts.get(f"output{i}", torch.zeros(result.shape)),
+            told,
+            told["name"] in named,
+        )
+        for i, (result, told) in enumerate(zip(results, report["accuracy"]["outputs"], strict=True))
+    ]
 
 
 def _arrays(file: Path) -> dict[str, Tensor]:
@@ -89,12 +119,12 @@ def _arrays(file: Path) -> dict[str, Tensor]:
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
-def _samples(columns: dict[str, Tensor]) -> list[Sample]:
-    return list(zip(*columns.values(), strict=True))
+def _share(condition: Tensor) -> float:
+    return float(condition.double().mean())
 
 
 def _decibels(result: Tensor, expected: Tensor) -> float:
-    """The judge's measure: signal to noise, or for integers and booleans the share that differ."""
+    """Signal to noise, or for integers and booleans the share that differ."""
     if expected.is_floating_point():
         signal = expected.double().square().sum().clamp(min=1e-30)
         noise = (result.double() - expected).square().sum() / signal
