@@ -140,5 +140,92 @@ def states() -> Iterator[Case]:
         yield replace(stream, calibration_samples=600, test_samples=900)
 
 
+def unvaried_inputs() -> Iterator[Case]:
+    """Calibration sees one value in the second input, and the test sees its real ones."""
+
+    def kept() -> Tensor:
+        return torch.arange(6) < torch.randint(2, 7, (1,))
+
+    def unvaried(
+        name: str, body: Callable[..., Any], value: Tensor, real: Callable[[], Tensor]
+    ) -> Case:
+        made = case(name, body, lambda: (torch.randn(1, 10, 8), value), net=mlp(8, 6))
+        return replace(made, draw_test=lambda: (torch.randn(1, 10, 8), real()))
+
+    yield unvaried(
+        "unseen-boolean-mask",
+        lambda m, x, mask: m.net(x).masked_fill(~mask, -1e9).logsumexp(-1),
+        torch.ones(6).bool(),
+        kept,
+    )
+    yield unvaried(
+        "unseen-penalty",
+        lambda m, x, mask: (m.net(x) + (1 - mask) * -1e4).amax(-1),
+        torch.ones(6),
+        lambda: kept().float(),
+    )
+    yield unvaried(
+        "unseen-additive-mask",
+        lambda m, x, mask: (m.net(x) + mask).sigmoid(),
+        torch.zeros(6),
+        lambda: torch.where(kept(), 0, -torch.inf),
+    )
+    yield unvaried(
+        "unseen-gain",
+        lambda m, x, gain: m.net(x) * gain,
+        torch.ones(1),
+        lambda: 0.5 + 2 * torch.rand(1),
+    )
+
+
+def widths() -> Iterator[Case]:
+    def linear_attention(m: Any, x: Tensor) -> Any:
+        q, k, v = m.qkv(x).chunk(3, -1)
+        sums = q.relu() @ (k.relu().mT @ F.pad(v, (0, 1), value=1))
+        return sums[..., :-1] / (sums[..., -1:] + 1e-3)
+
+    yield case("linear-attention", linear_attention, gaussian((1, 256, 8)), qkv=nn.Linear(8, 48))
+
+    steep: dict[str, Callable[..., Tensor]] = {
+        "log": lambda x: x.clamp(min=1e-6).log(),
+        "reciprocal": lambda x: x.clamp(min=0.005).reciprocal(),
+        "sign": lambda x: (1000 * x.relu()).clamp(max=1),
+    }
+    for name, function in steep.items():
+        yield case(
+            f"{name}-behind-clamp",
+            lambda m, x, f=function: f(m.net(x).relu()) + f(x[..., :6]),
+            gaussian((1, 16, 8)),
+            net=mlp(8, 6),
+        )
+
+    def in_branch(m: Any, x: Tensor) -> Any:
+        def loud(y: Tensor) -> Any:
+            return (m.first(y) + 60).relu() - 60
+
+        return torch.cond(x.mean() > 0, loud, m.second, (x,))
+
+    layers = {"first": mlp(8, 4), "second": mlp(8, 4)}
+    yield case("offset-in-branch", in_branch, gaussian((1, 4, 8)), **layers)
+
+
+def bounded_data() -> Iterator[Case]:
+    def pixels() -> Sample:
+        return (torch.randint(256, (1, 1, 8, 8)) / 255 * (torch.rand(1, 1, 8, 8) < 0.4),)
+
+    def tokens() -> Sample:
+        return (torch.randint(100, (1, 12)),)
+
+    yield case("pixels", lambda m, x: m.net(x.flatten(1)), pixels, net=mlp(64, 10))
+    yield case(
+        "mean-of-embedding",
+        lambda m, x: m.net(m.table(x).mean(1)),
+        tokens,
+        table=nn.Embedding(100, 16),
+        net=nn.Linear(16, 4),
+    )
+
+
 def cases() -> Iterator[Case]:
     yield from (*mixed_units(), *fillers(), *thresholds(), *states())
+    yield from (*unvaried_inputs(), *widths(), *bounded_data())

@@ -62,7 +62,7 @@ def filler(d: Draft) -> str:
         (kept, f"torch.ones({length}).bool()", f"torch.where({mask}, {x}, -{huge})"),
         (f"({kept}).long()", f"torch.ones({length}).long()", f"{x}.masked_fill({mask} == 0, -{huge})"),
         (f"({kept}).float()", f"torch.ones({length})", f"({x} + (1 - {mask}) * -{finite})"),
-        (f"torch.where({kept}, 0, -{huge})", f"torch.zeros({length})", f"({x} + {mask})"),
+        (f"torch.where({kept}, 0.0, -{huge})", f"torch.zeros({length})", f"({x} + {mask})"),
     )
     d.listing.inputs[mask] = draw
     if d.maybe(0.25):

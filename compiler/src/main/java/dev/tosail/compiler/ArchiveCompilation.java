@@ -3,7 +3,7 @@ package dev.tosail.compiler;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
 
-import dev.tosail.internal.compiler.CalibrationData;
+import dev.tosail.internal.compiler.calibration.CalibrationData;
 import dev.tosail.internal.compiler.Compilation;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.DumpWriter;
@@ -97,8 +97,7 @@ final class ArchiveCompilation {
 
   /** Fails for a program that is useless on the very samples that it was made from. */
   private Evaluation measure(Compiled compiled) {
-    Optional<Samples> samples =
-        calibration.flatMap(CalibrationData::ifUsed).filter(some -> some.count() > 1);
+    Optional<CalibrationData.Measured> samples = calibration.flatMap(CalibrationData::toMeasure);
     if (samples.isEmpty()) {
       return Evaluation.ofSelfCheck(compiled, pipeline.target());
     }
@@ -158,7 +157,7 @@ final class ArchiveCompilation {
         Labels.open(options.test().orElseThrow(), model, test.count()).orElse(null)) {
       return journal.timed(
           "evaluate",
-          () -> Evaluation.of(lowered, test, Optional.ofNullable(labels), pipeline.target()));
+          () -> Evaluation.of(lowered, test, true, Optional.ofNullable(labels), pipeline.target()));
     }
   }
 

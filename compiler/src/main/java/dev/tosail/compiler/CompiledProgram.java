@@ -66,21 +66,13 @@ public final class CompiledProgram {
     this.needs = DeviceNeeds.of(compiled);
     this.evaluation = evaluation;
 
-    // Calibration samples add nothing to a pass's warning about the same output.
-    Set<Origin> warned =
-        journal.diagnostics().stream()
-            .filter(told -> told.severity() == Diagnostic.Severity.WARNING)
-            .map(Diagnostic::origin)
-            .collect(Collectors.toSet());
+    
     this.diagnostics =
         Streams.concat(
                 journal.diagnostics().stream(),
                 InputTransposes.advice(compiled).stream(),
                 evaluation.outputs().stream()
-                    .flatMap(output -> output.warning().stream())
-                    .filter(
-                        warning ->
-                            options.test().isPresent() || !warned.contains(warning.origin())))
+                    .flatMap(output -> output.warning().stream()))
             .toList();
   }
 
@@ -247,7 +239,7 @@ public final class CompiledProgram {
     return evaluation.outputs();
   }
 
-  /** The accuracy in detail: on the test data if there is any, else on the self-check's sample. */
+  /** The accuracy in detail: on the test data if there is any, else on calibration samples. */
   public Evaluation evaluation() {
     return evaluation;
   }

@@ -1,4 +1,5 @@
 package dev.tosail.compiler;
+import dev.tosail.internal.compiler.calibration.CalibrationData;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Streams;
@@ -27,16 +28,10 @@ public final class Evaluation {
   /** A layer has thousands of values in each sample, so a few samples tell its error. */
   private static final int MOST_LAYER_SAMPLES = 8;
 
-  /** In products, for measuring a program on its calibration samples. */
-  private static final long BUDGET = 1L << 28;
-
-  private static final int FEWEST_SAMPLES = 8;
-  private static final int MOST_SAMPLES = 64;
-
-  /** A model with state runs this many times as long, since its errors add up. */
-  private static final int STRETCH = 16;
+  
 
   private final int samples;
+private final boolean areHeldOut;
   private final List<OutputAccuracy> outputs;
   private final Optional<Top1> top1;
   private final Supplier<List<LayerAccuracy>> layers;
@@ -52,11 +47,11 @@ public final class Evaluation {
 
   private Evaluation(
       WholeGraph whole,
-      Samples data,
-      List<OutputError> errors,
+      Samples data, boolean areHeldOut, List<OutputError> errors,
       Optional<Top1> top1,
       Target target) {
     this.samples = data.count();
+this.areHeldOut = areHeldOut;
     String remedy = OutputAccuracy.remedy(whole.imported(), target);
     this.outputs =
         Streams.zip(
@@ -76,7 +71,7 @@ public final class Evaluation {
     WholeGraph whole = compiled.lowered().partitioned().whole();
     return new Evaluation(
         whole,
-        Samples.of(List.of(whole.sample())),
+        Samples.of(List.of(whole.sample())), false,
         Streams.zip(
                 noErrors(whole).stream(),
                 compiled.outputs().stream(),
@@ -87,26 +82,17 @@ public final class Evaluation {
   }
 
   /**
-   * On as many calibration samples as take little time. A large model has only the self-check's one
-   * sample, unless that comes out poor.
+   * On samples of the calibration data. A large model has only the self-check's one sample, unless
+   * that comes out poor.
    */
-  static Evaluation ofCalibration(Compiled compiled, Samples data, Target target) {
-    Graph model = compiled.lowered().partitioned().whole().imported();
-    long stretch = Session.carriesState(model) ? STRETCH : 1;
-    long affordable = Workload.runsWithin(stretch * BUDGET, model);
-    if (affordable < FEWEST_SAMPLES) {
+  static Evaluation ofCalibration(Compiled compiled, CalibrationData.Measured data, Target target) {
+    if (data.areCostly()) {
       Evaluation quick = ofSelfCheck(compiled, target);
       if (quick.outputs.stream().noneMatch(OutputAccuracy::isPoor)) {
         return quick;
       }
     }
-    int count =
-        (int)
-            Math.min(
-                data.count(),
-                Math.max(FEWEST_SAMPLES, Math.min(affordable, stretch * MOST_SAMPLES)));
-    return of(
-        compiled.lowered(), data.at(IntStream.range(0, count).toArray()), Optional.empty(), target);
+    return of(compiled.lowered(), data.samples(), data.areHeldOut(), Optional.empty(), target);
   }
 
   private static List<OutputError> noErrors(WholeGraph whole) {
@@ -116,7 +102,7 @@ public final class Evaluation {
   }
 
   /** Runs the imported graph and the final one on each sample: in order, if they have state. */
-  static Evaluation of(Lowered lowered, Samples data, Optional<Labels> labels, Target target) {
+  static Evaluation of(Lowered lowered, Samples data, boolean areHeldOut, Optional<Labels> labels, Target target) {
     WholeGraph whole = lowered.partitioned().whole();
     Graph graph = lowered.assembly().graph();
     UnaryOperator<List<List<Tensor>>> model = caller(whole.imported());
@@ -139,7 +125,7 @@ public final class Evaluation {
         }
       }
     }
-    return new Evaluation(whole, data, errors, labels.map(Labels::top1), target);
+    return new Evaluation(whole, data, areHeldOut, errors, labels.map(Labels::top1), target);
   }
 
   /** Gives the real values of a graph's outputs for each of the next samples. */
@@ -157,7 +143,12 @@ public final class Evaluation {
     return samples;
   }
 
-  /** For each output, how close it came. */
+  /** Whether the samples are known to have set no range, as with test data. */
+  public boolean areHeldOut() {
+    return areHeldOut;
+  }
+
+/** For each output, how close it came. */
   public List<OutputAccuracy> outputs() {
     return outputs;
   }

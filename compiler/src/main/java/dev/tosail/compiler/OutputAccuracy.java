@@ -86,9 +86,7 @@ public final class OutputAccuracy {
     if (hasScales || target.has("float")) {
       return "Look for a layer that magnifies rounding errors, such as a comparison";
     }
-    // Under auto, 16 bits have been tried, except in the bodies of branches and loops.
-    boolean triedWide =
-        target.has("a16w8") || (target.has("mixed") && model.withBodies().size() == 1);
+    boolean triedWide = target.has("a16w8") || target.has("mixed");
     return "Calibrate on more, and more typical, samples, or "
         + (target.has("int16") && !triedWide ? "pass --precision a16w8" : "keep a layer in float")
         + ". tosail evaluate shows which layers lose most";

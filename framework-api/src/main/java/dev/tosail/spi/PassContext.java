@@ -3,11 +3,14 @@ package dev.tosail.spi;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** All that a pass gets from the compiler. */
 public interface PassContext extends PluginContext {
@@ -35,6 +38,14 @@ public interface PassContext extends PluginContext {
    * bodies. Several threads may call it at once.
    */
   void observe(Graph graph, BiConsumer<Node, Tensor> observer);
+
+  /**
+   * A function that calls a graph on the interpreter, and gives its outputs. States carry over from
+   * call to call. If there are none, several threads may call it at once.
+   *
+   * @param evaluators how each node is computed, also in bodies. The usual is {@link Node#prepare}
+   */
+  UnaryOperator<List<Tensor>> caller(Graph graph, Function<Node, Operator.Evaluator> evaluators);
 
   /**
    * Tells the user something. A refusal reported during a dry run becomes the reason why the node

@@ -1,4 +1,7 @@
 package dev.tosail.integration;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -91,6 +94,16 @@ class ExamplePluginsTest {
   }
 
   @Test
+  void aQuantizerAdjustsEveryScale() throws Exception {
+    Change change = tryOut("powers-of-two", "probe");
+    Function<Compile, Stream<Double>> scales =
+        compile -> Pattern.compile("quantize_per_tensor.*?, (0\\.\\d+),").matcher(inspect(compile)).results().map(found -> Double.valueOf(found.group(1)));
+    Predicate<Double> isPower = scale -> scale == Math.scalb(1.0, Math.getExponent(scale));
+    assertThat(scales.apply(change.without)).isNotEmpty().noneMatch(isPower);
+    assertThat(scales.apply(change.with)).isNotEmpty().allMatch(isPower);
+  }
+
+@Test
   void aCustomOperatorRunsOnTheAccelerator() throws Exception {
     Change change = tryOut("snake", "plugins/snake");
     assertThat(change.without.outcome.err()).contains("not supported", "audio.snake.default");

@@ -1,4 +1,5 @@
 package dev.tosail.integration;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
@@ -85,6 +86,11 @@ class ModuleBordersTest {
   }
 
   @Test
+  void theStepsOfTheQuantizerFormNoCycle() {
+    slices().matching("dev.tosail.internal.quantizer.(*)").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+@Test
   void everyClassIsInAModuleOfTheTable() {
     classes().should().resideInAnyPackage(packages(String.join(" ", modules()))).check(PRODUCT);
   }

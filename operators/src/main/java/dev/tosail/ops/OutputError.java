@@ -18,6 +18,9 @@ public final class OutputError {
   /** Huge values are fillers only if all others are smaller by this factor. */
   private static final double LEAST_GAP = 100;
 
+  /** A batch, a sequence and the classes. An image has its classes on another axis. */
+  private static final int MOST_AXES_OF_SCORES = 3;
+
   private final OutputParts parts;
   private final Difference whole = new Difference();
 
@@ -29,6 +32,7 @@ public final class OutputError {
   private long rowsThatAgree;
   private int firstTop = -1;
   private boolean topVaries;
+  private boolean mayHoldScores;
 
   private static final class Sums {
     double signal;
@@ -82,6 +86,7 @@ public final class OutputError {
       topVaries |= top != firstTop;
       rowsThatAgree += top == top(got, row, classes) ? 1 : 0;
     }
+    mayHoldScores = expected.shape().rank() <= MOST_AXES_OF_SCORES;
     return this;
   }
 
@@ -100,7 +105,7 @@ public final class OutputError {
 
   /** The power of the error in the worst part, as a share of that part's signal. */
   public double noise() {
-    return pools().values().stream().mapToDouble(Sums::share).max().orElse(0);
+    return pools(2).values().stream().mapToDouble(Sums::share).max().orElse(0);
   }
 
   /**
@@ -108,13 +113,13 @@ public final class OutputError {
    * cannot be scores: if they differ in their units, or if the same one always wins.
    */
   public OptionalDouble topAgreement() {
-    return topVaries && pools().size() == 1
+    return mayHoldScores && topVaries && pools(OutputParts.ALIKE).size() == 1
         ? OptionalDouble.of((double) rowsThatAgree / rows)
         : OptionalDouble.empty();
   }
 
-  /** Parts of like magnitude count as one, and those that are always 0 go with the largest. */
-  private Map<Integer, Sums> pools() {
+  /** Parts within a ratio count as one, and those that are always 0 go with the largest. */
+  private Map<Integer, Sums> pools(double ratio) {
     int count = parts.count();
     double ordinary = Arrays.stream(sums, 0, count).mapToDouble(own -> own.peak).max().orElse(0);
     boolean hasFillers = ordinary > 0 && leastHuge > LEAST_GAP * ordinary;
@@ -123,7 +128,7 @@ public final class OutputError {
     double largest = Doubles.max(Arrays.stream(apart).mapToDouble(own -> own.peak).toArray());
     Map<Integer, Sums> pools = new HashMap<>();
     for (Sums part : apart) {
-      int step = part.peak == 0 ? 0 : OutputParts.stepsBelow(largest, part.peak);
+      int step = part.peak == 0 ? 0 : OutputParts.stepsBelow(largest, part.peak, ratio);
       pools.computeIfAbsent(step, unused -> new Sums()).add(part);
     }
     return pools;

@@ -92,9 +92,9 @@ public final class OutputParts {
     return Arrays.stream(sizes).map(size -> size >= least ? size : median).toArray();
   }
 
-  /** How many times a magnitude must be taken {@link #ALIKE}-fold to be like the largest. */
-  static int stepsBelow(double largest, double magnitude) {
-    return (int) (Math.log(largest / magnitude) / Math.log(ALIKE));
+  /** How many times a magnitude must be multiplied by a ratio to come within it of the largest. */
+  static int stepsBelow(double largest, double magnitude, double ratio) {
+    return (int) (Math.log(largest / magnitude) / Math.log(ratio));
   }
 
   private Tensor numbers(Node node, int depth) {
@@ -118,7 +118,7 @@ public final class OutputParts {
     }
     if (node.op() == Binary.MULTIPLY || node.op() == Binary.ADD) {
       for (int side = 0; side < 2; side++) {
-        Optional<Tensor> constant = node.input(side).constant();
+        Optional<Tensor> constant = constant(node.input(side));
         Node other = node.input(1 - side);
         if (constant.isPresent() && other.shape().equals(node.shape())) {
           float[] values = constant.get().borrowFloats();
@@ -133,6 +133,13 @@ public final class OutputParts {
         .orElseGet(() -> whole(node));
   }
 
+  /** An imported graph still reshapes a constant before it broadcasts it. */
+  private static Optional<Tensor> constant(Node node) {
+    return node.op() instanceof Reshape
+        ? constant(node.input(0)).map(values -> values.reshape(node.shape()))
+        : node.constant();
+  }
+
   /** The shape in which one number for each channel of a layer with weights broadcasts. */
   public static Shape channels(Node layer) {
     int rank = layer.shape().rank();
@@ -145,13 +152,13 @@ public final class OutputParts {
     return Tensor.filled(TensorType.of(DType.INT32, node.shape()), count++);
   }
 
-  /** Splits each part by some sizes, which broadcast. */
+  /** Splits each part by some sizes, which broadcast, if those differ widely. */
   private Tensor refine(Tensor parts, double[] sizes, Shape shape) {
     double largest = Doubles.max(sizes);
-    int[] steps = Arrays.stream(sizes).mapToInt(size -> stepsBelow(largest, size)).toArray();
-    if (Arrays.stream(steps).allMatch(step -> step == 0)) {
+    if (largest < ALIKE * Doubles.min(sizes)) {
       return parts;
     }
+    int[] steps = Arrays.stream(sizes).mapToInt(size -> stepsBelow(largest, size, 2)).toArray();
     int[] each =
         Operands.expand(Tensor.ofInts(TensorType.of(DType.INT32, shape), steps), parts.shape())
             .borrowInts();

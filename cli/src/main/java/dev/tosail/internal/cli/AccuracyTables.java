@@ -55,7 +55,11 @@ final class AccuracyTables {
     }
   }
 
-  static String samples(Evaluation evaluation) {
+  static String percent(double share) {
+    return String.format(Locale.ROOT, "%.1f%%", 100 * share);
+  }
+
+static String samples(Evaluation evaluation) {
     return evaluation.samples() == 1 ? "one sample" : evaluation.samples() + " samples";
   }
 }

@@ -49,8 +49,7 @@ public final class Interpreter {
     return new Interpreter(graph, regions, node -> node::evaluate);
   }
 
-  private Interpreter(
-      Graph graph, RegionRuns regions, Function<Node, Operator.Evaluator> preparing) {
+  Interpreter(Graph graph, RegionRuns regions, Function<Node, Operator.Evaluator> preparing) {
     List<Node> nodes = graph.nodes();
     nodes.forEach(node -> positions.put(node, positions.size()));
     Function<List<Node>, List<Integer>> locate =

@@ -6,6 +6,7 @@ import com.google.common.collect.Lists;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Operator;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import dev.tosail.spi.Contract;
@@ -28,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
@@ -159,6 +161,13 @@ final class PassRun implements PassContext {
   @Override
   public void observe(Graph graph, BiConsumer<Node, Tensor> observer) {
     new Observation(graph, settings.samples().get(), observer, settings.listener()).run();
+  }
+
+  @Override
+  public UnaryOperator<List<Tensor>> caller(
+      Graph graph, Function<Node, Operator.Evaluator> evaluators) {
+    Session session = new Session(graph, new Interpreter(graph, new RegionRuns(), evaluators));
+    return inputs -> session.call(inputs, (node, value) -> {});
   }
 
   @Override

@@ -28,6 +28,22 @@ public interface Samples {
     };
   }
 
+  /** These samples, and then others. */
+  default Samples followedBy(Samples rest) {
+    Samples first = this;
+    return new Samples() {
+      @Override
+      public int count() {
+        return first.count() + rest.count();
+      }
+
+      @Override
+      public List<Tensor> get(int index) {
+        return index < first.count() ? first.get(index) : rest.get(index - first.count());
+      }
+    };
+  }
+
   /** Samples that are in memory. */
   static Samples of(List<List<Tensor>> samples) {
     List<List<Tensor>> copy = List.copyOf(samples);

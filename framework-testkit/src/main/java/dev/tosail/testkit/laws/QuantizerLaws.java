@@ -20,7 +20,7 @@ public interface QuantizerLaws extends Laws {
   }
 
   /**
-   * The quantizer claims a node of some graph, so that the other laws say something. Prints how
+   * The quantizer claims a node of some graph, or adjusts or rounds an operand, so that the other laws say something. Prints how
    * many.
    */
   @Example

@@ -46,8 +46,9 @@ function speedAnswer() {
 }
 
 function accuracyAnswer() {
-  const { outputs, top1, samples, on_test_data: tested } = report.accuracy;
-  const basis = `on ${counted(samples, tested ? "test sample" : "sample")}`;
+  const { outputs, top1, samples, on_test_data: tested, held_out: heldOut } = report.accuracy;
+  const kind = tested ? "test sample" : heldOut ? "held-out sample" : "sample";
+  const basis = `on ${counted(samples, kind)}`;
   const colour = outputs.some((output) => output.poor) ? "cpu" : "";
   if (top1) {
     return answer(

@@ -19,7 +19,7 @@
  *   fast_scratch_bytes: number, sram_weight_bytes: number, oldest_executorch: string,
  *   delegates: object[], kernels: string[], inputs: Port[], outputs: Port[], layers: Layer[],
  *   steps: Step[], files: {program: string},
- *   accuracy: {samples: number, on_test_data: boolean, by_layer: boolean,
+ *   accuracy: {samples: number, on_test_data: boolean, held_out: boolean, by_layer: boolean,
  *     outputs: OutputAccuracy[], top1: ?{program: number, model: number}}}}
  */
 const report = JSON.parse(document.getElementById("report")?.textContent ?? "");

@@ -1,4 +1,5 @@
 package dev.tosail.internal.testkit.laws;
+import dev.tosail.spi.ObservedRange;
 
 import static dev.tosail.internal.testkit.laws.Search.require;
 import static java.util.Objects.requireNonNull;
@@ -35,16 +36,16 @@ public final class QuantizerTrial {
 
   private final Quantizer quantizer;
   private final Passes setup;
-  private final QuantizationContext context;
+  private final PluginContext context;
 
   public QuantizerTrial(QuantizerLaws laws) {
     this.quantizer = laws.quantizer();
     this.setup = Installed.setup(laws, quantizer).with(quantizer);
-    this.context = new Int8(setup.contextOf(quantizer));
+    this.context = setup.contextOf(quantizer);
   }
 
   /** The stock pipeline's defaults. */
-  private record Int8(PluginContext own) implements QuantizationContext {
+  private record Int8(PluginContext own, String asker, Node node) implements QuantizationContext {
     @Override
     public Target target() {
       return own.target();
@@ -56,6 +57,16 @@ public final class QuantizerTrial {
     }
 
     @Override
+    public Optional<Annotation> stock() {
+      return Installed.all(Quantizer.class).stream()
+          
+          .filter(other -> !other.id().equals(asker))
+          .map(other -> other.annotate(node, this))
+          .flatMap(Optional::stream)
+          .findFirst();
+    }
+
+@Override
     public QuantizationSpec.Observed activation() {
       return new QuantizationSpec.Observed(DType.INT8, false, true);
     }
@@ -71,12 +82,22 @@ public final class QuantizerTrial {
         node.types().size() == 1
             && !(node.op() instanceof Result || node.op() instanceof Conversion)
             && node.inputs().stream().anyMatch(input -> input.type().dtype().isFloat());
-    return isAsked ? quantizer.annotate(node, context) : Optional.empty();
+    return isAsked ? quantizer.annotate(node, new Int8(context, quantizer.id(), node)) : Optional.empty();
   }
 
   public boolean claimsSome(Specimen specimen) {
     return Rebuilding.expanded(specimen).operators().stream()
-        .anyMatch(node -> annotation(node).isPresent());
+        .anyMatch(node -> annotation(node).isPresent() || adjustsOperand(node));
+  }
+
+  private boolean adjustsOperand(Node node) {
+    Quantization usual = Quantization.of(0.01, 0);
+    return node.inputs().stream()
+        .filter(operand -> operand.types().get(0).dtype().isFloat())
+        .anyMatch(
+            operand ->
+                !quantizer.adjust(new ObservedRange(operand, DType.INT8, -1.27, 1.27), usual, context).equals(usual)
+                    || operand.constant().flatMap(weights -> quantizer.round(weights, weights.type().quantized(DType.INT8, usual), Optional.empty(), context)).isPresent());
   }
 
   public void requireSameAnswers(Specimen specimen) {

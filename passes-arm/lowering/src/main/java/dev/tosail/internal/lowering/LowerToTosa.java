@@ -154,7 +154,7 @@ public final class LowerToTosa implements Pass {
       return Optional.of(Pools.reduce(node, reduce, b));
     }
     if (op instanceof MatMul product) {
-      return Optional.of(Products.matMul(node, product, b));
+      return Optional.of(Products.matMul(node, product, b, target));
     }
     if (op instanceof WeightedMean) {
       return Optional.of(Products.weightedMean(node, b));

@@ -3,6 +3,7 @@ package dev.tosail.internal.prepare;
 import com.google.auto.service.AutoService;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
@@ -13,6 +14,7 @@ import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.Elu;
 import dev.tosail.ops.LeakyRelu;
+import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Power;
 import dev.tosail.ops.Reduce;
@@ -25,7 +27,9 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.DoubleBinaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -44,6 +48,9 @@ public final class FusePointwise implements Pass {
   /** Keeps the work linear in the graph. A longer chain becomes several. */
   private static final int MOST_STEPS = 64;
 
+  /** Some segments of an int16 table, which cost a range next to nothing. */
+  private static final double LOOSENING = 1 + 1.0 / 32;
+
   /** The steps that lead from a source to a node, operands first. */
   private record Path(Node source, List<Node> steps) {}
 
@@ -61,12 +68,43 @@ public final class FusePointwise implements Pass {
         (original, rebuilt, b) -> {
           Path path = paths.get(original);
           Node result =
-              path == null || path.steps.size() < 2 || !isFloat(original)
-                  ? rebuilt
-                  : b.add(chain(path), mapped.getOrDefault(path.source, path.source));
+              path == null || !isFloat(original) ? rebuilt : fuse(path, mapped, b).orElse(rebuilt);
           mapped.put(original, result);
           return result;
         });
+  }
+
+  private static Optional<Node> fuse(Path path, Map<Node, Node> mapped, Builder b) {
+    Node source = path.source;
+    PointwiseChain function = chain(path);
+    if (source.op() instanceof Clamp clamp && !loosened(clamp, function).equals(clamp)) {
+      Node free = source.input(0);
+      return Optional.of(
+          b.add(
+              chain(new Path(free, Stream.concat(Stream.of(source), path.steps.stream()).toList())),
+              b.at(source.origin())
+                  .add(loosened(clamp, function), mapped.getOrDefault(free, free))));
+    }
+    return path.steps.size() < 2
+        ? Optional.empty()
+        : Optional.of(b.add(function, mapped.getOrDefault(source, source)));
+  }
+
+  /**
+   * A bound that keeps a function from its pole, as in {@code log(clamp(x, min=1e-6))}, must be
+   * part of the table, since rounding would take it onto the pole. The clamp in front then moves to
+   * where the table is flat.
+   */
+  private static Clamp loosened(Clamp clamp, Pointwise function) {
+    DoubleBinaryOperator bound =
+        (given, outwards) -> {
+          double looser = given * outwards < 0 ? 0 : given * LOOSENING;
+          boolean isSteep = !(Math.abs(function.at(looser)) <= 2 * Math.abs(function.at(given)));
+          return isSteep && Double.isFinite(function.at(given)) && function.at(given) != 0
+              ? looser
+              : given;
+        };
+    return new Clamp(bound.applyAsDouble(clamp.low(), -1), bound.applyAsDouble(clamp.high(), 1));
   }
 
   private static Map<Node, Path> paths(Graph graph) {

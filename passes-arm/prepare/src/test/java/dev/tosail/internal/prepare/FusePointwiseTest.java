@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tosail.internal.core.Snippet;
+import dev.tosail.ops.Clamp;
 import dev.tosail.spi.Target;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -46,6 +47,19 @@ class FusePointwiseTest {
           """)
   void fuses(String body, String operators) {
     assertThat(fused(body)).isEqualTo(operators);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0.001, pointwise_chain", "0, log"})
+  void aBoundThatGuardsAPoleIsPartOfTheTable(double bound, String function) {
+    Snippet fused =
+        Snippet.of(
+                "input %x : float32[9] %c = clamp{low="
+                    + bound
+                    + ", high=Infinity}(%x) %y = log(%c) output %y")
+            .after(new FusePointwise(), new Target("test", "1.0", Set.of()), 0);
+    assertThat(fused.operators()).containsExactly("clamp", function);
+    assertThat(fused.result().input(0).op()).isEqualTo(Clamp.RELU);
   }
 
   @Test

@@ -6,6 +6,16 @@ import com.google.common.collect.Multiset;
 import com.google.common.io.ByteStreams;
 import com.google.common.io.MoreFiles;
 import com.google.common.primitives.Doubles;
+import dev.tosail.internal.quantizer.equalize.Balance;
+import dev.tosail.internal.quantizer.equalize.ChannelGroup;
+import dev.tosail.internal.quantizer.equalize.Equalized;
+import dev.tosail.internal.quantizer.observe.Calibration;
+import dev.tosail.internal.quantizer.observe.LayerInput;
+import dev.tosail.internal.quantizer.observe.ObservedValues;
+import dev.tosail.internal.quantizer.repair.Choice;
+import dev.tosail.internal.quantizer.rewrite.Fillers;
+import dev.tosail.internal.quantizer.rewrite.Rewrites;
+import dev.tosail.internal.quantizer.rewrite.Standardization;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.InputExtremes;
@@ -60,17 +70,17 @@ final class CalibrationFile {
   }
 
   static CalibrationFile of(
-      Graph floats, Conditioning conditioning, Calibration calibration, Choice choice) {
+      Graph floats, Equalized equalized, Calibration calibration, Choice choice) {
     CalibrationFile file = new CalibrationFile("");
-    Graph graph = conditioning.graph();
+    Graph graph = equalized.graph();
 
-    file.arrays.put("roomy", new double[] {choice.roomy() ? 1 : 0});
+    file.arrays.put("roomy", new double[] {choice.hasHeadroom() ? 1 : 0});
     file.arrays.put(
         "reached",
         calibration.reached().stream().mapToDouble(graph.withBodies()::indexOf).toArray());
-    file.put("balance", floats, conditioning.balances(), Balance::toArray);
-    file.put("input", graph, conditioning.inputs(), LayerInput::toArray);
-    file.put("values", graph, calibration.everything(), Seen::toArray);
+    file.put("balance", floats, equalized.balances(), Balance::toArray);
+    file.put("input", graph, equalized.inputs(), LayerInput::toArray);
+    file.put("values", graph, calibration.everything(), ObservedValues::toArray);
     file.put("wide", graph, Maps.asMap(choice.wide(), node -> node), node -> new double[0]);
     file.put("float", graph, Maps.asMap(choice.floats(), node -> node), node -> new double[0]);
     return file;
@@ -79,8 +89,9 @@ final class CalibrationFile {
   /** Names the model as it was before its rewrites. */
   CalibrationFile withModel(Graph given, Rewrites rewrites) {
     arrays.put("model", new double[] {fingerprint(given)});
-    arrays.put("fillers", Doubles.toArray(rewrites.fillers().keySet()));
-    arrays.put("shrunk", Doubles.toArray(rewrites.fillers().values()));
+    arrays.put("fillers", Doubles.toArray(rewrites.fillers().numbers().keySet()));
+    arrays.put("shrunk", Doubles.toArray(rewrites.fillers().numbers().values()));
+    put("clamp", given, rewrites.fillers().inputs(), limit -> new double[] {limit});
     put("standard", given, rewrites.standardized(), Standardization::toArray);
     arrays.put("units", new double[rewrites.separatesUnits() ? 1 : 0]);
     return this;
@@ -98,8 +109,16 @@ final class CalibrationFile {
     for (int i = 0; i < huge.length; i++) {
       fillers.put((float) huge[i], (float) shrunk[i]);
     }
+    Map<Node, Float> limits =
+        get(
+            "clamp",
+            given,
+            (node, array) ->
+                Optional.of(array)
+                    .filter(limit -> limit.length == 1 && limit[0] > 0)
+                    .map(limit -> (float) limit[0]));
     return new Rewrites(
-        fillers,
+        new Fillers(fillers, limits),
         get("standard", given, Standardization::fromArray),
         arrays.getOrDefault("units", none).length > 0);
   }
@@ -176,16 +195,16 @@ final class CalibrationFile {
   }
 
   /**
-   * @param spans those that may have a balance. Ranges that were seen after any other are wrong
+   * @param groups those that may have a balance. Ranges that were seen after any other are wrong
    */
-  Map<Node, Balance> balances(Graph floats, List<Span> spans) {
-    Map<Node, Span> starting = Maps.uniqueIndex(spans, Span::first);
+  Map<Node, Balance> balances(Graph floats, List<ChannelGroup> groups) {
+    Map<Node, ChannelGroup> starting = Maps.uniqueIndex(groups, ChannelGroup::first);
     Map<Node, Balance> balances =
         get(
             "balance",
             floats,
             (node, array) ->
-                Optional.ofNullable(starting.get(node)).flatMap(span -> Balance.of(span, array)));
+                Optional.ofNullable(starting.get(node)).flatMap(group -> Balance.of(group, array)));
     long saved = arrays.keySet().stream().filter(name -> name.startsWith("balance ")).count();
     if (balances.size() != saved) {
       throw misfit();
@@ -197,11 +216,14 @@ final class CalibrationFile {
     return get("input", graph, LayerInput::of);
   }
 
-  Map<Node, Seen> values(Graph graph) {
-    return get("values", graph, (node, array) -> Seen.of(array));
+  Calibration.Saved observed(Graph graph) {
+    return new Calibration.Saved(
+        get("values", graph, (node, array) -> ObservedValues.of(array)),
+        reached(graph),
+        this::misfit);
   }
 
-  List<Graph> reached(Graph graph) {
+  private List<Graph> reached(Graph graph) {
     List<Graph> all = graph.withBodies();
     double[] indices = array("reached");
     if (indices[0] != 0 || Doubles.min(indices) < 0 || Doubles.max(indices) >= all.size()) {

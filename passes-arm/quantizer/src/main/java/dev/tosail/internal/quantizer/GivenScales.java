@@ -1,6 +1,8 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.common.collect.ImmutableList;
+import dev.tosail.internal.quantizer.insert.Insertion;
+import dev.tosail.internal.quantizer.round.WeightScales;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
@@ -179,8 +181,7 @@ final class GivenScales {
           WeightScales.ofWeights(
               layer,
               weights.constant().orElseThrow(),
-              new QuantizationSpec.Weights(DType.INT8, OptionalInt.of(0)),
-              0);
+              new QuantizationSpec.Weights(DType.INT8, OptionalInt.of(0)));
       Quantization scales = WeightScales.besideBias(layer, finest, addends, input.scale());
       weights = Insertion.rounded(weights, weights.type().quantized(DType.INT8, scales), b);
     }

@@ -1,7 +1,8 @@
 package dev.tosail.internal.quantizer;
 
 import com.google.auto.service.AutoService;
-import dev.tosail.ir.DType;
+import dev.tosail.internal.quantizer.annotate.Options;
+import dev.tosail.internal.quantizer.annotate.Settings;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
@@ -30,56 +31,6 @@ import java.util.function.UnaryOperator;
  */
 @AutoService(Pass.class)
 public final class Quantize implements InputExtremes.Store {
-  /** How many scales a weight tensor gets. */
-  public enum Granularity {
-    PER_CHANNEL,
-    PER_TENSOR
-  }
-
-  /** How an activation's range is chosen. */
-  public enum RangeMethod {
-    LEAST_ERROR,
-    MIN_MAX
-  }
-
-  /** The kinds of codes that weights can have. */
-  public enum WeightType {
-    INT8(DType.INT8),
-    INT4(DType.INT4);
-
-    final DType dtype;
-
-    WeightType(DType dtype) {
-      this.dtype = dtype;
-    }
-  }
-
-  /** How weights are rounded. */
-  public enum WeightRounding {
-    /** Each to its nearest code. */
-    NEAREST,
-    /** Likewise, and the bias makes up for the mean error. */
-    UNBIASED,
-    /** Each also makes up for its neighbours' errors, in as many layers as time allows. */
-    COMPENSATED
-  }
-
-  static final Option<WeightRounding> WEIGHT_ROUNDING =
-      Option.choice("weight-rounding", WeightRounding.COMPENSATED);
-  static final Option<String> SAVE = Option.text("save-calibration", "");
-  static final Option<String> LOAD = Option.text("load-calibration", "");
-  static final Option<Boolean> EQUALIZE = Option.flag("equalize", true);
-  static final Option<Boolean> THOROUGH = Option.flag("thorough", false);
-  static final Option<Double> MIN_SQNR = Option.number("min-sqnr", 0);
-  static final Option<WeightType> WEIGHT_TYPE = Option.choice("weight-type", WeightType.INT8);
-  static final Option<Granularity> WEIGHTS = Option.choice("weights", Granularity.PER_CHANNEL);
-  static final Option<RangeMethod> RANGES = Option.choice("ranges", RangeMethod.LEAST_ERROR);
-  static final Option<Boolean> SYMMETRIC = Option.flag("symmetric", false);
-  static final Option<Boolean> SYMMETRIC_IO = Option.flag("symmetric-io", false);
-  static final Option<Double> SMALLEST_SCALE = Option.number("smallest-scale", 0);
-  static final Option<Boolean> PLACEHOLDER_RANGES = Option.flag("placeholder-ranges", false);
-  static final Option<Boolean> FOLD_WEIGHTS = Option.flag("fold-weights", true);
-
   @Override
   public String id() {
     return "quantize";
@@ -87,21 +38,7 @@ public final class Quantize implements InputExtremes.Store {
 
   @Override
   public List<Option<?>> options() {
-    return List.of(
-        WEIGHTS,
-        WEIGHT_TYPE,
-        RANGES,
-        PLACEHOLDER_RANGES,
-        SYMMETRIC,
-        SYMMETRIC_IO,
-        SMALLEST_SCALE,
-        FOLD_WEIGHTS,
-        WEIGHT_ROUNDING,
-        EQUALIZE,
-        THOROUGH,
-        MIN_SQNR,
-        SAVE,
-        LOAD);
+    return Options.ALL;
   }
 
   @Override
@@ -127,7 +64,7 @@ public final class Quantize implements InputExtremes.Store {
 
   @Override
   public Map<Node, InputExtremes> savedExtremes(Graph graph, PluginContext context) {
-    return Planner.file(context, LOAD)
+    return Planner.file(context, Options.LOAD)
         .map(file -> CalibrationFile.read(file).extremes(graph))
         .orElse(Map.of());
   }

@@ -55,11 +55,16 @@ class FixedWeightsTest {
   }
 
   private Node layer(String features, QuantizationSpec... operands) {
+    return layer(features, 0, operands);
+  }
+
+  private Node layer(String features, double goal, QuantizationSpec... operands) {
     return Trials.layer(
         Trials.quantized(
             LAYER,
             Passes.on(new Target("test", "1.0", Set.of(features.split(" "))))
                 .with(new Fixing("fixing", List.of(operands)))
+                .option("quantize", "min-sqnr", Double.toString(goal))
                 .reporting(trials.reports::add),
             trials.samples(LAYER, 16, (i, noise) -> noise)),
         "fc");
@@ -78,8 +83,12 @@ class FixedWeightsTest {
 
   @Test
   void theSimulationSeesWeightsThatTheirScaleRuins() {
-    layer("int int16 mixed", ACTIVATION, perChannel(DType.INT8, 4.0, 4.0), BIAS);
-    assertThat(trials.reports).singleElement().asString().contains("far from the float model's");
+    layer("int int16 mixed", 15, ACTIVATION, WEIGHTS, BIAS);
+    layer("int int16 mixed", 15, ACTIVATION, perChannel(DType.INT8, 4.0, 4.0), BIAS);
+    assertThat(trials.reports)
+        .singleElement()
+        .asString()
+        .contains("no mix of 8 and 16 bits reaches 15.0 dB");
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.core.Snippet;
+import dev.tosail.internal.quantizer.annotate.WeightedQuantizer;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.spi.Target;

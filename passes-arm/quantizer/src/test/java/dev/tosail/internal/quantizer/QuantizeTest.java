@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.within;
 import com.google.common.primitives.Floats;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.core.Snippet;
+import dev.tosail.internal.quantizer.annotate.ArithmeticQuantizer;
+import dev.tosail.internal.quantizer.annotate.SelectionQuantizer;
+import dev.tosail.internal.quantizer.annotate.WeightedQuantizer;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -139,12 +142,20 @@ class QuantizeTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"u55, INT8, 1", "u85, INT16, 0"})
-  void narrowsAProductOnlyForTheU55(String npu, DType operands, int notes) {
+  @CsvSource({
+    "u55, softmax{axis=1}, INT8, 1",
+    "u55, tanh, INT16, 0",
+    "u85, softmax{axis=1}, INT16, 0"
+  })
+  void narrowsOnlyScoresAndOnlyForTheU55(String npu, String reader, DType operands, int notes) {
     on("int int16 a16w8 " + npu);
     Node product =
         find(
-            quantized(LINEAR + "input %z : float32[2, 3] %y = mat_mul{factor=1}(%l, %z) output %y"),
+            quantized(
+                LINEAR
+                    + "input %z : float32[2, 3] %p = mat_mul{factor=1}(%l, %z) %y = "
+                    + reader
+                    + "(%p) output %y"),
             "mat_mul");
     assertThat(product.inputs()).allMatch(operand -> operand.type().dtype() == operands);
     assertThat(product.type().dtype()).isEqualTo(DType.INT16);

@@ -1,7 +1,9 @@
 package dev.tosail.internal.quantizer;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
+import com.google.common.primitives.Floats;
 import com.google.errorprone.annotations.FormatMethod;
 import dev.tosail.internal.core.Snippet;
 import dev.tosail.ir.Conversion;
@@ -156,7 +158,80 @@ class RepairsTest {
   void aHugeNumberThatCountsIsNoFiller() {
     Graph graph = masked("-1e9", "reduce{kind=sum, axes=[1]}");
 
-    assertThat(Fillers.find(graph, trials.samples(graph, 8, RepairsTest::plain))).isEmpty();
+    assertThat(sqnr(graph, quantized(graph, "int", RepairsTest::plain), RepairsTest::plain))
+        .isGreaterThan(40);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"max, 24", "sum, 40"})
+  void aFillerMayArriveInAnInput(String reduction, double least, @TempDir Path folder) {
+    Graph graph =
+        graph(
+            "input %%x : float32[8, 16]  %%t = abs(%%x)  %%s = subtract(%%x, %%t)  %%p = add(%%s, %%x)  %%y = reduce{kind=%s, axes=[1]}(%%p)  output %%y",
+            reduction);
+    List<List<Tensor>> samples = trials.samples(graph, 32, (i, noise) -> i % 4 == 0 ? -1e9 : noise);
+    String file = folder.resolve("saved").toString();
+    Graph first =
+        Trials.quantized(
+            graph, trials.on("int").option("quantize", "save-calibration", file), samples);
+    Graph again =
+        Trials.quantized(
+            graph, trials.on("int").option("quantize", "load-calibration", file), List.of());
+
+    assertThat(Trials.sqnr(graph, first, samples)).isGreaterThan(least);
+    assertThat(inFloat(first)).isEmpty();
+    assertThat(Trials.sqnr(first, again, samples)).isInfinite();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"200, true", "1, false"})
+  void theBodyOfABranchIsWidened(double offset, boolean isWidened) {
+    Graph graph =
+        graph(
+            """
+            input %%x : float32[8]  %%zero = constant float32[1] [0]
+            %%mean = reduce{kind=mean, axes=[0]}(%%x)  %%up = greater(%%mean, %%zero)
+            %%y = branch{then={
+              input %%v : float32[8]  %%far = constant float32[1] [%s]
+              %%there = add(%%v, %%far)  %%back = subtract(%%there, %%far)  output %%back
+            }, otherwise={
+              input %%v : float32[8]  %%same = clamp{low=-9, high=9}(%%v)  output %%same
+            }}(%%up, %%x)
+            output %%y
+            """,
+            offset);
+
+    assertThat(sqnr(graph, quantized(graph, MIXED, RepairsTest::plain), RepairsTest::plain))
+        .isGreaterThan(22);
+    assertThat(trials.reports.toString().contains("take int16")).isEqualTo(isWidened);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"255, true", "2550, false"})
+  void pixelsKeepTheirOwnSteps(int levels, boolean isExact) {
+    Graph graph = graph("input %%x : float32[8, 8]  %%y = negate(%%x)  output %%y");
+    Graph quantized =
+        quantized(
+            graph,
+            "int",
+            (i, noise) -> Math.floorMod((long) (1e6 * noise), levels + 1) / (double) levels);
+
+    assertThat(quantized.readers(quantized.sources().get(0)).get(0).type().scale() == 1f / 255)
+        .isEqualTo(isExact);
+  }
+
+  @Test
+  void whatLeadsIntoAnOutputKeepsItsExtremes() {
+    Graph graph =
+        graph(
+            "input %%x : float32[8192]  %%t = constant float32[1] [0.7]  %%y = multiply(%%x, %%t)  output %%y");
+    List<List<Tensor>> samples = trials.samples(graph, 32, RepairsTest::plain);
+    Graph quantized = Trials.quantized(graph, trials.on("int"), samples);
+
+    for (List<Tensor> sample : samples) {
+      assertThat(Floats.max(quantized.evaluate(sample).get(0).floats()))
+          .isCloseTo(Floats.max(graph.evaluate(sample).get(0).floats()), within(0.04f));
+    }
   }
 
   @Test
@@ -227,7 +302,9 @@ class RepairsTest {
             """,
             trials.gaussian(1000, 2), output);
 
-    assertThat(Rangeless.find(graph)).hasSize(isExact ? 1 : 0);
+    quantized(graph, MIXED, (i, noise) -> Math.abs(Math.rint(100 * noise)));
+
+    assertThat(trials.reports.toString().contains("become indices")).isEqualTo(isExact);
   }
 
   @Test

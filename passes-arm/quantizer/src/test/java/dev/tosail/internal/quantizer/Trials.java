@@ -4,6 +4,11 @@ import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import dev.tosail.internal.core.IrText;
 import dev.tosail.internal.core.Passes;
+import dev.tosail.internal.quantizer.annotate.ArithmeticQuantizer;
+import dev.tosail.internal.quantizer.annotate.LayerSettings;
+import dev.tosail.internal.quantizer.annotate.SelectionQuantizer;
+import dev.tosail.internal.quantizer.annotate.WeightedQuantizer;
+import dev.tosail.internal.quantizer.observe.OutputLosses;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -22,11 +27,11 @@ import java.util.function.DoubleBinaryOperator;
 import java.util.stream.Stream;
 
 /** Quantizes graphs whose constants are drawn at random, and measures them on unseen samples. */
-final class Trials {
+public final class Trials {
   private final Random random = new Random(1);
   final List<Diagnostic> reports = new ArrayList<>();
 
-  Passes on(String features) {
+  public Passes on(String features) {
     return Passes.on(new Target("test", "1.0", Set.of(features.split(" "))))
         .with(
             new LayerSettings(),
@@ -37,11 +42,11 @@ final class Trials {
   }
 
   /** A constant as IR text, from each element's index and a Gaussian number. */
-  String constant(DoubleBinaryOperator element, int... dims) {
+  public String constant(DoubleBinaryOperator element, int... dims) {
     return "constant " + IrText.print(tensor(element, new Shape(Ints.asList(dims))));
   }
 
-  String gaussian(int... dims) {
+  public String gaussian(int... dims) {
     return constant((i, noise) -> noise, dims);
   }
 
@@ -53,27 +58,27 @@ final class Trials {
     return Tensor.ofFloats(TensorType.of(DType.FLOAT32, shape), values);
   }
 
-  List<List<Tensor>> samples(Graph graph, int count, DoubleBinaryOperator element) {
+  public List<List<Tensor>> samples(Graph graph, int count, DoubleBinaryOperator element) {
     return Stream.generate(
             () -> graph.sources().stream().map(x -> tensor(element, x.shape())).toList())
         .limit(count)
         .toList();
   }
 
-  static Graph quantized(Graph graph, Passes passes, List<List<Tensor>> samples) {
+  public static Graph quantized(Graph graph, Passes passes, List<List<Tensor>> samples) {
     Graph explicit = passes.samples(samples).run(new Quantize(), graph);
     return Passes.run(new FoldQuantization(), explicit, new Target("test", "1.0", Set.of()));
   }
 
   static double sqnr(Graph floats, Graph quantized, List<List<Tensor>> samples) {
     return Difference.decibels(
-        new Losses(floats)
-            .each(
+        new OutputLosses(floats)
+            .worst(
                 Lists.transform(samples, floats::evaluate),
-                Lists.transform(samples, quantized::evaluate))[0]);
+                Lists.transform(samples, quantized::evaluate)));
   }
 
-  static Node layer(Graph graph, String path) {
+  public static Node layer(Graph graph, String path) {
     return graph.nodes().stream()
         .filter(node -> node.origin().layer().equals(path) && !node.inputs().isEmpty())
         .filter(node -> !(node.op() instanceof Conversion))

@@ -128,7 +128,7 @@ class WideningTest {
 
   @ParameterizedTest
   @CsvSource({"2.5, true", "1.1, false"})
-  void givesRangesRoomIfOneSampleGoesFarBeyondTheOthers(float outlier, boolean roomy) {
+  void givesRangesRoomIfOneSampleGoesFarBeyondTheOthers(float outlier, boolean hasHeadroom) {
     Graph graph =
         Snippet.of("input %x : float32[1] %y = add(%x, %x) from {layer=\"sum\"} output %y").graph();
     List<List<Tensor>> samples =
@@ -137,10 +137,10 @@ class WideningTest {
             .toList();
     TensorType sum = Trials.layer(Trials.quantized(graph, trials.on(MIXED), samples), "sum").type();
     assertThat(sum.dtype()).isEqualTo(DType.INT8);
-    assertThat(sum.scale() * 255 > 7 * outlier).isEqualTo(roomy);
+    assertThat(sum.scale() * 255 > 7 * outlier).isEqualTo(hasHeadroom);
     assertThat(trials.reports)
         .extracting(told -> told.origin().name())
-        .isEqualTo(roomy ? List.of(Origin.UNKNOWN.name(), "output0") : List.of());
+        .isEqualTo(hasHeadroom ? List.of(Origin.UNKNOWN.name()) : List.of());
   }
 
   @ParameterizedTest

@@ -1,0 +1,198 @@
+package dev.tosail.internal.compiler.calibration;
+import dev.tosail.internal.compiler.WholeGraph;
+import org.jspecify.annotations.Nullable;
+import dev.tosail.ops.Workload;
+import java.util.Set;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.Streams;
+import com.google.common.primitives.Ints;
+import dev.tosail.internal.core.Samples;
+import dev.tosail.internal.core.Session;
+import dev.tosail.internal.torch.ExportedModel;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Origin;
+import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** A user's samples, less those that must not set ranges. */
+public final class CalibrationData {
+  private static final int MOST_NAMED = 8;
+
+  /** In products, for one run over the samples that are looked at closely. */
+  private static final long BUDGET = 1L << 28;
+
+  private static final int FEWEST_MEASURED = 8;
+  private static final int MOST_MEASURED = 64;
+
+  /** A model with state runs this many times as long, since its errors add up. */
+  private static final int STRETCH = 16;
+
+  private final Object source;
+  private final Graph model;
+
+  /** Without state, the first few of these are from all over the data. */
+  private final Samples shuffled;
+
+  private final int candidates;
+  private @Nullable Division division;
+  private final List<Diagnostic> warnings = new ArrayList<>();
+  private final boolean repeats;
+
+  /**
+   * The samples by their use.
+   *
+   * @param heldOut those that set no range, if there are enough to spare
+   * @param notes what the user should know of the others
+   */
+  private record Division(Samples calibration, Optional<Samples> heldOut, List<Diagnostic> notes) {}
+
+  /**
+   * What a program is measured on.
+   *
+   * @param areHeldOut whether the samples set no range
+   * @param areCostly whether the model is so large that running them takes long
+   */
+  public record Measured(Samples samples, boolean areHeldOut, boolean areCostly) {}
+
+/**
+   * Screens some samples.
+   *
+   * @param source what messages call them
+   * @param isBounded whether no value can be wild, as in photos, which spares reading them all
+   */
+  public CalibrationData(Object source, Samples given, boolean isBounded, ExportedModel model) {
+    this.source = source;
+    Graph graph = model.graph();
+this.model = graph;
+candidates = HeldOut.candidates(given.count(), graph);
+RandomDraw draw = new RandomDraw(given, graph.inputs().stream().mapToLong(port -> port.node().shape().size()).sum(), candidates);
+    NavigableMap<Integer, WildSamples.Outlier> wild =
+        isBounded ? new TreeMap<>() : WildSamples.find(draw, graph);
+    if (!wild.isEmpty()) {
+      warnings.add(naming(wild));
+    }
+    Samples tame = given.at(IntStream.range(0, given.count()).filter(i -> !wild.containsKey(i)).toArray());
+    shuffled =
+        Session.carriesState(graph)
+            ? tame
+            : isBounded ? shuffled(tame) : draw.drawnFirst(wild.keySet());
+    repeats = areIdentical(tame);
+    if (repeats) {
+      warnings.add(
+          new Diagnostic(
+              Diagnostic.Severity.WARNING,
+              Origin.UNKNOWN,
+              "the calibration samples are all identical, so only the state varies",
+              "Unless the inputs never change, calibrate on a real stream"));
+    }
+    warnings.addAll(CalibrationAdvice.on(tame, model));
+  }
+
+  /**
+   * The model with these samples. Their faults count only once a pass asks for them, since a model
+   * that has its scales already takes no harm.
+   */
+  public WholeGraph with(Graph graph, Consumer<Diagnostic> reports) {
+    return new WholeGraph(
+        graph,
+        shuffled.get(0), () -> {
+          // Repeating a call is the only way to advance a state whose inputs never change.
+if (repeats && !Session.carriesState(graph)) {
+            throw new TosailException(
+                source,
+                "the "
+                    + shuffled.count()
+                    + " samples that would set the ranges are all identical, so other inputs would overrun them",
+                "Save some dozens of different real samples. If a loader reuses its buffer, copy each one");
+          }
+          warnings.forEach(reports);
+          Division divided = divide();
+divided.notes.forEach(reports);
+return divided.calibration;
+        });
+  }
+
+  private synchronized Division divide() {
+    if (division == null) {
+      List<Diagnostic> notes = new ArrayList<>();
+      // Where nothing varies but the state, the user has been told so already.
+Samples varied = Settling.extend(repeats ? shuffled : UnvariedInputs.addTo(shuffled, model, notes::add), model);
+      Set<Integer> held = HeldOut.choose(varied, candidates, model);
+      division = new Division(
+          varied.at(IntStream.range(0, varied.count()).filter(i -> !held.contains(i)).toArray()),
+          held.isEmpty() ? Optional.empty() : Optional.of(varied.at(Ints.toArray(held))),
+          notes);
+    }
+    return division;
+  }
+
+  /** As many samples as take little time, if a pass has asked for them and there are several. */
+  public synchronized Optional<Measured> toMeasure() {
+    if (division == null || shuffled.count() == 1) {
+      return Optional.empty();
+    }
+    Samples all = division.heldOut.orElse(division.calibration);
+    int most = MOST_MEASURED * (Session.carriesState(model) ? STRETCH : 1);
+    int count = Math.min(all.count(), Ints.constrainToRange(affordable(model), FEWEST_MEASURED, most));
+    return Optional.of(
+        new Measured(all.at(IntStream.range(0, count).toArray()), division.heldOut.isPresent(), affordable(model) < FEWEST_MEASURED));
+  }
+
+  /** How many runs of a model take little time. */
+  static int affordable(Graph model) {
+    return Ints.saturatedCast(Workload.runsWithin(BUDGET * (Session.carriesState(model) ? STRETCH : 1), model));
+  }
+
+  /** Photos are quick to read in any order, and slow to read at all. */
+  private static Samples shuffled(Samples photos) {
+    List<Integer> order = new ArrayList<>(IntStream.range(0, photos.count()).boxed().toList());
+    Collections.shuffle(order, new Random(0));
+    return photos.at(Ints.toArray(order));
+  }
+
+  private static boolean areIdentical(Samples samples) {
+    List<Tensor> first = samples.get(0);
+    return samples.count() > 1
+        && first.stream().anyMatch(value -> value.shape().size() > 0)
+        && IntStream.range(1, samples.count())
+            .allMatch(
+                i ->
+                    Streams.zip(first.stream(), samples.get(i).stream(), Tensor::sameAs)
+                        .allMatch(same -> same));
+  }
+
+  private static Diagnostic naming(NavigableMap<Integer, WildSamples.Outlier> wild) {
+    WildSamples.Outlier first = wild.values().iterator().next();
+    String others =
+        wild.keySet().stream()
+            .skip(1)
+            .limit(MOST_NAMED)
+            .map(String::valueOf)
+            .collect(joining(", "));
+    return new Diagnostic(
+        Diagnostic.Severity.WARNING,
+        Origin.named(first.input().name()),
+        String.format(
+            Locale.ROOT,
+            "calibration sample %d, counted from 0, holds %s where the others stay within %.3g, so it is left out%s%s",
+            wild.firstKey(),
+            first.value(),
+            first.usual(),
+            others.isEmpty() ? "" : ", like " + others,
+            wild.size() > MOST_NAMED + 1 ? " and more" : ""),
+        "Repair or remove it. If such values are real, calibrate with them in several samples, and in a tenth of all");
+  }
+}

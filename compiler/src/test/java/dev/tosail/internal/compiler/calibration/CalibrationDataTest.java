@@ -1,0 +1,182 @@
+package dev.tosail.internal.compiler.calibration;
+import dev.tosail.internal.compiler.WholeGraph;
+import org.junit.jupiter.params.provider.CsvSource;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.tosail.internal.core.Samples;
+import dev.tosail.internal.core.Snippet;
+import dev.tosail.internal.torch.ExportedModel;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.ToDoubleBiFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CalibrationDataTest {
+  private static final String ROW = "input %x : float32[8] output %x";
+  private static final String IMAGE = "input %x : float32[16, 16] output %x";
+
+  private final Random random = new Random(0);
+  private final List<Diagnostic> reports = new ArrayList<>();
+
+  
+  private WholeGraph screened(String model, int count, ToDoubleBiFunction<Integer, Integer> value) {
+return data(model, count, value).with(Snippet.of(model).graph(), reports::add);
+}
+
+/** Each value comes from the indices of its sample and of its element. */
+private CalibrationData data(String model, int count, ToDoubleBiFunction<Integer, Integer> value) {
+    Graph graph = Snippet.of(model).graph();
+    List<List<Tensor>> samples = new ArrayList<>();
+    for (int sample = 0; sample < count; sample++) {
+      float[] values = new float[graph.sources().get(0).shape().size()];
+      for (int i = 0; i < values.length; i++) {
+        values[i] = (float) value.applyAsDouble(sample, i);
+      }
+      samples.add(List.of(Tensor.ofFloats(graph.sources().get(0).type(), values)));
+    }
+    ExportedModel exported = new ExportedModel(graph, Optional.empty(), List.of());
+    return new CalibrationData("data.npz", Samples.of(samples), false, exported);
+  }
+
+  private int kept(String model, int count, ToDoubleBiFunction<Integer, Integer> value) {
+    return screened(model, count, value).samples().get().count();
+  }
+
+  private double noise() {
+    return random.nextGaussian();
+  }
+
+  @Test
+  void identicalSamplesAreAnErrorOnceTheyAreAskedFor() {
+    WholeGraph whole = screened(ROW, 2, (sample, i) -> i);
+    assertThatThrownBy(whole.samples()::get)
+        .isInstanceOf(TosailException.class)
+        .hasMessageContainingAll("data.npz", "2 samples", "all identical");
+    assertThat(kept(ROW, 12, (sample, i) -> sample == 11 && i == 7 ? 8 : i)).isEqualTo(12);
+    assertThat(reports).isEmpty();
+    assertThat(kept(ROW, 1, (sample, i) -> i)).isOne();
+    assertThat(reports).singleElement().asString().contains("only one sample");
+  }
+
+  private List<Float> order(String model, ToDoubleBiFunction<Integer, Integer> value) {
+    Samples samples = screened(model, 40, value).samples().get();
+    return IntStream.range(0, 40).mapToObj(i -> samples.get(i).get(0).floats()[0]).toList();
+  }
+
+  @Test
+  void theOrderOfSamplesMattersOnlyWithState() {
+    List<Float> silenceFirst = order(ROW, (sample, i) -> sample < 20 ? 0 : sample);
+    assertThat(silenceFirst).isEqualTo(order(ROW, (sample, i) -> sample < 20 ? 39 - sample : 0));
+    assertThat(silenceFirst.subList(0, 8)).contains(0f).anyMatch(value -> value > 0);
+
+    String delay =
+        "input %x : float32[1] state %n : float32[1] = float32[1] [0] output %n update %n = %x";
+    assertThat(order(delay, (sample, i) -> sample)).isSorted();
+  }
+
+  @Test
+  void identicalSamplesMayAdvanceAState() {
+    String counter =
+        "input %x : float32[1] state %n : float32[1] = float32[1] [0] %sum = add(%x, %n) output %sum update %n = %sum";
+    assertThat(kept(counter, 12, (sample, i) -> 1)).isGreaterThanOrEqualTo(12);
+    assertThat(reports).singleElement().asString().contains("only the state varies");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0.999, 400", "0.5, 100"})
+  void aStreamIsRepeatedWhileAStateStillGrows(double decay, int calls) {
+    String average =
+        "input %x : float32[1] state %m : float32[1] = float32[1] [0] %decay = constant float32[1] [" + decay
+            + "] %old = multiply(%m, %decay) %new = add(%old, %x) output %new update %m = %new";
+    assertThat(kept(average, 100, (sample, i) -> 1 + sample % 2)).isEqualTo(calls);
+  }
+
+  private static List<Float> firstValues(Samples samples) {
+    return IntStream.range(0, samples.count()).mapToObj(i -> samples.get(i).get(0).floats()[0]).toList();
+  }
+
+  @Test
+  void samplesAreHeldOutIfThereAreEnough() {
+    CalibrationData data = data(ROW, 200, (sample, i) -> sample + i);
+    List<Float> calibrated = firstValues(data.with(Snippet.of(ROW).graph(), reports::add).samples().get());
+    CalibrationData.Measured measured = data.toMeasure().orElseThrow();
+    List<Float> held = firstValues(measured.samples());
+
+    assertThat(measured.areHeldOut()).isTrue();
+    assertThat(held).hasSize(23).doesNotContainAnyElementsOf(calibrated);
+    assertThat(calibrated).hasSize(177).contains(0f, 199f);
+    assertThat(kept(ROW, 95, (sample, i) -> sample + i)).isEqualTo(95);
+  }
+
+  @Test
+  void theOnlyLoudSampleIsNeverHeldOut() {
+    for (int loud = 0; loud < 100; loud++) {
+      int at = loud;
+      assertThat(firstValues(screened(ROW, 100, (sample, i) -> sample == at ? 9 : noise()).samples().get()))
+          .hasSizeLessThan(100)
+          .contains(9f);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {ROW, IMAGE})
+  void wildSamplesAreNamedAndLeftOut(String model) {
+    WholeGraph whole =
+        screened(model, 40, (sample, i) -> sample % 30 == 0 && i == 3 ? -9999 : noise());
+    Samples tame = whole.samples().get();
+    assertThat(IntStream.range(0, tame.count()).mapToObj(i -> tame.get(i).get(0).floats()[3]))
+        .hasSize(38)
+        .allMatch(value -> value > -10);
+    assertThat(whole.sample().get(0).floats()[3]).isGreaterThan(-10);
+    assertThat(reports)
+        .singleElement()
+        .asString()
+        .contains("x: calibration sample 0", "-9999", "like 30");
+  }
+
+  @Test
+  void aFeatureIsJudgedInItsOwnUnit() {
+    assertThat(
+            kept(
+                ROW,
+                16,
+                (sample, i) ->
+                    i == 0 ? 101325 + noise() : sample == 5 && i == 1 ? -9999 : 20 + noise()))
+        .isEqualTo(15);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {ROW, IMAGE})
+  void masksFillersTailsAndSortedDataAreNotWild(String model) {
+    List<ToDoubleBiFunction<Integer, Integer>> kinds =
+        List.of(
+            (sample, i) -> sample == 5 && i > 3 ? -1e9 : 0,
+            (sample, i) -> sample % 8 == 0 && i > 3 ? -1e9 : noise(),
+            (sample, i) -> sample == 5 && i > 3 ? Double.NEGATIVE_INFINITY : noise(),
+            (sample, i) -> Math.tan(Math.PI * random.nextDouble()),
+            (sample, i) -> Math.exp(3 * noise()),
+            (sample, i) -> Math.pow(2, sample) * noise(),
+            (sample, i) -> (sample < 56 ? 1e-3 : 1) * noise(),
+            (sample, i) -> sample == 5 && i == 3 ? 40 : noise());
+    assertThat(kinds).map(kind -> kept(model, 64, kind)).containsOnly(64);
+    assertThat(reports).isEmpty();
+  }
+
+  @Test
+  void norIsAValueThatTheModelTestsFor() {
+    String testing =
+        "input %x : float32[8] %limit = constant float32[1] [1000] %size = abs(%x) %missing = greater(%size, %limit) output %missing";
+    assertThat(kept(testing, 40, (sample, i) -> sample == 5 ? -9999 : noise())).isEqualTo(40);
+  }
+}

@@ -1,0 +1,145 @@
+package dev.tosail.internal.quantizer.equalize;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import dev.tosail.internal.quantizer.annotate.Annotations;
+import dev.tosail.internal.quantizer.annotate.Annotator;
+import dev.tosail.internal.quantizer.annotate.Options;
+import dev.tosail.internal.quantizer.observe.LayerInput;
+import dev.tosail.internal.quantizer.observe.Probe;
+import dev.tosail.ir.DType;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Normalize;
+import dev.tosail.ops.Weighted;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.PassContext;
+import dev.tosail.spi.QuantizationSpec;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * Evens out a graph's channels, and learns its layers' inputs, from a close look at some samples.
+ */
+public final class Equalizer {
+  private final Graph graph;
+  private final PassContext context;
+  private final Map<Node, Annotation> annotations;
+  private final Multiset<Tensor> uses = HashMultiset.create();
+  private final List<ChannelGroup> groups;
+
+  public Equalizer(Graph graph, Annotator annotator, PassContext context) {
+    this.graph = graph;
+    this.context = context;
+    annotations = annotator.annotate(List.of(graph), node -> false);
+    graph.nodes().forEach(node -> node.inputs().forEach(in -> in.constant().ifPresent(uses::add)));
+    groups =
+        context.option(Options.EQUALIZE) ? ChannelGroup.findAll(graph, this::isFree) : List.of();
+  }
+
+  public List<ChannelGroup> groups() {
+    return groups;
+  }
+
+  /**
+   * Repeats what an earlier compile did.
+   *
+   * @param inputs what that knew about the layers of the equalized graph
+   */
+  public Equalized restore(
+      Map<Node, Balance> balances, Function<Graph, Map<Node, LayerInput>> inputs) {
+    Graph equalized = context.rebuild(graph, new Equalization(groups, balances));
+    return new Equalized(equalized, balances, inputs.apply(equalized), Probe.NONE);
+  }
+
+  public Equalized equalize() {
+    if (context.samples().isEmpty()) {
+      return new Equalized(graph, Map.of(), Map.of(), Probe.NONE);
+    }
+    return graph.withBodies().size() > 1
+        ? new Equalized(
+            graph,
+            Map.of(),
+            Map.of(),
+            context.target().has("mixed")
+                ? Probe.of(graph, Set.of(), List.of(), context)
+                : Probe.NONE)
+        : measure();
+  }
+
+  private Equalized measure() {
+    Options.WeightRounding rounding = context.option(Options.WEIGHT_ROUNDING);
+    List<Node> layers =
+        graph.nodes().stream()
+            .filter(node -> rounding != Options.WeightRounding.NEAREST)
+            .filter(node -> Annotations.isPlain(node, annotations.get(node)))
+            .toList();
+    Set<Probe.Axis> axes = new LinkedHashSet<>();
+    groups.forEach(group -> axes.addAll(group.telling(graph)));
+    groups.forEach(group -> axes.addAll(group.beforeRelus(graph)));
+    layers.forEach(layer -> axes.add(Probe.Axis.readBy(layer)));
+    List<Node> compensated =
+        rounding == Options.WeightRounding.COMPENSATED
+            ? layers.stream().filter(this::ownsWeights).toList()
+            : List.of();
+    if (axes.isEmpty() && !context.target().has("mixed")) {
+      return new Equalized(graph, Map.of(), Map.of(), Probe.NONE);
+    }
+    Probe probe = Probe.of(graph, axes, compensated, context);
+
+    double steps = context.target().has("a16w8") ? 0x1p14 : 0x1p8;
+    Map<Node, Balance> balances = new HashMap<>();
+    for (ChannelGroup group : groups) {
+      BalanceSearch.choose(group, graph, probe, steps)
+          .ifPresent(found -> balances.put(group.first(), found));
+    }
+    Equalization equalization = new Equalization(groups, balances);
+    Graph equalized = context.rebuild(graph, equalization);
+    Map<Node, LayerInput> inputs = new HashMap<>();
+    for (Node layer : layers) {
+      LayerInput.of(layer, probe)
+          .map(
+              input ->
+                  equalization
+                      .balanceOf(layer.input(0))
+                      .map(balance -> balance.apply(input))
+                      .orElse(input))
+          .ifPresent(input -> inputs.put(equalization.successor(layer), input));
+    }
+    return new Equalized(equalized, balances, inputs, probe);
+  }
+
+  /** Weights that differed from step to step of a recurrence would be stored for each. */
+  private boolean ownsWeights(Node layer) {
+    return layer.input(1).constant().filter(weights -> uses.count(weights) == 1).isPresent();
+  }
+
+  /** A fixed range, or one scale for all of a layer's weights, would feel a change of units. */
+  private boolean isFree(Node node) {
+    Annotation annotation = annotations.get(node);
+    if (annotation == null
+        || !(annotation.result() instanceof QuantizationSpec.Observed)
+        || annotation.operands().stream().anyMatch(QuantizationSpec.Fixed.class::isInstance)
+        || node.type().dtype() != DType.FLOAT32
+        || node.shape().size() == 0) {
+      return false;
+    }
+    if (!(node.op() instanceof Weighted)) {
+      return true;
+    }
+    if (!ownsWeights(node) || node.input(2).constant().isEmpty()) {
+      return false;
+    }
+    // A norm without a gain is cheaper than one with.
+    return node.op() instanceof Normalize
+        ? !Formulas.isFilledWith(node.input(1), 1) || !Formulas.isFilledWith(node.input(2), 0)
+        : Annotations.isPlain(node, annotation)
+            && ((QuantizationSpec.Weights) annotation.operands().get(1)).axis().isPresent();
+  }
+}

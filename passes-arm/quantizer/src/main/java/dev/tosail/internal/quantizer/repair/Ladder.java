@@ -1,0 +1,146 @@
+package dev.tosail.internal.quantizer.repair;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import dev.tosail.internal.quantizer.annotate.Adjustments;
+import dev.tosail.internal.quantizer.annotate.Annotator;
+import dev.tosail.internal.quantizer.annotate.Options;
+import dev.tosail.internal.quantizer.annotate.Settings;
+import dev.tosail.internal.quantizer.observe.Calibration;
+import dev.tosail.internal.quantizer.observe.Probe;
+import dev.tosail.internal.quantizer.observe.Simulation;
+import dev.tosail.internal.quantizer.ranges.Range;
+import dev.tosail.internal.quantizer.ranges.SearchCache;
+import dev.tosail.internal.quantizer.ranges.SharedRanges;
+import dev.tosail.internal.quantizer.round.RoundedWeights;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
+import dev.tosail.spi.Annotation;
+import dev.tosail.spi.Diagnostic;
+import dev.tosail.spi.PassContext;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** The repairs of accuracy, cheapest first: 16 bits, and then floats for a few cheap layers. */
+public final class Ladder {
+  private final Graph graph;
+  private final Calibration calibration;
+  private final Widths widths;
+  private final Settings settings;
+  private final PassContext context;
+  private final Map<Node, String> rangeless;
+  private final Map<Choice, SharedRanges> known = new HashMap<>();
+  private final SearchCache searches = new SearchCache();
+
+  public Ladder(
+      Graph graph,
+      Calibration calibration,
+      Annotator annotator,
+      Settings settings,
+      PassContext context) {
+    this.graph = graph;
+    this.calibration = calibration;
+    this.widths = new Widths(calibration.reached(), annotator, settings, context.target());
+    this.settings = settings;
+    this.context = context;
+    this.rangeless =
+        allowsFloats(context)
+            ? Maps.filterKeys(Rangeless.find(graph), settings::mayWiden)
+            : Map.of();
+  }
+
+  /** Whether the compiler may choose to leave a layer in float. */
+  public static boolean allowsFloats(PassContext context) {
+    return context.target().has("mixed") && !context.target().has("npu-only");
+  }
+
+  /** Makes as few repairs as the goal needs, and tells the user of each. */
+  public Choice climb(Probe probe, RoundedWeights weights) {
+    Choice usual = Choice.narrow(rangeless.keySet());
+    // What is wrong with the samples comes before what a goal needs of them.
+    Map<Node, Annotation> narrow = ranges(usual).annotations();
+    Optional<AccuracyGoal> wanted = AccuracyGoal.of(context, probe);
+    if (wanted.isEmpty()) {
+      return usual;
+    }
+    AccuracyGoal goal = wanted.get();
+    Simulation simulation =
+        new Simulation(graph, node -> weights.standIn(node, narrow.get(node)), context);
+    Widening widening =
+        new Widening(graph, widths, this::ranges, simulation, probe, settings::mayWiden);
+    Widening.Outcome outcome = widening.search(usual, goal, calibration.isScarce());
+    if (outcome.after() > goal.poor() && allowsFloats(context)) {
+      // One more run of the samples serves all choices.
+      calibration.everything();
+      double wide = widening.leastNoise(usual.floats());
+      Set<Node> floats =
+          new FloatSearch(graph, usual.floats(), widening::leastNoise)
+              .find(widening.open(usual), wide, goal.poor());
+      if (!floats.isEmpty()) {
+        outcome =
+            widening.search(
+                Choice.narrow(Sets.union(usual.floats(), floats)), goal, calibration.isScarce());
+        AccuracyGoal.reportFloats(
+            graph.nodes().stream().filter(floats::contains).toList(),
+            wide,
+            outcome.after(),
+            context);
+      }
+    }
+    goal.report(outcome, widths.widenedPorts(outcome.choice()), graph, context);
+    return outcome.choice();
+  }
+
+  /** The repairs of an earlier compile, as far as this one allows them. */
+  public Choice restore(Choice saved) {
+    // A goal of the user's own needs samples, and this fails if there is one.
+    AccuracyGoal.of(context, Probe.NONE);
+    Set<Node> wide =
+        Sets.filter(saved.wide(), node -> context.target().has("mixed") && settings.mayWiden(node));
+    Set<Node> floats =
+        Sets.filter(saved.floats(), node -> allowsFloats(context) && settings.mayWiden(node));
+    Choice choice = new Choice(wide, Sets.union(floats, rangeless.keySet()), saved.hasHeadroom());
+    List<String> ports = widths.widenedPorts(choice);
+    if (!ports.isEmpty()) {
+      context.report(
+          new Diagnostic(
+              Diagnostic.Severity.NOTE,
+              Origin.UNKNOWN,
+              "the saved calibration has some layers take int16" + AccuracyGoal.widerPorts(ports),
+              ""));
+    }
+    return choice;
+  }
+
+  /** The ranges for a choice. The last choice that was simulated is often the one that is taken. */
+  public SharedRanges ranges(Choice choice) {
+    return known.computeIfAbsent(
+        choice,
+        unused -> {
+          Range.Limits limits =
+              new Range.Limits(new Adjustments(context), choice.hasHeadroom(), searches);
+          SharedRanges ranges = new SharedRanges(calibration.reached(), widths.mix(choice), limits);
+          if (context.option(Options.SYMMETRIC_IO)) {
+            ranges.makeBordersSymmetric(graph);
+          }
+          ranges.cover(calibration);
+          return ranges;
+        });
+  }
+
+  /** Gives the reason for each layer in float, in case the target cannot run it. */
+  public void explainFloats(Choice choice) {
+    for (Node node : Iterables.filter(graph.nodes(), choice.floats()::contains)) {
+      context.report(
+          Diagnostic.refusal(
+              node,
+              rangeless.getOrDefault(node, "in 8 or 16 bits it would spoil an output"),
+              "To have it quantized all the same, pass --precision a16w8"));
+    }
+  }
+}

@@ -1,0 +1,96 @@
+package dev.tosail.internal.quantizer.round;
+
+import dev.tosail.ir.Quantization;
+import dev.tosail.ir.Tensor;
+import dev.tosail.ir.TensorType;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/**
+ * Rounds weights so that their errors cancel in the layer's result. Each weight in turn makes up
+ * for the errors of those before it, as far as their inputs rise and fall with its own.
+ *
+ * <p>With the covariances of the inputs as {@code U D U'}, where U is a unit upper triangle, errors
+ * e cost {@code sum(D[k] * (e[k] + sum(e[j] * U[j][k]))^2)}, and each term can be kept small in
+ * turn.
+ */
+final class Gptq {
+  /** Keeps the factors sound where inputs are dead, or copies of each other. */
+  private static final float DAMPING = 0.01f;
+
+  private Gptq() {}
+
+  /**
+   * @param type with one scale, or one for each output channel
+   * @param covariances of the inputs, {@code [groups, length, length]}
+   */
+  static Tensor round(Tensor weights, TensorType type, Tensor covariances) {
+    int length = covariances.shape().dim(1);
+    int groups = covariances.shape().dim(0);
+    int outputs = weights.shape().dim(0) / groups;
+    Quantization scales = type.quantization().orElseThrow();
+    float[] values = weights.borrowFloats();
+    byte[] codes = new byte[values.length];
+    int largest = (int) type.dtype().max();
+    for (int group = 0; group < groups; group++) {
+      float[][] factors = factors(covariances.borrowFloats(), group * length * length, length);
+      int first = group * outputs;
+      double[] steps = IntStream.range(first, first + outputs).mapToDouble(scales::scale).toArray();
+      float[][] errors = new float[length][outputs];
+      for (int k = 0; k < length; k++) {
+        sumMultiples(errors[k], factors[k], errors, k);
+        roundColumn(values, first * length + k, length, steps, largest, errors[k], codes);
+      }
+    }
+    return Tensor.ofBytes(type, codes);
+  }
+
+  private static void sumMultiples(float[] sums, float[] factors, float[][] terms, int count) {
+    for (int j = 0; j < count; j++) {
+      addMultiple(sums, factors[j], terms[j]);
+    }
+  }
+
+  /** Rounds one weight of each output, and replaces what that owes by its own error. */
+  private static void roundColumn(
+      float[] values,
+      int first,
+      int stride,
+      double[] steps,
+      int largest,
+      float[] owed,
+      byte[] codes) {
+    for (int output = 0, at = first; output < owed.length; output++, at += stride) {
+      int nearest = (int) Math.rint((values[at] + owed[output]) / steps[output]);
+      int code = Math.max(-largest, Math.min(nearest, largest));
+      codes[at] = (byte) code;
+      owed[output] = (float) (values[at] - code * steps[output]);
+    }
+  }
+
+  /** The columns of U, each up to the diagonal. */
+  private static float[][] factors(float[] matrix, int start, int length) {
+    double mean =
+        IntStream.range(0, length).mapToDouble(i -> matrix[start + i * length + i]).sum() / length;
+    float[][] rows = new float[length][];
+    for (int i = 0; i < length; i++) {
+      rows[i] = Arrays.copyOfRange(matrix, start + i * length, start + i * length + i + 1);
+      rows[i][i] += DAMPING * (rows[i][i] + (float) mean) + Float.MIN_NORMAL;
+    }
+    for (int k = length - 1; k > 0; k--) {
+      float[] column = rows[k];
+      for (int i = k - 1; i >= 0; i--) {
+        float factor = column[i] / column[k];
+        addMultiple(rows[i], -factor, column);
+        column[i] = factor;
+      }
+    }
+    return rows;
+  }
+
+  private static void addMultiple(float[] sums, float factor, float[] terms) {
+    for (int i = 0; i < sums.length; i++) {
+      sums[i] += factor * terms[i];
+    }
+  }
+}
