@@ -3,7 +3,6 @@ package dev.tosail.compiler;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
 
-import dev.tosail.internal.compiler.calibration.CalibrationData;
 import dev.tosail.internal.compiler.Compilation;
 import dev.tosail.internal.compiler.Compiled;
 import dev.tosail.internal.compiler.DumpWriter;
@@ -14,6 +13,7 @@ import dev.tosail.internal.compiler.Lowered;
 import dev.tosail.internal.compiler.Partitioned;
 import dev.tosail.internal.compiler.TosaFile;
 import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.internal.compiler.calibration.CalibrationData;
 import dev.tosail.internal.compiler.samples.SampleFiles;
 import dev.tosail.internal.core.ExternalTools;
 import dev.tosail.internal.core.Pipeline;

@@ -17,7 +17,6 @@ import dev.tosail.internal.compiler.output.OutputFolder;
 import dev.tosail.internal.compiler.report.JsonObject;
 import dev.tosail.internal.compiler.report.Page;
 import dev.tosail.internal.pte.Program;
-import dev.tosail.ir.Origin;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.RuntimeVersion;
@@ -27,9 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
 /** A program for the ExecuTorch runtime, which has passed its checks, and its figures. */
 public final class CompiledProgram {
@@ -66,13 +63,11 @@ public final class CompiledProgram {
     this.needs = DeviceNeeds.of(compiled);
     this.evaluation = evaluation;
 
-    
     this.diagnostics =
         Streams.concat(
                 journal.diagnostics().stream(),
                 InputTransposes.advice(compiled).stream(),
-                evaluation.outputs().stream()
-                    .flatMap(output -> output.warning().stream()))
+                evaluation.outputs().stream().flatMap(output -> output.warning().stream()))
             .toList();
   }
 

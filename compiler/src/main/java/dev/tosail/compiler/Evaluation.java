@@ -1,5 +1,4 @@
 package dev.tosail.compiler;
-import dev.tosail.internal.compiler.calibration.CalibrationData;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Streams;
@@ -8,6 +7,7 @@ import dev.tosail.internal.compiler.Labels;
 import dev.tosail.internal.compiler.LayerErrors;
 import dev.tosail.internal.compiler.Lowered;
 import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.internal.compiler.calibration.CalibrationData;
 import dev.tosail.internal.core.Interpreter;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Session;
@@ -15,7 +15,6 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.OutputError;
 import dev.tosail.ops.OutputParts;
-import dev.tosail.ops.Workload;
 import dev.tosail.spi.Target;
 import java.util.List;
 import java.util.Optional;
@@ -28,10 +27,8 @@ public final class Evaluation {
   /** A layer has thousands of values in each sample, so a few samples tell its error. */
   private static final int MOST_LAYER_SAMPLES = 8;
 
-  
-
   private final int samples;
-private final boolean areHeldOut;
+  private final boolean areHeldOut;
   private final List<OutputAccuracy> outputs;
   private final Optional<Top1> top1;
   private final Supplier<List<LayerAccuracy>> layers;
@@ -47,11 +44,13 @@ private final boolean areHeldOut;
 
   private Evaluation(
       WholeGraph whole,
-      Samples data, boolean areHeldOut, List<OutputError> errors,
+      Samples data,
+      boolean areHeldOut,
+      List<OutputError> errors,
       Optional<Top1> top1,
       Target target) {
     this.samples = data.count();
-this.areHeldOut = areHeldOut;
+    this.areHeldOut = areHeldOut;
     String remedy = OutputAccuracy.remedy(whole.imported(), target);
     this.outputs =
         Streams.zip(
@@ -71,7 +70,8 @@ this.areHeldOut = areHeldOut;
     WholeGraph whole = compiled.lowered().partitioned().whole();
     return new Evaluation(
         whole,
-        Samples.of(List.of(whole.sample())), false,
+        Samples.of(List.of(whole.sample())),
+        false,
         Streams.zip(
                 noErrors(whole).stream(),
                 compiled.outputs().stream(),
@@ -102,7 +102,8 @@ this.areHeldOut = areHeldOut;
   }
 
   /** Runs the imported graph and the final one on each sample: in order, if they have state. */
-  static Evaluation of(Lowered lowered, Samples data, boolean areHeldOut, Optional<Labels> labels, Target target) {
+  static Evaluation of(
+      Lowered lowered, Samples data, boolean areHeldOut, Optional<Labels> labels, Target target) {
     WholeGraph whole = lowered.partitioned().whole();
     Graph graph = lowered.assembly().graph();
     UnaryOperator<List<List<Tensor>>> model = caller(whole.imported());
@@ -148,7 +149,7 @@ this.areHeldOut = areHeldOut;
     return areHeldOut;
   }
 
-/** For each output, how close it came. */
+  /** For each output, how close it came. */
   public List<OutputAccuracy> outputs() {
     return outputs;
   }

@@ -134,7 +134,8 @@ final class Report {
   private JsonObject accuracy(Evaluation evaluation) {
     return new JsonObject()
         .put("samples", evaluation.samples())
-        .put("on_test_data", options.test().isPresent()).put("held_out", evaluation.areHeldOut())
+        .put("on_test_data", options.test().isPresent())
+        .put("held_out", evaluation.areHeldOut())
         .put("outputs", evaluation.outputs().stream().map(Report::output).toList())
         .put(
             "top1",
@@ -153,7 +154,8 @@ final class Report {
         .put("name", output.name())
         .put("sqnr", output.sqnr().stream().boxed().findFirst())
         .put("cosine", output.cosine().stream().boxed().findFirst())
-        .put("agreement", output.agreement()).put("top_agreement", output.topAgreement().stream().boxed().findFirst())
+        .put("agreement", output.agreement())
+        .put("top_agreement", output.topAgreement().stream().boxed().findFirst())
         .put("poor", output.warning().isPresent());
   }
 

@@ -1,7 +1,4 @@
 package dev.tosail.integration;
-import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,8 +10,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -97,13 +97,17 @@ class ExamplePluginsTest {
   void aQuantizerAdjustsEveryScale() throws Exception {
     Change change = tryOut("powers-of-two", "probe");
     Function<Compile, Stream<Double>> scales =
-        compile -> Pattern.compile("quantize_per_tensor.*?, (0\\.\\d+),").matcher(inspect(compile)).results().map(found -> Double.valueOf(found.group(1)));
+        compile ->
+            Pattern.compile("quantize_per_tensor.*?, (0\\.\\d+),")
+                .matcher(inspect(compile))
+                .results()
+                .map(found -> Double.valueOf(found.group(1)));
     Predicate<Double> isPower = scale -> scale == Math.scalb(1.0, Math.getExponent(scale));
     assertThat(scales.apply(change.without)).isNotEmpty().noneMatch(isPower);
     assertThat(scales.apply(change.with)).isNotEmpty().allMatch(isPower);
   }
 
-@Test
+  @Test
   void aCustomOperatorRunsOnTheAccelerator() throws Exception {
     Change change = tryOut("snake", "plugins/snake");
     assertThat(change.without.outcome.err()).contains("not supported", "audio.snake.default");

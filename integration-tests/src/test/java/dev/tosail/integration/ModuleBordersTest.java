@@ -1,10 +1,10 @@
 package dev.tosail.integration;
-import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
@@ -90,7 +90,7 @@ class ModuleBordersTest {
     slices().matching("dev.tosail.internal.quantizer.(*)").should().beFreeOfCycles().check(PRODUCT);
   }
 
-@Test
+  @Test
   void everyClassIsInAModuleOfTheTable() {
     classes().should().resideInAnyPackage(packages(String.join(" ", modules()))).check(PRODUCT);
   }

@@ -11,7 +11,7 @@ import dev.tosail.compiler.CompileOptions;
 import dev.tosail.compiler.CompiledProgram;
 import dev.tosail.compiler.Precision;
 import dev.tosail.compiler.Tosail;
-import dev.tosail.internal.compiler.CalibrationAdvice;
+import dev.tosail.internal.compiler.calibration.CalibrationAdvice;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Snippet;
 import dev.tosail.internal.torch.ExportedModel;

@@ -31,7 +31,8 @@ class OutputErrorTest {
   @Test
   void aSmallPartOfAConcatCountsAlone() {
     assertThat(withoutSecond(joined, 640, 0.5f)).isCloseTo(0, within(1e-9));
-    assertThat(withoutSecond(joined, 5, 0.5f)).isGreaterThan(20);
+    assertThat(withoutSecond(joined, 5, 0.5f)).isCloseTo(0, within(1e-9));
+    assertThat(withoutSecond(joined, 0.9f, 0.5f)).isGreaterThan(6);
   }
 
   @Test

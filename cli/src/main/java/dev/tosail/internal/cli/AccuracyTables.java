@@ -59,7 +59,7 @@ final class AccuracyTables {
     return String.format(Locale.ROOT, "%.1f%%", 100 * share);
   }
 
-static String samples(Evaluation evaluation) {
+  static String samples(Evaluation evaluation) {
     return evaluation.samples() == 1 ? "one sample" : evaluation.samples() + " samples";
   }
 }

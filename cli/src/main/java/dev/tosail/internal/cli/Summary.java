@@ -72,17 +72,21 @@ final class Summary {
                 .map(output -> (outputs.size() > 1 ? output.name() + " " : "") + output)
                 .collect(joining(", "))
             + " (against float, on "
-            + AccuracyTables.samples(program.evaluation()) + (program.evaluation().areHeldOut() ? " held out" : "")
+            + AccuracyTables.samples(program.evaluation())
+            + (program.evaluation().areHeldOut() ? " held out" : "")
             + ")");
     String tops =
         outputs.stream()
             .filter(output -> output.topAgreement().isPresent())
-            .map(output -> (outputs.size() > 1 ? output.name() + " " : "") + AccuracyTables.percent(output.topAgreement().getAsDouble()))
+            .map(
+                output ->
+                    (outputs.size() > 1 ? output.name() + " " : "")
+                        + AccuracyTables.percent(output.topAgreement().getAsDouble()))
             .collect(joining(", "));
     if (!tops.isEmpty()) {
       row(out, "top class", tops + " the same as in float");
     }
-row(out, "report", report.toString());
+    row(out, "report", report.toString());
   }
 
   static String layers(int count) {

@@ -2,6 +2,7 @@ package dev.tosail.internal.testkit;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Table;
@@ -16,6 +17,7 @@ import dev.tosail.internal.compiler.Lowered;
 import dev.tosail.internal.compiler.Partitioned;
 import dev.tosail.internal.compiler.SavedCalibration;
 import dev.tosail.internal.compiler.WholeGraph;
+import dev.tosail.internal.compiler.calibration.CalibrationData;
 import dev.tosail.internal.compiler.run.Programs;
 import dev.tosail.internal.core.Passes;
 import dev.tosail.internal.core.Pipeline;
@@ -27,6 +29,7 @@ import dev.tosail.internal.partition.Cutter;
 import dev.tosail.internal.partition.Partition;
 import dev.tosail.internal.partition.RegionCall;
 import dev.tosail.internal.pte.Program;
+import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
@@ -104,9 +107,22 @@ public final class Workbench {
   public void load(Function<Compilation, Subject> model) {
     Subject subject = model.apply(steps());
     whole =
-        new WholeGraph(subject.graph(), subject.inputs(), () -> Samples.of(subject.calibration()));
+        new WholeGraph(
+            subject.graph(), subject.inputs(), Suppliers.memoize(() -> screened(subject)));
     baseline = whole;
     record("import", subject.graph());
+  }
+
+  /** The samples that a compile would calibrate on. A test may well have a single one. */
+  private static Samples screened(Subject subject) {
+    Samples given = Samples.of(subject.calibration());
+    ExportedModel model = new ExportedModel(subject.graph(), Optional.empty(), List.of());
+    return given.count() < 2
+        ? given
+        : new CalibrationData("the calibration data", given, false, model)
+            .with(subject.graph(), advice -> {})
+            .samples()
+            .get();
   }
 
   /** Runs the passes on the float graph. */

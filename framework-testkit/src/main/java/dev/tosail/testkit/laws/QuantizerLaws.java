@@ -20,8 +20,8 @@ public interface QuantizerLaws extends Laws {
   }
 
   /**
-   * The quantizer claims a node of some graph, or adjusts or rounds an operand, so that the other laws say something. Prints how
-   * many.
+   * The quantizer claims a node of some graph, or adjusts or rounds an operand, so that the other
+   * laws say something. Prints how many.
    */
   @Example
   default void fires() {

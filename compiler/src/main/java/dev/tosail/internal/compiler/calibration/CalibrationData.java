@@ -1,19 +1,17 @@
 package dev.tosail.internal.compiler.calibration;
-import dev.tosail.internal.compiler.WholeGraph;
-import org.jspecify.annotations.Nullable;
-import dev.tosail.ops.Workload;
-import java.util.Set;
 
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Streams;
 import com.google.common.primitives.Ints;
+import dev.tosail.internal.compiler.WholeGraph;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Session;
 import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
+import dev.tosail.ops.Workload;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
@@ -23,9 +21,11 @@ import java.util.Locale;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A user's samples, less those that must not set ranges. */
 public final class CalibrationData {
@@ -67,7 +67,7 @@ public final class CalibrationData {
    */
   public record Measured(Samples samples, boolean areHeldOut, boolean areCostly) {}
 
-/**
+  /**
    * Screens some samples.
    *
    * @param source what messages call them
@@ -76,15 +76,20 @@ public final class CalibrationData {
   public CalibrationData(Object source, Samples given, boolean isBounded, ExportedModel model) {
     this.source = source;
     Graph graph = model.graph();
-this.model = graph;
-candidates = HeldOut.candidates(given.count(), graph);
-RandomDraw draw = new RandomDraw(given, graph.inputs().stream().mapToLong(port -> port.node().shape().size()).sum(), candidates);
+    this.model = graph;
+    candidates = HeldOut.candidates(given.count(), graph);
+    RandomDraw draw =
+        new RandomDraw(
+            given,
+            graph.inputs().stream().mapToLong(port -> port.node().shape().size()).sum(),
+            candidates);
     NavigableMap<Integer, WildSamples.Outlier> wild =
         isBounded ? new TreeMap<>() : WildSamples.find(draw, graph);
     if (!wild.isEmpty()) {
       warnings.add(naming(wild));
     }
-    Samples tame = given.at(IntStream.range(0, given.count()).filter(i -> !wild.containsKey(i)).toArray());
+    Samples tame =
+        given.at(IntStream.range(0, given.count()).filter(i -> !wild.containsKey(i)).toArray());
     shuffled =
         Session.carriesState(graph)
             ? tame
@@ -108,9 +113,10 @@ RandomDraw draw = new RandomDraw(given, graph.inputs().stream().mapToLong(port -
   public WholeGraph with(Graph graph, Consumer<Diagnostic> reports) {
     return new WholeGraph(
         graph,
-        shuffled.get(0), () -> {
+        shuffled.get(0),
+        () -> {
           // Repeating a call is the only way to advance a state whose inputs never change.
-if (repeats && !Session.carriesState(graph)) {
+          if (repeats && !Session.carriesState(graph)) {
             throw new TosailException(
                 source,
                 "the "
@@ -120,8 +126,8 @@ if (repeats && !Session.carriesState(graph)) {
           }
           warnings.forEach(reports);
           Division divided = divide();
-divided.notes.forEach(reports);
-return divided.calibration;
+          divided.notes.forEach(reports);
+          return divided.calibration;
         });
   }
 
@@ -129,12 +135,16 @@ return divided.calibration;
     if (division == null) {
       List<Diagnostic> notes = new ArrayList<>();
       // Where nothing varies but the state, the user has been told so already.
-Samples varied = Settling.extend(repeats ? shuffled : UnvariedInputs.addTo(shuffled, model, notes::add), model);
+      Samples varied =
+          Settling.extend(
+              repeats ? shuffled : UnvariedInputs.addTo(shuffled, model, notes::add), model);
       Set<Integer> held = HeldOut.choose(varied, candidates, model);
-      division = new Division(
-          varied.at(IntStream.range(0, varied.count()).filter(i -> !held.contains(i)).toArray()),
-          held.isEmpty() ? Optional.empty() : Optional.of(varied.at(Ints.toArray(held))),
-          notes);
+      division =
+          new Division(
+              varied.at(
+                  IntStream.range(0, varied.count()).filter(i -> !held.contains(i)).toArray()),
+              held.isEmpty() ? Optional.empty() : Optional.of(varied.at(Ints.toArray(held))),
+              notes);
     }
     return division;
   }
@@ -146,14 +156,19 @@ Samples varied = Settling.extend(repeats ? shuffled : UnvariedInputs.addTo(shuff
     }
     Samples all = division.heldOut.orElse(division.calibration);
     int most = MOST_MEASURED * (Session.carriesState(model) ? STRETCH : 1);
-    int count = Math.min(all.count(), Ints.constrainToRange(affordable(model), FEWEST_MEASURED, most));
+    int count =
+        Math.min(all.count(), Ints.constrainToRange(affordable(model), FEWEST_MEASURED, most));
     return Optional.of(
-        new Measured(all.at(IntStream.range(0, count).toArray()), division.heldOut.isPresent(), affordable(model) < FEWEST_MEASURED));
+        new Measured(
+            all.at(IntStream.range(0, count).toArray()),
+            division.heldOut.isPresent(),
+            affordable(model) < FEWEST_MEASURED));
   }
 
   /** How many runs of a model take little time. */
   static int affordable(Graph model) {
-    return Ints.saturatedCast(Workload.runsWithin(BUDGET * (Session.carriesState(model) ? STRETCH : 1), model));
+    return Ints.saturatedCast(
+        Workload.runsWithin(BUDGET * (Session.carriesState(model) ? STRETCH : 1), model));
   }
 
   /** Photos are quick to read in any order, and slow to read at all. */

@@ -1,16 +1,17 @@
 package dev.tosail.internal.compiler.calibration;
-import java.util.List;
-import dev.tosail.internal.core.Samples;
-import dev.tosail.ir.Graph;
-import dev.tosail.internal.core.Interpreter;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import java.util.Set;
-import dev.tosail.ir.Tensor;
-import dev.tosail.internal.core.Session;
+
 import com.google.common.primitives.Floats;
-import java.util.TreeSet;
+import dev.tosail.internal.core.Interpreter;
+import dev.tosail.internal.core.Samples;
+import dev.tosail.internal.core.Session;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Tensor;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Picks samples that set no range, so that measuring on them does not flatter the program. */
 final class HeldOut {
@@ -40,11 +41,19 @@ final class HeldOut {
       return Set.of();
     }
     Session session = new Session(model, new Interpreter(model));
-    List<float[]> ends = IntStream.range(0, candidates).parallel().mapToObj(i -> ends(shuffled.get(i), session)).toList();
+    List<float[]> ends =
+        IntStream.range(0, candidates)
+            .parallel()
+            .mapToObj(i -> ends(shuffled.get(i), session))
+            .toList();
     Set<Integer> held = new TreeSet<>(IntStream.range(0, candidates).boxed().toList());
     for (int end = 0; end < ends.get(0).length; end++) {
       int at = end;
-      held.remove(IntStream.range(0, candidates).boxed().max(Comparator.comparing(i -> ends.get(i)[at])).orElseThrow());
+      held.remove(
+          IntStream.range(0, candidates)
+              .boxed()
+              .max(Comparator.comparing(i -> ends.get(i)[at]))
+              .orElseThrow());
     }
     return held.size() < FEWEST ? Set.of() : held;
   }

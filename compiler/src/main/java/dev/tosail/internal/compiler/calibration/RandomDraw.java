@@ -34,7 +34,7 @@ final class RandomDraw implements Samples {
 
   /**
    * @param values how many each sample has
-* @param spare how many more to draw, since they may be held out
+   * @param spare how many more to draw, since they may be held out
    */
   RandomDraw(Samples given, long values, int spare) {
     this.given = given;

@@ -1,19 +1,21 @@
 package dev.tosail.internal.compiler.calibration;
-import dev.tosail.ir.Graph;
+
 import static java.util.stream.Collectors.toSet;
+
 import com.google.common.primitives.Floats;
 import dev.tosail.internal.core.Interpreter;
-import dev.tosail.ir.Node;
-import java.util.List;
-import dev.tosail.spi.TosailException;
 import dev.tosail.internal.core.Samples;
-import java.util.stream.IntStream;
+import dev.tosail.internal.core.Session;
+import dev.tosail.ir.Graph;
+import dev.tosail.ir.Node;
+import dev.tosail.ir.Tensor;
+import dev.tosail.spi.TosailException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import dev.tosail.internal.core.Session;
-import java.util.ArrayList;
-import dev.tosail.ir.Tensor;
+import java.util.stream.IntStream;
 
 /**
  * Repeats a stream that ends before a slow state has settled. The state's range would otherwise end
@@ -31,7 +33,8 @@ final class Settling {
   static Samples extend(Samples stream, Graph model) {
     Set<Node> states =
         model.states().stream()
-            .filter(state -> state.initial().isPresent() && state.current().type().dtype().isFloat())
+            .filter(
+                state -> state.initial().isPresent() && state.current().type().dtype().isFloat())
             .map(Graph.State::current)
             .collect(toSet());
     int length = stream.count();
@@ -54,7 +57,8 @@ final class Settling {
               });
           history.add(Map.copyOf(peaks));
         }
-      } while (history.size() < affordable * length && hasGrown(history.get(history.size() / 2), peaks));
+      } while (history.size() < affordable * length
+          && hasGrown(history.get(history.size() / 2), peaks));
     } catch (TosailException e) {
       // A cache is full. If the stream itself is at fault, calibration will say so.
       return stream;

@@ -1,10 +1,9 @@
 package dev.tosail.internal.compiler.calibration;
-import dev.tosail.internal.compiler.WholeGraph;
-import org.junit.jupiter.params.provider.CsvSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tosail.internal.compiler.WholeGraph;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Snippet;
 import dev.tosail.internal.torch.ExportedModel;
@@ -20,6 +19,7 @@ import java.util.function.ToDoubleBiFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CalibrationDataTest {
@@ -29,13 +29,13 @@ class CalibrationDataTest {
   private final Random random = new Random(0);
   private final List<Diagnostic> reports = new ArrayList<>();
 
-  
   private WholeGraph screened(String model, int count, ToDoubleBiFunction<Integer, Integer> value) {
-return data(model, count, value).with(Snippet.of(model).graph(), reports::add);
-}
+    return data(model, count, value).with(Snippet.of(model).graph(), reports::add);
+  }
 
-/** Each value comes from the indices of its sample and of its element. */
-private CalibrationData data(String model, int count, ToDoubleBiFunction<Integer, Integer> value) {
+  /** Each value comes from the indices of its sample and of its element. */
+  private CalibrationData data(
+      String model, int count, ToDoubleBiFunction<Integer, Integer> value) {
     Graph graph = Snippet.of(model).graph();
     List<List<Tensor>> samples = new ArrayList<>();
     for (int sample = 0; sample < count; sample++) {
@@ -97,19 +97,23 @@ private CalibrationData data(String model, int count, ToDoubleBiFunction<Integer
   @CsvSource({"0.999, 400", "0.5, 100"})
   void aStreamIsRepeatedWhileAStateStillGrows(double decay, int calls) {
     String average =
-        "input %x : float32[1] state %m : float32[1] = float32[1] [0] %decay = constant float32[1] [" + decay
+        "input %x : float32[1] state %m : float32[1] = float32[1] [0] %decay = constant float32[1] ["
+            + decay
             + "] %old = multiply(%m, %decay) %new = add(%old, %x) output %new update %m = %new";
     assertThat(kept(average, 100, (sample, i) -> 1 + sample % 2)).isEqualTo(calls);
   }
 
   private static List<Float> firstValues(Samples samples) {
-    return IntStream.range(0, samples.count()).mapToObj(i -> samples.get(i).get(0).floats()[0]).toList();
+    return IntStream.range(0, samples.count())
+        .mapToObj(i -> samples.get(i).get(0).floats()[0])
+        .toList();
   }
 
   @Test
   void samplesAreHeldOutIfThereAreEnough() {
     CalibrationData data = data(ROW, 200, (sample, i) -> sample + i);
-    List<Float> calibrated = firstValues(data.with(Snippet.of(ROW).graph(), reports::add).samples().get());
+    List<Float> calibrated =
+        firstValues(data.with(Snippet.of(ROW).graph(), reports::add).samples().get());
     CalibrationData.Measured measured = data.toMeasure().orElseThrow();
     List<Float> held = firstValues(measured.samples());
 
@@ -123,7 +127,9 @@ private CalibrationData data(String model, int count, ToDoubleBiFunction<Integer
   void theOnlyLoudSampleIsNeverHeldOut() {
     for (int loud = 0; loud < 100; loud++) {
       int at = loud;
-      assertThat(firstValues(screened(ROW, 100, (sample, i) -> sample == at ? 9 : noise()).samples().get()))
+      assertThat(
+              firstValues(
+                  screened(ROW, 100, (sample, i) -> sample == at ? 9 : noise()).samples().get()))
           .hasSizeLessThan(100)
           .contains(9f);
     }

@@ -1,5 +1,4 @@
 package dev.tosail.internal.testkit.laws;
-import dev.tosail.spi.ObservedRange;
 
 import static dev.tosail.internal.testkit.laws.Search.require;
 import static java.util.Objects.requireNonNull;
@@ -16,6 +15,7 @@ import dev.tosail.ir.Result;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ops.Clamp;
 import dev.tosail.spi.Annotation;
+import dev.tosail.spi.ObservedRange;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.PluginContext;
 import dev.tosail.spi.QuantizationContext;
@@ -59,14 +59,13 @@ public final class QuantizerTrial {
     @Override
     public Optional<Annotation> stock() {
       return Installed.all(Quantizer.class).stream()
-          
           .filter(other -> !other.id().equals(asker))
           .map(other -> other.annotate(node, this))
           .flatMap(Optional::stream)
           .findFirst();
     }
 
-@Override
+    @Override
     public QuantizationSpec.Observed activation() {
       return new QuantizationSpec.Observed(DType.INT8, false, true);
     }
@@ -82,7 +81,9 @@ public final class QuantizerTrial {
         node.types().size() == 1
             && !(node.op() instanceof Result || node.op() instanceof Conversion)
             && node.inputs().stream().anyMatch(input -> input.type().dtype().isFloat());
-    return isAsked ? quantizer.annotate(node, new Int8(context, quantizer.id(), node)) : Optional.empty();
+    return isAsked
+        ? quantizer.annotate(node, new Int8(context, quantizer.id(), node))
+        : Optional.empty();
   }
 
   public boolean claimsSome(Specimen specimen) {
@@ -96,8 +97,19 @@ public final class QuantizerTrial {
         .filter(operand -> operand.types().get(0).dtype().isFloat())
         .anyMatch(
             operand ->
-                !quantizer.adjust(new ObservedRange(operand, DType.INT8, -1.27, 1.27), usual, context).equals(usual)
-                    || operand.constant().flatMap(weights -> quantizer.round(weights, weights.type().quantized(DType.INT8, usual), Optional.empty(), context)).isPresent());
+                !quantizer
+                        .adjust(new ObservedRange(operand, DType.INT8, -1.27, 1.27), usual, context)
+                        .equals(usual)
+                    || operand
+                        .constant()
+                        .flatMap(
+                            weights ->
+                                quantizer.round(
+                                    weights,
+                                    weights.type().quantized(DType.INT8, usual),
+                                    Optional.empty(),
+                                    context))
+                        .isPresent());
   }
 
   public void requireSameAnswers(Specimen specimen) {

@@ -1,7 +1,4 @@
 package dev.tosail.internal.lowering;
-import java.util.ArrayList;
-import dev.tosail.spi.Target;
-import java.util.List;
 
 import com.google.common.math.DoubleMath;
 import com.google.common.math.IntMath;
@@ -16,7 +13,10 @@ import dev.tosail.ops.tosa.IntegerBinary;
 import dev.tosail.ops.tosa.IntegerMatMul;
 import dev.tosail.ops.tosa.IntegerReduce;
 import dev.tosail.ops.tosa.Mul;
+import dev.tosail.spi.Target;
 import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Lowers products of two computed matrices. */
 final class Products {
@@ -27,10 +27,11 @@ final class Products {
 
   static Node matMul(Node node, MatMul product, Builder b, Target target) {
     double factor = product.factor() * node.input(0).type().scale() * node.input(1).type().scale();
-    if (target.has("u55") && node.inputs().stream().allMatch(x -> x.type().dtype() == DType.INT16)) {
+    if (target.has("u55")
+        && node.inputs().stream().allMatch(x -> x.type().dtype() == DType.INT16)) {
       return Formulas.reshape(b, byBytes(node, factor / node.type().scale(), b), node.shape());
     }
-return Formulas.reshape(
+    return Formulas.reshape(
         b,
         new Codes(b).rescale(sums(node, b), factor / node.type().scale(), node.type()),
         node.shape());
@@ -45,13 +46,18 @@ return Formulas.reshape(
     // In this unit, even the largest sum fits int32.
     double unit = 2.0 * IntMath.ceilingPowerOfTwo(Math.max(depth, 4));
     if (depth > Short.MAX_VALUE || factor * unit > 1) {
-      throw new Refusal("its sums of int16 products need more than 32 bits", "Quantize the product to int8");
+      throw new Refusal(
+          "its sums of int16 products need more than 32 bits", "Quantize the product to int8");
     }
     List<Node> terms = new ArrayList<>();
     for (int i = 0; i < 2; i++) {
       for (int j = 0; j < 2; j++) {
-        IntegerMatMul product = new IntegerMatMul(i == 0 ? Byte.MIN_VALUE : 0, j == 0 ? Byte.MIN_VALUE : 0);
-        terms.add(codes.raw(b.add(product, left.get(i), right.get(j)), Math.scalb(1 / unit, Byte.SIZE * (i + j))));
+        IntegerMatMul product =
+            new IntegerMatMul(i == 0 ? Byte.MIN_VALUE : 0, j == 0 ? Byte.MIN_VALUE : 0);
+        terms.add(
+            codes.raw(
+                b.add(product, left.get(i), right.get(j)),
+                Math.scalb(1 / unit, Byte.SIZE * (i + j))));
       }
     }
     Node sums = terms.stream().reduce((x, y) -> b.add(IntegerBinary.ADD, x, y)).orElseThrow();
@@ -64,10 +70,11 @@ return Formulas.reshape(
     TensorType bytes = TensorType.of(DType.INT8);
     Node centred = Formulas.binary(b, IntegerBinary.ADD, codes.widen(x, 1), Byte.MIN_VALUE);
     Node high = codes.rescale(centred, 0x1p-8, bytes);
-    return List.of(codes.rescale(b.add(IntegerBinary.SUB, centred, codes.widen(high, 0x1p8)), 1, bytes), high);
+    return List.of(
+        codes.rescale(b.add(IntegerBinary.SUB, centred, codes.widen(high, 0x1p8)), 1, bytes), high);
   }
 
-/** Divides the exact sums of products by the exact sums of the weights. */
+  /** Divides the exact sums of products by the exact sums of the weights. */
   static Node weightedMean(Node node, Builder b) {
     Codes codes = new Codes(b);
     Node weights = Formulas.batched(b, node.input(0));

@@ -87,10 +87,12 @@ class Int16LoweringTest {
     Snippet product =
         Snippet.of(
             "input %x : int16[2, 9, 50]{scale=1e-4} input %z : int16[2, 50, 7]{scale=1e-4} %y = mat_mul{factor=1}(%x, %z) : int16[2, 9, 7]{scale=3e-3} output %y");
-    assertThat(product.after(new LowerToTosa(), target, 2).operators()).filteredOn(name -> name.contains("mul")).hasSize(products);
+    assertThat(product.after(new LowerToTosa(), target, 2).operators())
+        .filteredOn(name -> name.contains("mul"))
+        .hasSize(products);
   }
 
-@ParameterizedTest
+  @ParameterizedTest
   @CsvSource({"3e-4, 1", "1e-4, 2", "1e-5, 6"})
   void dividesByAnyCode(double scale, int steps) {
     lowered(

@@ -50,16 +50,17 @@ class FusePointwiseTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"0.001, pointwise_chain", "0, log"})
-  void aBoundThatGuardsAPoleIsPartOfTheTable(double bound, String function) {
+  @CsvSource({"log, 0, pointwise_chain", "sqrt, 0.001, sqrt"})
+  void aBoundThatGuardsAPoleIsPartOfTheTable(String given, double inFront, String function) {
     Snippet fused =
         Snippet.of(
-                "input %x : float32[9] %c = clamp{low="
-                    + bound
-                    + ", high=Infinity}(%x) %y = log(%c) output %y")
+                "input %x : float32[9] %c = clamp{low=0.001, high=Infinity}(%x) %y = "
+                    + given
+                    + "(%c) output %y")
             .after(new FusePointwise(), new Target("test", "1.0", Set.of()), 0);
     assertThat(fused.operators()).containsExactly("clamp", function);
-    assertThat(fused.result().input(0).op()).isEqualTo(Clamp.RELU);
+    assertThat(fused.result().input(0).op())
+        .isEqualTo(new Clamp(inFront, Double.POSITIVE_INFINITY));
   }
 
   @Test

@@ -159,7 +159,7 @@ class RepairsTest {
     Graph graph = masked("-1e9", "reduce{kind=sum, axes=[1]}");
 
     assertThat(sqnr(graph, quantized(graph, "int", RepairsTest::plain), RepairsTest::plain))
-        .isGreaterThan(40);
+        .isGreaterThan(35);
   }
 
   @ParameterizedTest

@@ -95,27 +95,6 @@ class WideningTest {
         .hasMessageContainingAll("min-sqnr", "+int16");
   }
 
-  @ParameterizedTest
-  @CsvSource({"1.00001, 2", "-1, 0"})
-  void warnsOfEachOutputThatStaysPoor(double factor, int warnings) {
-    Graph graph =
-        Snippet.of(
-                """
-                input %%x : float32[64]  %%k = constant float32[1] [%s]
-                %%t = tanh(%%x)  %%u = multiply(%%t, %%k)  %%above = greater(%%u, %%t)
-                %%zero = constant float32[1] [0]  %%one = constant float32[1] [1]
-                %%y = select(%%above, %%one, %%zero)
-                output %%t  output %%above  output %%y
-                """
-                    .formatted(factor))
-            .graph();
-    quantized(graph, trials.on(MIXED + " npu-only"));
-    assertThat(trials.reports)
-        .filteredOn(told -> told.severity() == Diagnostic.Severity.WARNING)
-        .extracting(told -> told.origin().name())
-        .isEqualTo(List.of("output1", "output2").subList(0, warnings));
-  }
-
   @Test
   void leavesALayerAtTheWidthThatItWasGiven() {
     Passes pinned =

@@ -24,8 +24,8 @@ public final class OutputLosses {
    * The share of noise in the worst part of any output. For indices it is the square of the share
    * that differ, so that one in ten counts like 20 dB.
    */
-  public public double worst(List<List<Tensor>> expected, List<List<Tensor>> actual) {
-double[] losses = new double[parts.size()];
+  public double worst(List<List<Tensor>> expected, List<List<Tensor>> actual) {
+    double[] losses = new double[parts.size()];
     for (int output = 0; output < losses.length; output++) {
       OutputError error = new OutputError(parts.get(output));
       for (int sample = 0; sample < actual.size(); sample++) {
