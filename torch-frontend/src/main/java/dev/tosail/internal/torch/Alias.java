@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
+import dev.tosail.ir.Origin;
 import dev.tosail.ops.Concat;
 import dev.tosail.spi.TosailException;
 import java.util.ArrayDeque;
@@ -25,6 +26,11 @@ final class Alias {
 
   /** How many writes to the memory the value reflects. */
   private int version;
+
+  /** The memories that PyTorch shares with this one, though here they are apart. */
+  private final List<Twin> twins = new ArrayList<>();
+
+  private record Twin(Alias root, int version, Origin view) {}
 
   private record Edge(Alias parent, Node view) {}
 
@@ -51,11 +57,30 @@ final class Alias {
     return alias;
   }
 
+  /** A copy in place of a view of several tensors. Neither side can be read once the other changes. */
+  static Alias standIn(Node value, List<Alias> sources, Origin view) {
+    Alias copy = new Alias(value);
+    for (Alias source : sources) {
+      copy.twins.add(new Twin(source.root, source.root.version, view));
+      source.root.twins.add(new Twin(copy, 0, view));
+    }
+    return copy;
+  }
+
   boolean wasWritten() {
     return root.version > 0;
   }
 
   Node read() {
+    for (Twin twin : root.twins) {
+      if (twin.root.version != twin.version) {
+        throw new TosailException(
+            twin.view,
+            "of this view and its complex base, one is read after a write to the other, which is"
+                + " not supported",
+            "Write to a clone()");
+      }
+    }
     Deque<Alias> stale = new ArrayDeque<>();
     for (Alias alias = this;
         alias.version != root.version;

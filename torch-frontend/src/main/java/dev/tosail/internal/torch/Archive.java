@@ -62,6 +62,15 @@ final class Archive {
     for (String entry : entries.weightPickles()) {
       addPickledWeights(entry);
     }
+    Map.copyOf(weights).forEach((name, stored) -> stored.ifPresent(z -> addParts(name, z)));
+  }
+
+  private void addParts(String weight, StoredTensor whole) {
+    whole
+        .meta()
+        .parts(weight)
+        .forEach(
+            (name, part) -> weights.put(name, Optional.of(new StoredTensor(whole.storage(), part))));
   }
 
   private ByteBuffer json(String entry) throws IOException {
@@ -115,7 +124,7 @@ final class Archive {
       throw new TosailException(
           path,
           "its weights are not all plain tensors with values: " + e.getMessage(),
-          "Replace tensor subclasses and meta tensors, and export the model again",
+          "Replace tensor subclasses and meta tensors. " + QuantizationLeftovers.WITHOUT_SUBCLASSES,
           e);
     }
   }
@@ -193,7 +202,7 @@ final class Archive {
             new TosailException(
                 subject(weight),
                 "it is a pickled Python object, such as a tensor subclass",
-                "Replace it by a plain tensor, and export the model again"));
+                "Use a plain tensor. " + QuantizationLeftovers.WITHOUT_SUBCLASSES));
   }
 
   /** The value of a parameter, buffer or constant. */

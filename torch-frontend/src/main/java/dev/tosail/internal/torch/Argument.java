@@ -17,6 +17,8 @@ sealed interface Argument {
 
   record Real(double value) implements Argument {}
 
+  record Complex(double real, double imaginary) implements Argument {}
+
   record Flag(boolean value) implements Argument {}
 
   record Text(String value) implements Argument {}

@@ -92,7 +92,10 @@ final class Bindings {
     Map<String, List<Origin>> missing = new LinkedHashMap<>();
     for (Step step : steps) {
       if (find(step.operator()).isEmpty()) {
-        missing.computeIfAbsent(step.operator(), name -> new ArrayList<>()).add(step.origin());
+        QuantizationLeftovers.explain(step);
+        boolean complex = step.operator().startsWith(ComplexParts.NAMESPACE);
+        String operator = step.origin().operator() + (complex ? " of complex numbers" : "");
+        missing.computeIfAbsent(operator, name -> new ArrayList<>()).add(step.origin());
       }
     }
     if (!missing.isEmpty()) {

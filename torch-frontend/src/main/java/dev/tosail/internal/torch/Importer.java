@@ -38,6 +38,7 @@ import java.util.stream.IntStream;
  */
 final class Importer {
   private final Archive archive;
+  private final Program program;
   private final Body body;
   private final Bindings bindings;
   private final Weights weights;
@@ -51,9 +52,10 @@ final class Importer {
   /** The calls so far, in all bodies. Loops within loops multiply them as they are unrolled. */
   private final AtomicLong calls;
 
-  private Importer(Archive archive, Bindings bindings, Set<StoredTensor> stateful) {
+  private Importer(Archive archive, Program program, Bindings bindings, Set<StoredTensor> stateful) {
     this.archive = archive;
-    this.body = archive.program().body();
+    this.program = program;
+    this.body = program.body();
     this.bindings = bindings;
     notices.addAll(archive.notices());
     this.weights = new Weights(archive, stateful);
@@ -63,6 +65,7 @@ final class Importer {
   /** For a body of control flow, which names its own tensors. */
   private Importer(Importer outer, Body body) {
     this.archive = outer.archive;
+    this.program = outer.program;
     this.body = body;
     this.bindings = outer.bindings;
     this.weights = outer.weights;
@@ -70,22 +73,25 @@ final class Importer {
   }
 
   static ExportedModel run(Archive archive, Bindings bindings) {
-    bindings.requireAll(ControlFlow.plainSteps(archive.program().body()), archive.path());
+    Program program = ComplexParts.split(archive.program());
+    List<Step> steps = ControlFlow.plainSteps(program.body());
+    QuantizationLeftovers.refuseObservers(steps);
+    bindings.requireAll(steps, archive.path());
     // Nothing in a default export says which buffers are written: only following the views tells.
-    Importer importer = new Importer(archive, bindings, Set.of());
+    Importer importer = new Importer(archive, program, bindings, Set.of());
     importer.trace();
     Set<StoredTensor> written = importer.weights.written();
     if (!written.isEmpty()) {
-      importer = new Importer(archive, bindings, written);
+      importer = new Importer(archive, program, bindings, written);
       importer.trace();
     }
     return importer.model();
   }
 
   private void trace() {
-    archive.program().inputs().forEach(this::declare);
+    program.inputs().forEach(this::declare);
     body.tensorSteps().forEach(this::execute);
-    finish(archive.program().outputs());
+    finish(program.outputs());
   }
 
   private List<Node> trace(List<Node> operands) {
@@ -188,10 +194,19 @@ final class Importer {
           names.get(i),
           switch (match.effect()) {
             case NONE -> new Alias(result);
-            case VIEWS -> view(step, names.get(i), result).orElseGet(() -> new Alias(result));
+            case VIEWS ->
+                step.operator().startsWith(ComplexParts.NAMESPACE)
+                    ? Alias.standIn(result, operands(step), step.origin())
+                    : view(step, names.get(i), result).orElseGet(() -> new Alias(result));
             case WRITES -> write(step.origin(), tensor(step.self()), result);
           });
     }
+  }
+
+  private List<Alias> operands(Step step) {
+    return Argument.tensorNames(List.copyOf(step.arguments().values())).stream()
+        .map(this::tensor)
+        .toList();
   }
 
   /**

@@ -71,10 +71,11 @@ record Program(
     }
   }
 
-  /** One call. Its origin names the operator. */
-  record Step(Origin origin, Map<String, Argument> arguments, List<Argument> results) {
-    String operator() {
-      return origin.operator();
+  /** One call. Its origin names the operator that was exported, which it may be only a part of. */
+  record Step(
+      Origin origin, String operator, Map<String, Argument> arguments, List<Argument> results) {
+    Step(Origin origin, Map<String, Argument> arguments, List<Argument> results) {
+      this(origin, origin.operator(), arguments, results);
     }
 
     /** The tensor that a view shows, or that an operator in place writes: the first argument. */

@@ -205,6 +205,11 @@ final class ProgramParser {
       case "as_name" -> new Argument.Symbol(json.text());
       case "as_int" -> new Argument.Whole(json.integer());
       case "as_float" -> new Argument.Real(json.real());
+      case "as_complex" -> {
+        Map<String, Double> parts = json.map(Json::real);
+        yield new Argument.Complex(
+            json.required(parts.get("real"), "real"), json.required(parts.get("imag"), "imag"));
+      }
       case "as_bool" -> new Argument.Flag(json.flag());
       case "as_string" -> new Argument.Text(json.text());
       case "as_graph" -> new Argument.Subgraph(json.field("graph", ProgramParser::body));

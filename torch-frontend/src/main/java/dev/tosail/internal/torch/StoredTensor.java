@@ -8,6 +8,7 @@ import dev.tosail.spi.TosailException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.stream.Stream;
 
 /**
  * A tensor in an archive, which is a strided view of a storage that others may share.
@@ -15,9 +16,15 @@ import java.util.Arrays;
  * @param storage the name of the entry that holds the elements
  */
 record StoredTensor(String storage, TensorMeta meta) {
-  /** Whether the stretches of storage that two tensors span meet. */
+  /** Whether the stretches of storage that two tensors span meet, unless their elements alternate. */
   boolean overlaps(StoredTensor other) {
+    boolean alternate =
+        (meta.offset() - other.meta.offset()) % 2 != 0
+            && Stream.of(meta, other.meta)
+                .flatMap(each -> each.strides().stream())
+                .allMatch(stride -> stride % 2 == 0);
     return storage.equals(other.storage)
+        && !alternate
         && meta.offset() < other.meta.offset() + other.meta.extent()
         && other.meta.offset() < meta.offset() + meta.extent();
   }

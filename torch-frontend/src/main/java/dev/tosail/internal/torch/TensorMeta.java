@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.math.LongMath;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.DType;
@@ -10,6 +11,7 @@ import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,9 @@ record TensorMeta(
     Element element, List<Long> sizes, List<Long> strides, long offset, List<Integer> dynamicAxes) {
   static final long UNKNOWN = -1;
 
+  /** What is appended to the name of a complex tensor for each of its parts. */
+  static final List<String> PARTS = List.of(".real", ".imag");
+
   /** PyTorch's element types, with their codes in the JSON and their storage classes in pickles. */
   enum Element {
     UINT8(1, "ByteStorage", DType.UINT8),
@@ -40,7 +45,9 @@ record TensorMeta(
     FLOAT64(8, "DoubleStorage", DType.FLOAT64),
     BOOL(12, "BoolStorage", DType.BOOL),
     BFLOAT16(13, "BFloat16Storage", DType.BFLOAT16),
-    /** Complex numbers, floats of 8 bits, wide unsigned integers, and anything sparse. */
+    COMPLEX64(10, "ComplexFloatStorage", null),
+    COMPLEX128(11, "ComplexDoubleStorage", null),
+    /** Floats of 8 bits, wide unsigned integers, and anything sparse. */
     UNSUPPORTED(0, "", null);
 
     private final int code;
@@ -98,6 +105,18 @@ record TensorMeta(
           "Use smaller inputs, or split the layer");
     }
     return TensorType.of(element.dtype, Shape.of(Ints.toArray(sizes)));
+  }
+
+  /** The two real tensors whose elements alternate in a complex one, by name. Others have none. */
+  Map<String, TensorMeta> parts(String name) {
+    if (element != Element.COMPLEX64 && element != Element.COMPLEX128) {
+      return Map.of();
+    }
+    Element real = element == Element.COMPLEX64 ? Element.FLOAT32 : Element.FLOAT64;
+    List<Long> doubled = strides.stream().map(stride -> 2 * stride).toList();
+    return ImmutableMap.of(
+        name + PARTS.get(0), new TensorMeta(real, sizes, doubled, 2 * offset, dynamicAxes),
+        name + PARTS.get(1), new TensorMeta(real, sizes, doubled, 2 * offset + 1, dynamicAxes));
   }
 
   /** The type in which a tensor is computed. Inside a model, floats of every width are float32. */

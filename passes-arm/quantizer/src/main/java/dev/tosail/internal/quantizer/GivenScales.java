@@ -1,5 +1,12 @@
 package dev.tosail.internal.quantizer;
 
+import static java.util.Objects.requireNonNull;
+import java.util.DoubleSummaryStatistics;
+import java.util.HashMap;
+import java.util.Map;
+import dev.tosail.ops.Numerics;
+import dev.tosail.ops.Formulas;
+import com.google.common.primitives.Floats;
 import com.google.common.collect.ImmutableList;
 import dev.tosail.internal.quantizer.insert.Insertion;
 import dev.tosail.internal.quantizer.round.WeightScales;
@@ -17,7 +24,6 @@ import dev.tosail.ops.Clamp;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Simplifications;
-import dev.tosail.ops.Transpose;
 import dev.tosail.ops.Weighted;
 import dev.tosail.spi.QuantizationSpec;
 import dev.tosail.spi.Rule;
@@ -36,7 +42,7 @@ import java.util.stream.IntStream;
  * quantize(relu(conv(x, w, b)))   becomes   quantize(relu(dequantize(quantize(conv(x, w, b32)))))
  * </pre>
  *
- * Only biases lose anything. A layer whose scales do not follow stays in float, as its author left
+ * Only biases lose anything, and weights whose scales differ within an output channel. A layer whose scales do not follow stays in float, as its author left
  * it.
  */
 final class GivenScales {
@@ -86,7 +92,7 @@ final class GivenScales {
     }
     TensorType type = node.input(0).input(0).type();
     if (type.quantization().orElseThrow().axis().isPresent()) {
-      return transposeWeights(node, b);
+      return Optional.empty();
     }
     List<Node> operands = new ArrayList<>();
     for (Node operand : node.inputs()) {
@@ -107,22 +113,6 @@ final class GivenScales {
             Simplifications.constantOperands(picked)
                 .map(values -> b.constant(picked.evaluate(values).get(0)))
                 .orElse(picked)));
-  }
-
-  /** The axis of the scales moves with the weights, as it must for a product {@code x @ w}. */
-  private static Optional<Node> transposeWeights(Node node, Builder b) {
-    if (!(node.op() instanceof Transpose transpose) || !isQuantizedConstant(node.input(0))) {
-      return Optional.empty();
-    }
-    Tensor codes = node.input(0).input(0).constant().orElseThrow();
-    Quantization scales = codes.type().quantization().orElseThrow();
-    int axis = transpose.order().axes().indexOf(scales.axis().getAsInt());
-    TensorType type =
-        node.type()
-            .quantized(
-                codes.type().dtype(),
-                new Quantization(scales.scales(), scales.zeroPoint(), OptionalInt.of(axis)));
-    return Optional.of(b.dequantize(b.constant(codes.transpose(transpose.order()).as(type))));
   }
 
   /** Rounding keeps the order of values, so it may as well come before a clamp or a selection. */
@@ -158,11 +148,80 @@ final class GivenScales {
     Builder at = b.at(layer.origin());
     Optional<Node> rounded = Optional.empty();
     if (layer.op() instanceof Weighted && layer.input(0).op() == Conversion.DEQUANTIZE) {
-      rounded = roundBias(layer, at);
+      rounded = scaleByRows(layer, at).or(() -> roundBias(layer, at));
     } else if (ARITHMETIC.contains(layer.op())) {
       rounded = roundScalar(layer, at);
     }
     return rounded.map(node -> quantize.withInputs(List.of(node)));
+  }
+
+  /**
+   * Gives each output channel its scale back after the weights have been moved about, as those of
+   * a transposed convolution are. Only a channel whose weights differ in scale is rounded anew. The
+   * bias becomes floats, for {@link #roundBias}.
+   */
+  private static Optional<Node> scaleByRows(Node layer, Builder b) {
+    Node weights = layer.input(1);
+    Node bias = layer.input(2);
+    if (weights.dependsOnInput()
+        || bias.dependsOnInput()
+        || weights.constant().isPresent()
+        || (isQuantizedConstant(weights)
+            && weights.input(0).type().quantization().orElseThrow().axis().orElse(0) == 0)) {
+      return Optional.empty();
+    }
+    return steps(weights)
+        .map(
+            steps -> {
+              Tensor values = valueOf(weights);
+              TensorType type = values.type().quantized(DType.INT8, rowScales(values, steps));
+              Node codes = b.constant(values.quantize(type));
+              return layer.withInputs(
+                  List.of(layer.input(0), b.dequantize(codes), b.constant(valueOf(bias))));
+            });
+  }
+
+  /** The scale of each element, if all are moved from symmetric int8. Inserted zeros have 0. */
+  private static Optional<float[]> steps(Node weights) {
+    Map<Node, Tensor> steps = new HashMap<>();
+    for (Node node : Graph.of(List.of(), List.of(weights)).nodes()) {
+      if (isQuantizedConstant(node)) {
+        TensorType codes = node.input(0).type();
+        if (codes.dtype() != DType.INT8 || codes.zeroPoint() != 0) {
+          return Optional.empty();
+        }
+        steps.put(node, Tensor.filled(codes, 1).dequantize());
+      } else if (node.op() instanceof Movement) {
+        steps.put(node, node.evaluate(node.inputs().stream().map(steps::get).toList()).get(0));
+      } else if (node.constant().isPresent()
+          && (!isUnrounded(node) || Formulas.isFilledWith(node, 0))) {
+        steps.put(node, node.constant().get());
+      } else {
+        return Optional.empty();
+      }
+    }
+    return Optional.of(requireNonNull(steps.get(weights)).borrowFloats());
+  }
+
+  private static Quantization rowScales(Tensor weights, float[] steps) {
+    int run = weights.shape().size(1, weights.shape().rank());
+    double[] largest = Numerics.largestMagnitudes(weights, run);
+    double coarsest = Math.max(Floats.max(steps), Float.MIN_NORMAL);
+    List<Double> scales = new ArrayList<>();
+    for (int row = 0; row < largest.length; row++) {
+      DoubleSummaryStatistics own =
+          IntStream.range(row * run, (row + 1) * run)
+              .mapToDouble(i -> steps[i])
+              .filter(step -> step > 0)
+              .summaryStatistics();
+      double anew = largest[row] > 0 ? (float) (largest[row] / Byte.MAX_VALUE) : coarsest;
+      scales.add(own.getMin() == own.getMax() ? own.getMax() : anew);
+    }
+    return Quantization.perChannel(0, scales);
+  }
+
+  private static Tensor valueOf(Node fixed) {
+    return Graph.of(List.of(), List.of(fixed)).evaluate(List.of()).get(0);
   }
 
   /** Float weights are rounded too if each channel has just one, as a batch norm does. */

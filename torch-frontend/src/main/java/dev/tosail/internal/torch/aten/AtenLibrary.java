@@ -6,7 +6,6 @@ import dev.tosail.spi.Binding;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.Target;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The ATen operators, as default exports and {@code run_decompositions()} spell them. */
 @AutoService(OperatorLibrary.class)
@@ -30,7 +29,7 @@ public final class AtenLibrary implements OperatorLibrary {
 
   @Override
   public List<Binding> bindings() {
-    return Stream.concat(catalog().bindings().stream(), Quantized.BINDINGS.stream()).toList();
+    return catalog().bindings();
   }
 
   @Override
@@ -45,10 +44,12 @@ public final class AtenLibrary implements OperatorLibrary {
     Attention.addTo(catalog);
     Bags.addTo(catalog);
     Combinations.addTo(catalog);
+    ComplexArithmetic.addTo(catalog);
     Conditions.addTo(catalog);
     Diagonals.addTo(catalog);
     Factories.addTo(catalog);
     Folds.addTo(catalog);
+    Fourier.addTo(catalog);
     Functions.addTo(catalog);
     Indexing.addTo(catalog);
     Layers.addTo(catalog);
@@ -61,15 +62,18 @@ public final class AtenLibrary implements OperatorLibrary {
     Pools.addTo(catalog);
     Products.addTo(catalog);
     Puts.addTo(catalog);
+    Quantized.addTo(catalog);
     Rearrangements.addTo(catalog);
     Recurrences.addTo(catalog);
     Reductions.addTo(catalog);
     Resizes.addTo(catalog);
     Sampling.addTo(catalog);
+    ShortTimeFourier.addTo(catalog);
     Stacks.addTo(catalog);
     Statistics.addTo(catalog);
     Sums.addTo(catalog);
     Views.addTo(catalog);
+    WindowFunctions.addTo(catalog);
     return catalog;
   }
 }

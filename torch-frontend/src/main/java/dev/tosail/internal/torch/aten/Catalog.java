@@ -9,11 +9,27 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * Collects bindings. Names come without {@code aten.}, and those with one meaning in one string.
+ * Collects bindings. Names come without their namespace, and those with one meaning in one string.
  */
 final class Catalog {
-  private final List<Binding> bindings = new ArrayList<>();
-  private final List<String> limits = new ArrayList<>();
+  private final String namespace;
+  private final List<Binding> bindings;
+  private final List<String> limits;
+
+  Catalog() {
+    this("aten", new ArrayList<>(), new ArrayList<>());
+  }
+
+  private Catalog(String namespace, List<Binding> bindings, List<String> limits) {
+    this.namespace = namespace;
+    this.bindings = bindings;
+    this.limits = limits;
+  }
+
+  /** The same collection, for names of another namespace than {@code aten}. */
+  Catalog in(String other) {
+    return new Catalog(other, bindings, limits);
+  }
 
   void add(String names, Function<Call, Node> result) {
     addSeveral(names, result.andThen(List::of));
@@ -42,7 +58,7 @@ final class Catalog {
 
   private void bind(String names, boolean isView, Function<Call, List<Node>> results) {
     for (String name : Splitter.on(' ').split(names)) {
-      bindings.add(new Binding("aten." + name, isView, results));
+      bindings.add(new Binding(namespace + "." + name, isView, results));
     }
   }
 

@@ -80,7 +80,7 @@ final class Combinations {
   }
 
   /** By way of a share between 0 and 1, since no range holds the quotient of the two. */
-  private static Term angle(Term y, Term x) {
+  static Term angle(Term y, Term x) {
     Term height = y.then(Unary.ABS);
     Term share =
         height.then(

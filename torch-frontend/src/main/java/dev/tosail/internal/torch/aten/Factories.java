@@ -26,8 +26,6 @@ final class Factories {
     aten.add("scalar_tensor", call -> filled(call, call.tensor("s")));
     aten.add("linspace", Factories::evenlySpaced);
     aten.add("logspace", Factories::powers);
-    aten.add("hann_window", call -> raisedCosine(call, 0.5));
-    aten.add("hamming_window", call -> raisedCosine(call, 0.54));
     aten.add("eye", Factories::identity);
     aten.add("fill", call -> filled(call, call.tensor("value")));
 
@@ -75,21 +73,6 @@ final class Factories {
   private static Node powers(Call call) {
     double logBase = Math.log(call.number("base").orElse(10));
     return new Term(call.builder(), evenlySpaced(call)).times(logBase).then(Unary.EXP).node();
-  }
-
-  private static Node raisedCosine(Call call, double level) {
-    call.ignore("window_length", "dtype", "layout", "device", "pin_memory");
-    int length = Calls.resultShape(call).size();
-    int period = call.flag("periodic").orElse(true) ? length : length - 1;
-    return length == 1
-        ? filled(call, 1)
-        : Term.integers(call.builder(), IntStream.range(0, length))
-            .as(DType.FLOAT32)
-            .times(2 * Math.PI / period)
-            .then(Unary.COS)
-            .times(level - 1)
-            .then(Binary.ADD, level)
-            .node();
   }
 
   private static Node identity(Call call) {

@@ -208,7 +208,7 @@ final class Functions {
 
   private static Term power(Term x, double exponent) {
     if (x.dtype().isFloat()) {
-      return x.then(new Power(exponent));
+      return Complex.powerOfLength(x, exponent).orElseGet(() -> x.then(new Power(exponent)));
     }
     checkArgument(exponent >= 0 && exponent <= 0x1p63, "integers have no power %s", exponent);
     if (exponent <= 1) {

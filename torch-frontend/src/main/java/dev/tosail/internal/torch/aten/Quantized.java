@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch.aten;
 
+import com.google.common.primitives.Longs;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.primitives.Floats;
@@ -15,64 +16,77 @@ import dev.tosail.ops.Binary;
 import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Formulas;
-import dev.tosail.spi.Binding;
 import dev.tosail.spi.Call;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.LongStream;
 
 /**
- * The quantize and dequantize operators that {@code convert_pt2e} leaves in a model.
+ * The quantize and dequantize operators that {@code convert_pt2e} leaves in a model, and {@code
+ * fake_quantize}, which is both at once.
  *
  * <p>To PyTorch, codes are plain integers, and each of these operators restates the scale. Here the
  * scale is part of the type, so plain codes are computed from the values, and values from plain
  * codes. A quantize that is followed by its own dequantize needs neither.
  */
 final class Quantized {
-  private static final String NAMESPACE = "quantized_decomposed.";
-  private static final String QUANTIZE = NAMESPACE + "quantize_per_tensor.default";
-
-  static final List<Binding> BINDINGS =
-      List.of(
-          Binding.of(QUANTIZE, call -> quantize(call, perTensor(call))),
-          Binding.of(
-              NAMESPACE + "dequantize_per_tensor.default",
-              call -> dequantize(call, perTensor(call))),
-          Binding.of(
-              NAMESPACE + "quantize_per_channel.default", call -> quantize(call, perChannel(call))),
-          Binding.of(
-              NAMESPACE + "dequantize_per_channel.default",
-              call -> dequantize(call, perChannel(call))));
+  private static final String QUANTIZE = "quantized_decomposed.quantize_per_tensor.";
+  private static final Tensor ZERO = Tensor.filled(TensorType.of(DType.INT64), 0);
 
   private Quantized() {}
 
+  static void addTo(Catalog aten) {
+    Catalog decomposed = aten.in("quantized_decomposed");
+    decomposed.add("quantize_per_tensor", call -> quantize(call, perTensor(call)));
+    decomposed.add("dequantize_per_tensor", call -> dequantize(call, perTensor(call)));
+    decomposed.add("quantize_per_channel", call -> quantize(call, perChannel(call)));
+    decomposed.add("dequantize_per_channel", call -> dequantize(call, perChannel(call)));
+    aten.add(
+        "fake_quantize_per_tensor_affine fake_quantize_per_tensor_affine_cachemask"
+            + " _fake_quantize_per_tensor_affine_cachemask_tensor_qparams"
+            + " _fake_quantize_learnable_per_tensor_affine",
+        call -> fake(call, perTensor(call)));
+    aten.add(
+        "fake_quantize_per_channel_affine fake_quantize_per_channel_affine_cachemask"
+            + " _fake_quantize_learnable_per_channel_affine",
+        call -> fake(call, perChannel(call, "self", "scale", "zero_point")));
+  }
+
   private static Quantization perTensor(Call call) {
-    return Quantization.of(
-        (float) call.number("scale").orElse(Double.NaN),
-        Ints.checkedCast(Calls.integer(call, "zero_point")));
+    return Quantization.of(fixed(call, "scale"), (int) Math.rint(fixed(call, "zero_point")));
+  }
+
+  /** A number, or a tensor that holds one. */
+  private static float fixed(Call call, String name) {
+    return Calls.known(call.tensor(name))
+        .filter(value -> value.shape().size() == 1)
+        .orElseThrow(
+            () ->
+                call.unsupported(
+                    "its " + name + " is computed while the model runs",
+                    "Quantize statically, or export the float model and pass --calibration"))
+        .floats()[0];
   }
 
   private static Quantization perChannel(Call call) {
-    Node x = call.tensor("input");
-    Optional<Tensor> scales = Calls.known(call.tensor("scales"));
-    long[] zeroPoints =
-        call.optionalTensor("zero_points")
-            .map(
-                given ->
-                    Calls.known(given).stream().flatMapToLong(all -> LongStream.of(all.longs())))
-            .orElseGet(() -> LongStream.of(0))
-            .distinct()
-            .toArray();
-    if (scales.isEmpty() || zeroPoints.length != 1 || Calls.known(x).isEmpty()) {
+    return perChannel(call, "input", "scales", "zero_points");
+  }
+
+  private static Quantization perChannel(Call call, String input, String scale, String zeroPoint) {
+    Node x = call.tensor(input);
+    Optional<Tensor> scales = Calls.known(call.tensor(scale));
+    Optional<Tensor> given = call.optionalTensor(zeroPoint).map(Calls::known).orElse(Optional.of(ZERO));
+    List<Float> zeroPoints =
+        given.stream().flatMap(all -> Floats.asList(all.floats()).stream()).distinct().toList();
+    if (scales.isEmpty() || zeroPoints.size() != 1 || Calls.known(x).isEmpty()) {
       throw call.unsupported(
           "a scale for each channel is supported only for weights with a single zero point",
           "Quantize weights symmetrically, and activations per tensor");
     }
     return new Quantization(
         Floats.asList(scales.get().borrowFloats()).stream().map(Float::doubleValue).toList(),
-        Ints.checkedCast(zeroPoints[0]),
+        (int) Math.rint(zeroPoints.get(0)),
         OptionalInt.of(Calls.axis(Calls.integer(call, "axis"), x.shape().rank())));
   }
 
@@ -89,19 +103,9 @@ final class Quantized {
             ? Calls.known(x)
             : Optional.empty();
     if (weights.isPresent()) {
-      long[] codes = weights.get().quantize(type).longs();
-      Arrays.setAll(codes, i -> Math.max(lowest, Math.min(highest, codes[i])));
-      return b.constant(Tensor.ofLongs(plain, codes));
+      return b.constant(codes(weights.get(), type, lowest, highest).as(plain));
     }
-    Node rounded = rounded(b, x, type);
-    if (lowest > plain.dtype().min() || highest < plain.dtype().max()) {
-      // Between two conversions, the accelerator can apply the narrower limits to the codes.
-      Clamp limits =
-          new Clamp(
-              (lowest - type.zeroPoint()) * type.scale(),
-              (highest - type.zeroPoint()) * type.scale());
-      rounded = rounded(b, b.add(limits, rounded), type);
-    }
+    Node rounded = rounded(b, x, type, lowest, highest);
     // A cast cuts towards zero, so the steps are counted from the lowest code.
     long first = plain.dtype().min();
     Node steps =
@@ -121,7 +125,7 @@ final class Quantized {
     Builder b = call.builder();
     Node x = call.tensor("input");
     TensorType type = x.type().quantized(x.type().dtype(), quantization);
-    if (x.op() instanceof Cast && x.origin().operator().equals(QUANTIZE)) {
+    if (x.op() instanceof Cast && x.origin().operator().startsWith(QUANTIZE)) {
       Node values = x;
       while (values.op() != Conversion.DEQUANTIZE) {
         values = values.input(0);
@@ -137,6 +141,51 @@ final class Quantized {
     Node steps =
         Formulas.binary(b, Binary.SUBTRACT, Formulas.cast(b, x, DType.FLOAT32), type.zeroPoint());
     return rounded(b, Formulas.binary(b, Binary.MULTIPLY, steps, type.scale()), type);
+  }
+
+  /** Its codes never show, so they may be shifted into the narrowest signed type that has room. */
+  private static Node fake(Call call, Quantization given) {
+    call.ignore("grad_factor");
+    Builder b = call.builder();
+    Node x = call.tensor("self");
+    if (call.optionalTensor("fake_quant_enabled").isPresent()
+        && fixed(call, "fake_quant_enabled") == 0) {
+      return x;
+    }
+    long lowest = Calls.integer(call, "quant_min");
+    long highest = Calls.integer(call, "quant_max");
+    DType dtype =
+        highest - lowest < 1 << 8 ? DType.INT8 : highest - lowest < 1 << 16 ? DType.INT16 : DType.INT32;
+    // The shift comes as near as it can to a zero point of 0, which weights and int16 need.
+    long shift =
+        Longs.constrainToRange(-given.zeroPoint(), dtype.min() - lowest, dtype.max() - highest);
+    TensorType type =
+        x.type()
+            .quantized(
+                dtype,
+                new Quantization(
+                    given.scales(), Ints.checkedCast(given.zeroPoint() + shift), given.axis()));
+    return Calls.known(x)
+        .map(values -> b.dequantize(b.constant(codes(values, type, lowest + shift, highest + shift))))
+        .orElseGet(() -> rounded(b, x, type, lowest + shift, highest + shift));
+  }
+
+  private static Tensor codes(Tensor values, TensorType type, long lowest, long highest) {
+    long[] codes = values.quantize(type).longs();
+    Arrays.setAll(codes, i -> Math.max(lowest, Math.min(highest, codes[i])));
+    return Tensor.ofLongs(type, codes);
+  }
+
+  /** Between two conversions, the accelerator can apply narrower limits to the codes. */
+  private static Node rounded(Builder b, Node values, TensorType type, long lowest, long highest) {
+    Node rounded = rounded(b, values, type);
+    if (lowest <= type.dtype().min() && highest >= type.dtype().max()) {
+      return rounded;
+    }
+    Clamp limits =
+        new Clamp(
+            (lowest - type.zeroPoint()) * type.scale(), (highest - type.zeroPoint()) * type.scale());
+    return rounded(b, b.add(limits, rounded), type);
   }
 
   private static Node rounded(Builder b, Node values, TensorType type) {

@@ -27,6 +27,8 @@ final class Rearrangements {
 
   static void addTo(Catalog aten) {
     aten.add("roll", Rearrangements::roll);
+    aten.add("fft_fftshift", call -> swapHalves(call, 0));
+    aten.add("fft_ifftshift", call -> swapHalves(call, 1));
     aten.add("tile", Rearrangements::tile);
     aten.add("pixel_shuffle", Rearrangements::shuffle);
     aten.add("pixel_unshuffle", Rearrangements::unshuffle);
@@ -50,16 +52,26 @@ final class Rearrangements {
     }
     for (int i = 0; i < shifts.size() && x.shape().size() > 0; i++) {
       int axis = axes.isEmpty() ? 0 : Calls.axis(axes.get(i), x.shape().rank());
-      int size = x.shape().dim(axis);
-      int shift = shifts.get(i);
-      x =
-          along(
-              b,
-              x,
-              axis,
-              IntStream.range(0, size).map(index -> Math.floorMod(index - shift, size)));
+      x = roll(b, x, axis, shifts.get(i));
     }
     return Calls.shaped(call, x);
+  }
+
+  private static Node roll(Builder b, Node x, int axis, int shift) {
+    int size = x.shape().dim(axis);
+    return along(b, x, axis, IntStream.range(0, size).map(i -> Math.floorMod(i - shift, size)));
+  }
+
+  /**
+   * @param odd 1 if the shift is the larger half of an odd size
+   */
+  private static Node swapHalves(Call call, int odd) {
+    Node x = call.tensor("self");
+    List<Integer> all = Permutation.identity(x.shape().rank()).axes();
+    for (int axis : call.integers("dim").isPresent() ? Views.axes(call, "dim", x) : all) {
+      x = roll(call.builder(), x, axis, (x.shape().dim(axis) + odd) / 2);
+    }
+    return x;
   }
 
   private static Node tile(Call call) {

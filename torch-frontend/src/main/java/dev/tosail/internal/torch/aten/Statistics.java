@@ -31,6 +31,10 @@ final class Statistics {
     aten.add(
         "frobenius_norm linalg_norm.ord_str linalg_matrix_norm.str_ord", Statistics::frobenius);
     aten.add("linalg_norm", Statistics::vectorOrFrobenius);
+    aten.add("_weight_norm _weight_norm_interface", Statistics::weightNorm);
+    aten.add(
+        "norm_except_dim",
+        call -> Calls.shaped(call, lengthOfSlices(call, call.number("pow").orElse(2)).node()));
     aten.add("cosine_similarity", Statistics::cosine);
     aten.add("pairwise_distance", Statistics::pairwise);
     aten.add("cdist _cdist_forward", Statistics::allDistances);
@@ -113,6 +117,20 @@ final class Statistics {
       return (order == 0 ? size.then(Unary.SIGN) : size).then(sum);
     }
     return size.then(new Power(order)).then(sum).then(new Power(1 / order));
+  }
+
+  private static Node weightNorm(Call call) {
+    Term gain = Term.of(call, "g").then(Binary.DIVIDE, lengthOfSlices(call, 2));
+    return Term.of(call, "v").times(gain).node();
+  }
+
+  /** One length for each index of an axis. To PyTorch, the axis -1 means one for the whole. */
+  private static Term lengthOfSlices(Call call, double order) {
+    Term v = Term.of(call, "v");
+    int rank = v.shape().rank();
+    int kept = call.integer("dim").orElse(0) == -1 ? -1 : Calls.dim(call, rank);
+    return length(
+        v, order, Permutation.identity(rank).axes().stream().filter(axis -> axis != kept).toList());
   }
 
   private static Node cosine(Call call) {

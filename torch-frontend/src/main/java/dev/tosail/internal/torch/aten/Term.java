@@ -1,5 +1,9 @@
 package dev.tosail.internal.torch.aten;
 
+import dev.tosail.ops.Weighted;
+import java.util.function.IntToDoubleFunction;
+import java.util.Optional;
+import java.util.Collections;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
@@ -40,6 +44,15 @@ record Term(Builder b, Node node) {
         b, b.constant(Tensor.ofInts(TensorType.of(DType.INT32, elements.length), elements)));
   }
 
+  /** A constant of float32, from a function of each element's position. */
+  static Term floats(Builder b, Shape shape, IntToDoubleFunction element) {
+    float[] values = new float[shape.size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = (float) element.applyAsDouble(i);
+    }
+    return new Term(b, b.constant(Tensor.ofFloats(TensorType.of(DType.FLOAT32, shape), values)));
+  }
+
   DType dtype() {
     return node.type().dtype();
   }
@@ -53,7 +66,24 @@ record Term(Builder b, Node node) {
   }
 
   Term transpose(int... axes) {
-    return new Term(b, Formulas.transpose(b, node, Permutation.of(axes)));
+    return transpose(Permutation.of(axes));
+  }
+
+  Term transpose(Permutation order) {
+    return new Term(b, Formulas.transpose(b, node, order));
+  }
+
+  /** With zeros at the ends of an axis. */
+  Term pad(int axis, int before, int after) {
+    Shape none = new Shape(Collections.nCopies(shape().rank(), 0));
+    return new Term(
+        b, Formulas.pad(b, node, none.with(axis, before).dims(), none.with(axis, after).dims(), 0));
+  }
+
+  /** A layer without a bias. */
+  Term through(Weighted layer, Term weights) {
+    return new Term(
+        b, b.add(layer, node, weights.node, Layers.bias(b, Optional.empty(), weights.node)));
   }
 
   Term slice(int axis, int start, int length) {

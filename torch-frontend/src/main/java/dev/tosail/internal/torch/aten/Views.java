@@ -34,6 +34,7 @@ final class Views {
     aten.addView("as_strided", Views::restride);
     aten.limit("`as_strided` of a slice or an expansion, unless it moves no element");
     aten.add("clone _to_copy", Views::convert);
+    aten.in("dim_order_ops").add("_to_dim_order_copy _clone_dim_order", Views::convert);
     aten.addView("expand expand_as broadcast_to", Views::expand);
 
     aten.addView("permute", Views::permute);
@@ -76,7 +77,8 @@ final class Views {
         "pin_memory",
         "non_blocking",
         "copy",
-        "memory_format");
+        "memory_format",
+        "dim_order");
     return Calls.promoted(call, "self");
   }
 
