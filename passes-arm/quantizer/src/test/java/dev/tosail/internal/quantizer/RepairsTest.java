@@ -67,6 +67,22 @@ class RepairsTest {
         .isLessThan(1);
   }
 
+  @ParameterizedTest
+  @CsvSource({"0, true", "-1e-12, false"})
+  void aFilterBankBeforeALogarithmStaysInFloat(double offBand, boolean stays) {
+    Graph graph =
+        graph(
+            """
+            input %%x : float32[8, 8]  %%w = %s  %%b = %s
+            %%p = power{exponent=2}(%%x)  %%e = linear(%%p, %%w, %%b)  %%y = log(%%e)  output %%y
+            """,
+            trials.constant((i, noise) -> (int) i % 2 == (int) i / 8 ? 1 : offBand, 2, 8),
+            trials.constant((i, noise) -> 1e-9, 2));
+    DoubleBinaryOperator rows = (i, noise) -> noise * Math.pow(0.3, Math.floor(i / 8));
+
+    assertThat(inFloat(quantized(graph, MIXED, rows)).contains("linear")).isEqualTo(stays);
+  }
+
   @Test
   void sixteenBitsComeBeforeFloats() {
     Graph graph = head(8);

@@ -1,10 +1,13 @@
 package dev.tosail.internal.quantizer.repair;
 
 import com.google.common.collect.Sets;
+import com.google.common.primitives.Floats;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Nested;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.Gather;
+import dev.tosail.ops.Linear;
+import dev.tosail.ops.Movement;
 import dev.tosail.ops.Workload;
 import java.util.HashSet;
 import java.util.List;
@@ -52,8 +55,18 @@ final class FloatSearch {
   /** Whether a node has no products, and no weights that floats would make four times as large. */
   static boolean isCheap(Node node) {
     return node.types().size() == 1
-        && Workload.products(node) == 0
+        && (Workload.products(node) == 0 || isFilterBank(node))
         && !(node.op() instanceof Nested || node.op() instanceof Gather);
+  }
+
+  /** Such a layer adds up energies, which span more than 16 bits on their way to a logarithm. */
+  private static boolean isFilterBank(Node node) {
+    return node.op() instanceof Linear
+        && node.input(1).shape().size() <= FREE_VALUES
+        && node.input(1)
+            .constant()
+            .filter(bank -> Floats.min(bank.borrowFloats()) >= 0)
+            .isPresent();
   }
 
   /** The further layers to keep in float, which are none if that would not help. */
@@ -85,7 +98,7 @@ final class FloatSearch {
     if (noise(Sets.difference(kept, tried)) <= bound) {
       kept.removeAll(tried);
     } else if (layers.size() == 1) {
-      valuesLeft -= layers.get(0).shape().size();
+      valuesLeft -= layers.get(0).op() instanceof Movement ? 0 : layers.get(0).shape().size();
     } else {
       giveBack(layers.subList(layers.size() / 2, layers.size()), bound);
       giveBack(layers.subList(0, layers.size() / 2), bound);

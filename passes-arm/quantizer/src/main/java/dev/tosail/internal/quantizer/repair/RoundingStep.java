@@ -13,6 +13,7 @@ import dev.tosail.ops.Movement;
 import dev.tosail.ops.Numerics;
 import dev.tosail.ops.Pointwise;
 import dev.tosail.ops.Unary;
+import dev.tosail.ops.Weighted;
 import dev.tosail.spi.Annotation;
 import dev.tosail.spi.QuantizationSpec;
 import java.util.ArrayList;
@@ -41,7 +42,8 @@ final class RoundingStep implements Simulation.Step {
   public Tensor run(Node node, List<Tensor> operands, Function<List<Tensor>, Tensor> exact) {
     Annotation annotation = annotations.get(node);
     if (annotation == null) {
-      return exact.apply(operands);
+      // A layer that stays in float keeps its own weights.
+      return node.op() instanceof Weighted ? node.evaluate(operands).get(0) : exact.apply(operands);
     }
     List<Tensor> rounded = new ArrayList<>(operands);
     boolean onlyMovesCodes = node.op() instanceof Movement;
