@@ -6,6 +6,7 @@ import com.google.common.collect.ImmutableMap;
 import dev.tosail.internal.torch.ExportedModel;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
+import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Input;
 import dev.tosail.ir.Node;
@@ -13,6 +14,7 @@ import dev.tosail.ir.Origin;
 import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
+import dev.tosail.ops.Cast;
 import dev.tosail.ops.Formulas;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.TosailException;
@@ -70,7 +72,9 @@ final class Borders {
               ((Input) port.node().op()).id(),
               port.node().type().withShape(order.apply(port.node().shape())));
       ports.set(i, new Graph.Port(port.name(), input, dimOrder));
-      replaced.put(port.node(), Formulas.transpose(b, input, order.inverse()));
+      Node computed =
+          input.type().dtype().isFloat() ? Formulas.cast(b, input, DType.FLOAT32) : input;
+      feed(b, inAllWidths(graph, port), Formulas.transpose(b, computed, order.inverse()), replaced);
       if (example.isPresent()) {
         example.get().set(i, example.get().get(i).transpose(order));
       }
@@ -87,7 +91,8 @@ final class Borders {
     Map<Node, Node> replaced = new HashMap<>();
     for (Graph.Port port : graph.inputs()) {
       List<Node> quantizers =
-          graph.readers(port.node()).stream()
+          inAllWidths(graph, port)
+              .flatMap(floats -> graph.readers(floats).stream())
               .filter(reader -> reader.op() == Conversion.QUANTIZE)
               .sorted(Comparator.comparing(reader -> -reader.type().dtype().bits()))
               .toList();
@@ -99,7 +104,7 @@ final class Borders {
       Builder b = new Builder(port.node().origin());
       Node input = b.input(((Input) port.node().op()).id(), quantizers.get(0).type());
       ports.add(port.with(input));
-      replaced.put(port.node(), b.dequantize(input));
+      feed(b, inAllWidths(graph, port), b.dequantize(input), replaced);
       quantizers.forEach(
           reader ->
               replaced.put(
@@ -107,14 +112,7 @@ final class Borders {
                   reader.type().equals(input.type()) ? input : reader.withInputs(List.of(input))));
     }
     Graph inner = withInputs(graph, ports, replaced);
-    List<Graph.Port> outputs =
-        inner.outputs().stream()
-            .map(
-                port ->
-                    port.node().op() == Conversion.DEQUANTIZE
-                        ? port.with(port.node().input(0))
-                        : port)
-            .toList();
+    List<Graph.Port> outputs = inner.outputs().stream().map(Borders::asCodes).toList();
     Stream.concat(ports.stream(), outputs.stream())
         .filter(port -> port.node().type().dtype().isFloat())
         .forEach(
@@ -126,6 +124,27 @@ final class Borders {
                         "it stays float, since no quantized layer borders on it",
                         "Pass it as floats, or use --io float")));
     return new Graph(ports, outputs, inner.states());
+  }
+
+  private static Graph.Port asCodes(Graph.Port output) {
+    Node values = isFloatCast(output.node()) ? output.node().input(0) : output.node();
+    return values.op() == Conversion.DEQUANTIZE ? output.with(values.input(0)) : output;
+  }
+
+  private static Stream<Node> inAllWidths(Graph graph, Graph.Port input) {
+    return Stream.concat(
+        Stream.of(input.node()), graph.readers(input.node()).stream().filter(Borders::isFloatCast));
+  }
+
+  private static void feed(Builder b, Stream<Node> nodes, Node values, Map<Node, Node> replaced) {
+    nodes.forEach(node -> replaced.put(node, Formulas.cast(b, values, node.type().dtype())));
+  }
+
+  /** A model computes in float32, so a port of another width has such a cast. */
+  private static boolean isFloatCast(Node node) {
+    return node.op() instanceof Cast
+        && node.type().dtype().isFloat()
+        && node.input(0).type().dtype().isFloat();
   }
 
   /**
