@@ -14,6 +14,7 @@ import dev.tosail.spi.Contract;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
 import dev.tosail.spi.Phase;
+import dev.tosail.spi.Rule;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -32,6 +33,9 @@ import java.util.function.UnaryOperator;
  */
 @AutoService(Pass.class)
 public final class FoldQuantization implements Pass {
+  static final List<Rule> RULES =
+      List.of(FoldQuantization::foldAround, FoldQuantization::foldBeforeIntegerResult);
+
   private static final Set<DType> NARROW_INTEGERS =
       Set.of(DType.UINT8, DType.INT8, DType.INT16, DType.INT32);
 
@@ -47,8 +51,7 @@ public final class FoldQuantization implements Pass {
 
   @Override
   public Graph run(Graph graph, PassContext context) {
-    return context.rewrite(
-        graph, List.of(FoldQuantization::foldAround, FoldQuantization::foldBeforeIntegerResult));
+    return context.rewrite(graph, RULES);
   }
 
   private static Optional<Node> foldAround(Node quantize, Builder b) {

@@ -1,12 +1,5 @@
 package dev.tosail.internal.quantizer;
 
-import static java.util.Objects.requireNonNull;
-import java.util.DoubleSummaryStatistics;
-import java.util.HashMap;
-import java.util.Map;
-import dev.tosail.ops.Numerics;
-import dev.tosail.ops.Formulas;
-import com.google.common.primitives.Floats;
 import com.google.common.collect.ImmutableList;
 import dev.tosail.internal.quantizer.insert.Insertion;
 import dev.tosail.internal.quantizer.round.WeightScales;
@@ -16,15 +9,21 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Operator;
+import dev.tosail.ir.Permutation;
 import dev.tosail.ir.Quantization;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.ops.Binary;
+import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
+import dev.tosail.ops.Formulas;
+import dev.tosail.ops.Linear;
+import dev.tosail.ops.MatMul;
 import dev.tosail.ops.MaxPool;
 import dev.tosail.ops.Movement;
 import dev.tosail.ops.Simplifications;
 import dev.tosail.ops.Weighted;
+import dev.tosail.spi.PassContext;
 import dev.tosail.spi.QuantizationSpec;
 import dev.tosail.spi.Rule;
 import java.util.ArrayList;
@@ -42,8 +41,8 @@ import java.util.stream.IntStream;
  * quantize(relu(conv(x, w, b)))   becomes   quantize(relu(dequantize(quantize(conv(x, w, b32)))))
  * </pre>
  *
- * Only biases lose anything, and weights whose scales differ within an output channel. A layer whose scales do not follow stays in float, as its author left
- * it.
+ * Only biases lose anything, and weights that {@link RowScales} must round anew. A layer whose
+ * scales do not follow stays in float, as its author left it.
  */
 final class GivenScales {
   static final List<Rule> RULES =
@@ -70,6 +69,27 @@ final class GivenScales {
             node ->
                 node.types().stream().anyMatch(TensorType::isQuantized)
                     && node.constant().isEmpty());
+  }
+
+  /**
+   * The graph with its complete layers folded, if calibration is to give scales to the others. That
+   * is so with {@code fake_quantize}, which often marks only the operands of layers with weights.
+   */
+  static Optional<Graph> toCalibrate(Graph given, PassContext context) {
+    if (given.nodes().stream().noneMatch(x -> x.origin().operator().contains("fake_quantize"))) {
+      return Optional.empty();
+    }
+    return Optional.of(context.rewrite(given, FoldQuantization.RULES))
+        .filter(folded -> folded.nodes().stream().anyMatch(GivenScales::computesFloats))
+        .filter(folded -> !context.samples().isEmpty());
+  }
+
+  private static boolean computesFloats(Node node) {
+    return node.dependsOnInput()
+        && !node.inputs().isEmpty()
+        && !(node.op() instanceof Cast)
+        && node.types().size() == 1
+        && isUnrounded(node);
   }
 
   /** Whether a graph holds any constant as codes. */
@@ -148,80 +168,43 @@ final class GivenScales {
     Builder at = b.at(layer.origin());
     Optional<Node> rounded = Optional.empty();
     if (layer.op() instanceof Weighted && layer.input(0).op() == Conversion.DEQUANTIZE) {
-      rounded = scaleByRows(layer, at).or(() -> roundBias(layer, at));
+      rounded =
+          asProduct(layer, at).or(() -> scaleByRows(layer, at)).or(() -> roundBias(layer, at));
     } else if (ARITHMETIC.contains(layer.op())) {
       rounded = roundScalar(layer, at);
     }
     return rounded.map(node -> quantize.withInputs(List.of(node)));
   }
 
-  /**
-   * Gives each output channel its scale back after the weights have been moved about, as those of
-   * a transposed convolution are. Only a channel whose weights differ in scale is rounded anew. The
-   * bias becomes floats, for {@link #roundBias}.
-   */
-  private static Optional<Node> scaleByRows(Node layer, Builder b) {
+  /** Unlike a layer's weights, a factor of a product of matrices may have any zero point. */
+  private static Optional<Node> asProduct(Node layer, Builder b) {
+    Node x = layer.input(0);
     Node weights = layer.input(1);
-    Node bias = layer.input(2);
-    if (weights.dependsOnInput()
-        || bias.dependsOnInput()
-        || weights.constant().isPresent()
-        || (isQuantizedConstant(weights)
-            && weights.input(0).type().quantization().orElseThrow().axis().orElse(0) == 0)) {
+    if (!(layer.op() instanceof Linear)
+        || !Formulas.isFilledWith(layer.input(2), 0)
+        || !isQuantizedConstant(weights)
+        || weights.input(0).type().quantization().orElseThrow().zeroPoint() == 0
+        || weights.input(0).type().dtype() != x.input(0).type().dtype()) {
       return Optional.empty();
     }
-    return steps(weights)
+    int depth = x.shape().dim(-1);
+    Node rows = Formulas.reshape(b, x, x.shape().size() / depth, depth);
+    Node columns = Formulas.transpose(b, weights, Permutation.of(1, 0));
+    return Optional.of(Formulas.reshape(b, b.add(new MatMul(1), rows, columns), layer.shape()));
+  }
+
+  /** The bias becomes floats, since its scales may no longer fit. */
+  private static Optional<Node> scaleByRows(Node layer, Builder b) {
+    Node bias = layer.input(2);
+    return RowScales.of(layer.input(1))
+        .filter(codes -> !bias.dependsOnInput())
         .map(
-            steps -> {
-              Tensor values = valueOf(weights);
-              TensorType type = values.type().quantized(DType.INT8, rowScales(values, steps));
-              Node codes = b.constant(values.quantize(type));
-              return layer.withInputs(
-                  List.of(layer.input(0), b.dequantize(codes), b.constant(valueOf(bias))));
-            });
-  }
-
-  /** The scale of each element, if all are moved from symmetric int8. Inserted zeros have 0. */
-  private static Optional<float[]> steps(Node weights) {
-    Map<Node, Tensor> steps = new HashMap<>();
-    for (Node node : Graph.of(List.of(), List.of(weights)).nodes()) {
-      if (isQuantizedConstant(node)) {
-        TensorType codes = node.input(0).type();
-        if (codes.dtype() != DType.INT8 || codes.zeroPoint() != 0) {
-          return Optional.empty();
-        }
-        steps.put(node, Tensor.filled(codes, 1).dequantize());
-      } else if (node.op() instanceof Movement) {
-        steps.put(node, node.evaluate(node.inputs().stream().map(steps::get).toList()).get(0));
-      } else if (node.constant().isPresent()
-          && (!isUnrounded(node) || Formulas.isFilledWith(node, 0))) {
-        steps.put(node, node.constant().get());
-      } else {
-        return Optional.empty();
-      }
-    }
-    return Optional.of(requireNonNull(steps.get(weights)).borrowFloats());
-  }
-
-  private static Quantization rowScales(Tensor weights, float[] steps) {
-    int run = weights.shape().size(1, weights.shape().rank());
-    double[] largest = Numerics.largestMagnitudes(weights, run);
-    double coarsest = Math.max(Floats.max(steps), Float.MIN_NORMAL);
-    List<Double> scales = new ArrayList<>();
-    for (int row = 0; row < largest.length; row++) {
-      DoubleSummaryStatistics own =
-          IntStream.range(row * run, (row + 1) * run)
-              .mapToDouble(i -> steps[i])
-              .filter(step -> step > 0)
-              .summaryStatistics();
-      double anew = largest[row] > 0 ? (float) (largest[row] / Byte.MAX_VALUE) : coarsest;
-      scales.add(own.getMin() == own.getMax() ? own.getMax() : anew);
-    }
-    return Quantization.perChannel(0, scales);
-  }
-
-  private static Tensor valueOf(Node fixed) {
-    return Graph.of(List.of(), List.of(fixed)).evaluate(List.of()).get(0);
+            codes ->
+                layer.withInputs(
+                    List.of(
+                        layer.input(0),
+                        b.dequantize(b.constant(codes)),
+                        b.constant(RowScales.valueOf(bias)))));
   }
 
   /** Float weights are rounded too if each channel has just one, as a batch norm does. */
@@ -293,7 +276,7 @@ final class GivenScales {
     return node.type().dtype().isFloat() && node.op() != Conversion.DEQUANTIZE;
   }
 
-  private static boolean isQuantizedConstant(Node node) {
+  static boolean isQuantizedConstant(Node node) {
     return node.op() == Conversion.DEQUANTIZE && node.input(0).constant().isPresent();
   }
 
