@@ -27,7 +27,7 @@ import java.util.function.UnaryOperator;
  * </pre>
  *
  * No operator is removed here. In particular a ReLU stays a node, whatever its range turns out to
- * be. A model that is quantized already keeps its scales, and is not calibrated.
+ * be. A model that is quantized already keeps its scales.
  */
 @AutoService(Pass.class)
 public final class Quantize implements InputExtremes.Store {
@@ -53,8 +53,15 @@ public final class Quantize implements InputExtremes.Store {
   public Graph run(Graph graph, PassContext context) {
     if (GivenScales.coverActivations(graph)) {
       new Settings(context).requireNone();
-      return rewriteWithBodies(graph, GivenScales.RULES, context);
+      Graph given = rewriteWithBodies(graph, GivenScales.RULES, context);
+      return GivenScales.toCalibrate(given, context)
+          .map(rest -> calibrated(rest, context))
+          .orElse(given);
     }
+    return calibrated(graph, context);
+  }
+
+  private static Graph calibrated(Graph graph, PassContext context) {
     return Planner.quantize(
         GivenScales.coverWeights(graph)
             ? rewriteWithBodies(graph, GivenScales.WEIGHTS_TO_FLOATS, context)
