@@ -80,7 +80,16 @@ def arithmetic(m: Any, x: Tensor, y: Tensor) -> Any:
     z, w = torch.complex(x, y), torch.polar(y.abs() + 1, x)
     return as_reals(
         {
-            "parts": (z.real, z.imag, z.abs(), z.abs() ** 2, z.abs().square(), z.angle(), x.angle()),
+            "parts": (
+                z.real,
+                z.imag,
+                z.abs(),
+                z.abs() ** 2,
+                z.abs().square(),
+                z.angle(),
+                x.angle(),
+            ),
+            "conjugates": (z.conj().imag, z.conj().real, z.conj_physical()),
             "sums": (z + w, z - x, 1 - z, z + 2j, torch.add(x, z, alpha=2), -z, z.mean(0)),
             "products": (z * w, x * z, z * 3, x * (1 + 2j), z * w.conj(), z * m.gain, z * m.turns),
             "quotients": (z / w, z / 2, x / w, z / (x.abs() + 1), w.reciprocal(), w.sgn()),
@@ -109,17 +118,17 @@ def moves(x: Tensor) -> Any:
     )
 
 
-def denoise(m: Any, x: Tensor) -> Tensor:
+def denoise(m: Any, x: Tensor) -> dict[str, Tensor]:
     z = torch.stft(x, 64, 16, window=m.window, return_complex=True)
-    return torch.istft(z * m.mask(z.abs()).sigmoid(), 64, 16, window=m.window)
+    return {"signal": torch.istft(z * m.mask(z.abs()).sigmoid(), 64, 16, window=m.window)}
 
 
-def mix_modes(m: Any, x: Tensor) -> Tensor:
+def mix_modes(m: Any, x: Tensor) -> dict[str, Tensor]:
     """A layer of a Fourier neural operator."""
     z = fft.rfft(x)
     mixed = torch.zeros_like(z)
     mixed[..., :6] = torch.einsum("bix,iox->box", z[..., :6], m.weight)
-    return fft.irfft(mixed, x.shape[-1])
+    return {"signal": fft.irfft(mixed, x.shape[-1])}
 
 
 def cases() -> Iterator[Case]:

@@ -14,7 +14,7 @@ from torch.utils._pytree import keystr, tree_leaves_with_path
 
 sys.path.append(str(Path(__file__).resolve().parents[4] / "conformance"))
 
-FAMILIES = "elementwise", "images", "integers", "orderings", "shapes"
+FAMILIES = "elementwise", "images", "integers", "orderings", "quantized", "shapes", "spectra"
 
 
 def flattened(results: Any) -> dict[str, torch.Tensor]:

@@ -57,7 +57,9 @@ final class Alias {
     return alias;
   }
 
-  /** A copy in place of a view of several tensors. Neither side can be read once the other changes. */
+  /**
+   * A copy in place of a view of several tensors. Neither side can be read once the other changes.
+   */
   static Alias standIn(Node value, List<Alias> sources, Origin view) {
     Alias copy = new Alias(value);
     for (Alias source : sources) {

@@ -70,7 +70,8 @@ final class Archive {
         .meta()
         .parts(weight)
         .forEach(
-            (name, part) -> weights.put(name, Optional.of(new StoredTensor(whole.storage(), part))));
+            (name, part) ->
+                weights.put(name, Optional.of(new StoredTensor(whole.storage(), part))));
   }
 
   private ByteBuffer json(String entry) throws IOException {

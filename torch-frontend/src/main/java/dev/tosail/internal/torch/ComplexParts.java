@@ -20,8 +20,8 @@ import java.util.stream.Stream;
  * Splits each complex tensor of a program into two real ones, since the IR has no complex type.
  *
  * <p>An operator that treats both parts alike is called once for each, so views and writes work as
- * they do on any tensor. Any other is looked up in the namespace {@code complex}, whose bindings get
- * a list of two for each complex argument, and give two results for each complex one.
+ * they do on any tensor. Any other is looked up in the namespace {@code complex}, whose bindings
+ * get a list of two for each complex argument, and give two results for each complex one.
  */
 final class ComplexParts {
   static final String NAMESPACE = "complex.";
@@ -78,7 +78,8 @@ final class ComplexParts {
             "Return torch.view_as_real(z), or take real pairs and call torch.view_as_complex");
       } else {
         for (int i = 0; i < 2; i++) {
-          parts.add(new Slot(slot.role(), named(tensor, i), slot.target() + TensorMeta.PARTS.get(i)));
+          parts.add(
+              new Slot(slot.role(), named(tensor, i), slot.target() + TensorMeta.PARTS.get(i)));
         }
       }
     }
@@ -118,20 +119,34 @@ final class ComplexParts {
     } else if (plain.equals("view_as_complex")) {
       for (int i = 0; i < 2; i++) {
         Map<String, Argument> column =
-            ImmutableMap.of("self", self, "dim", new Argument.Whole(-1), "index", new Argument.Whole(i));
-        emit(step, "aten.select" + family.substring(plain.length()) + ".int", column, results(step, i));
+            ImmutableMap.of(
+                "self", self, "dim", new Argument.Whole(-1), "index", new Argument.Whole(i));
+        emit(
+            step,
+            "aten.select" + family.substring(plain.length()) + ".int",
+            column,
+            results(step, i));
       }
     } else if (family.endsWith("_")) {
       addInPlace(step, plain, self);
     } else {
-      emit(step, NAMESPACE + family + ".default", paired(step), paired(step.results()));
+      emit(step, inNamespace(step, family), paired(step), paired(step.results()));
     }
+  }
+
+  private static String inNamespace(Step step, String family) {
+    return NAMESPACE
+        + family
+        + "."
+        + step.operator().substring(step.operator().lastIndexOf('.') + 1);
   }
 
   /** A cast to floats keeps the real part, and one to booleans would need both. */
   private void addPartwise(Step step) {
     boolean complex = step.results().stream().anyMatch(this::isComplex);
-    if (!complex && Argument.tensorNames(step.results()).stream().anyMatch(name -> body.meta(name).element() == TensorMeta.Element.BOOL)) {
+    if (!complex
+        && Argument.tensorNames(step.results()).stream()
+            .anyMatch(name -> body.meta(name).element() == TensorMeta.Element.BOOL)) {
       throw new TosailException(
           step.origin(), "it casts complex numbers to booleans", "Compare their abs() with 0");
     }
@@ -154,7 +169,7 @@ final class ComplexParts {
     for (String result : Argument.tensorNames(step.results())) {
       body.meta(result).parts(result).forEach((name, meta) -> values.add(temporary(name, meta)));
     }
-    emit(step, NAMESPACE + family + ".default", paired(step), values);
+    emit(step, inNamespace(step, family), paired(step), values);
     for (int i = 0; i < values.size(); i++) {
       emit(
           step,

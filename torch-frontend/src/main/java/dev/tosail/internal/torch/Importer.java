@@ -52,7 +52,8 @@ final class Importer {
   /** The calls so far, in all bodies. Loops within loops multiply them as they are unrolled. */
   private final AtomicLong calls;
 
-  private Importer(Archive archive, Program program, Bindings bindings, Set<StoredTensor> stateful) {
+  private Importer(
+      Archive archive, Program program, Bindings bindings, Set<StoredTensor> stateful) {
     this.archive = archive;
     this.program = program;
     this.body = program.body();

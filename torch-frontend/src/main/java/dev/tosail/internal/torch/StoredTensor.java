@@ -16,7 +16,9 @@ import java.util.stream.Stream;
  * @param storage the name of the entry that holds the elements
  */
 record StoredTensor(String storage, TensorMeta meta) {
-  /** Whether the stretches of storage that two tensors span meet, unless their elements alternate. */
+  /**
+   * Whether the stretches of storage that two tensors span meet, unless their elements alternate.
+   */
   boolean overlaps(StoredTensor other) {
     boolean alternate =
         (meta.offset() - other.meta.offset()) % 2 != 0

@@ -52,6 +52,8 @@ class PyTorchAgreementTest {
                 "attention",
                 "puts",
                 "control",
+                "complex-state",
+                "complex-view",
                 "views",
                 "writes",
                 "storages",

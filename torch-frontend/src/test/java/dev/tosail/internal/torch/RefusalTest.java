@@ -38,6 +38,16 @@ class RefusalTest {
     "strides, aten.as_strided.default, memory of a view",
     "stale-view, aten.unfold.default, Take the view after the write",
     "expanded-write, aten.fill_.Scalar, clone()",
+    "complex-stale, aten.view_as_real.default, Write to a clone()",
+    "complex-output, fft_rfft: this input or output is complex, torch.view_as_real",
+    "complex-sine, aten.sin.default of complex numbers in sin, Rewrite",
+    "complex-truth, aten.to.dtype, abs()",
+    "long-transform, aten.fft_rfft.default, 4097 points",
+    "observer, watch (, convert_pt2e(model)",
+    "fused-observer, this is an observer, convert_pt2e(model)",
+    "dynamic-scales, quantized dynamically, is_dynamic=False",
+    "computed-scale, its scale is computed, --calibration",
+    "subclass, tensor subclasses, quantize_()",
     "shared-state, a: the model writes to it, shares memory with b"
   })
   void namesTheLayerAndTheCause(String name, String subject, String explanation) {
@@ -152,7 +162,8 @@ class RefusalTest {
       delimiter = '|',
       value = {
         "\"major\": 8 | \"major\": 4 | its schema has version 4",
-        "\"dtype\": 7 | \"dtype\": 10 | element type is not supported",
+        "\"dtype\": 7 | \"dtype\": 10 | this input or output is complex",
+        "\"dtype\": 7 | \"dtype\": 29 | element type is not supported",
         "\"hint\": {\"as_int\": 3} | \"hint\": null | aten.sym_size.int",
         "\"nodes\" | \"knots\" | expected the field nodes"
       })

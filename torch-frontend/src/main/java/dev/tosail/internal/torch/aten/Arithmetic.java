@@ -34,7 +34,7 @@ final class Arithmetic {
     aten.add("minimum min.other", binary(Binary.MINIMUM));
 
     aten.add("abs absolute", Arithmetic::abs);
-    aten.add("neg negative", call -> negate(call.builder(), call.tensor("self")));
+    aten.add("neg negative _neg_view", call -> negate(call.builder(), call.tensor("self")));
     aten.add("erf special_erf", pointwise(Unary.ERF));
     aten.add("exp", pointwise(Unary.EXP));
     aten.add("log", pointwise(Unary.LOG));

@@ -43,6 +43,7 @@ public final class AtenLibrary implements OperatorLibrary {
     Assembly.addTo(catalog);
     Attention.addTo(catalog);
     Bags.addTo(catalog);
+    ChannelScales.addTo(catalog);
     Combinations.addTo(catalog);
     ComplexArithmetic.addTo(catalog);
     Conditions.addTo(catalog);

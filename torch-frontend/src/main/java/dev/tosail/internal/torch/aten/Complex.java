@@ -1,8 +1,8 @@
 package dev.tosail.internal.torch.aten;
 
-import com.google.common.primitives.Ints;
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.primitives.Ints;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
@@ -167,6 +167,7 @@ record Complex(Term real, Term imaginary) {
   }
 
   private static Term zeros(Term beside, TensorType type) {
-    return new Term(beside.b(), beside.b().constant(Tensor.lazy(type, () -> Tensor.filled(type, 0))));
+    return new Term(
+        beside.b(), beside.b().constant(Tensor.lazy(type, () -> Tensor.filled(type, 0))));
   }
 }

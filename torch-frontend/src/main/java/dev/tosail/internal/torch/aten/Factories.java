@@ -4,7 +4,6 @@ import dev.tosail.ir.DType;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
-import dev.tosail.ops.Binary;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Unary;
 import dev.tosail.spi.Call;

@@ -34,7 +34,8 @@ final class Fourier {
     complex.addSeveral("_fft_c2r", call -> core(call, /* inverse= */ true));
     aten.add("fft_fftfreq", call -> frequencies(call, /* signed= */ true));
     aten.add("fft_rfftfreq", call -> frequencies(call, /* signed= */ false));
-    aten.limit("A Fourier transform of more than " + FourierBasis.MOST_POINTS + " points on an axis");
+    aten.limit(
+        "A Fourier transform of more than " + FourierBasis.MOST_POINTS + " points on an axis");
   }
 
   private static List<Node> named(Call call, boolean inverse, String suffix) {

@@ -207,8 +207,11 @@ final class Puts {
     Op op = mode == Mode.ADD ? new PutSum() : new Put(mode == Mode.REPLACE_DISTINCT);
     Node result =
         Calls.known(indices)
-            .filter(known -> mode != Mode.ADD)
-            .flatMap(known -> spliced(b, table, known.borrowInts(), updates))
+            .flatMap(
+                known ->
+                    mode == Mode.ADD
+                        ? OverlapAdd.of(b, table, known.borrowInts(), updates)
+                        : spliced(b, table, known.borrowInts(), updates))
             .orElseGet(() -> b.add(op, table, indices, updates));
     return Formulas.reshape(b, result, x.node().shape());
   }

@@ -1,10 +1,9 @@
 package dev.tosail.internal.torch.aten;
 
-import com.google.common.primitives.Longs;
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.primitives.Floats;
 import com.google.common.primitives.Ints;
+import com.google.common.primitives.Longs;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Conversion;
 import dev.tosail.ir.DType;
@@ -18,9 +17,7 @@ import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Formulas;
 import dev.tosail.spi.Call;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 
 /**
  * The quantize and dequantize operators that {@code convert_pt2e} leaves in a model, and {@code
@@ -32,25 +29,18 @@ import java.util.OptionalInt;
  */
 final class Quantized {
   private static final String QUANTIZE = "quantized_decomposed.quantize_per_tensor.";
-  private static final Tensor ZERO = Tensor.filled(TensorType.of(DType.INT64), 0);
 
   private Quantized() {}
 
   static void addTo(Catalog aten) {
     Catalog decomposed = aten.in("quantized_decomposed");
-    decomposed.add("quantize_per_tensor", call -> quantize(call, perTensor(call)));
-    decomposed.add("dequantize_per_tensor", call -> dequantize(call, perTensor(call)));
-    decomposed.add("quantize_per_channel", call -> quantize(call, perChannel(call)));
-    decomposed.add("dequantize_per_channel", call -> dequantize(call, perChannel(call)));
+    decomposed.add("quantize_per_tensor", Quantized::quantize);
+    decomposed.add("dequantize_per_tensor", Quantized::dequantize);
     aten.add(
         "fake_quantize_per_tensor_affine fake_quantize_per_tensor_affine_cachemask"
             + " _fake_quantize_per_tensor_affine_cachemask_tensor_qparams"
             + " _fake_quantize_learnable_per_tensor_affine",
-        call -> fake(call, perTensor(call)));
-    aten.add(
-        "fake_quantize_per_channel_affine fake_quantize_per_channel_affine_cachemask"
-            + " _fake_quantize_learnable_per_channel_affine",
-        call -> fake(call, perChannel(call, "self", "scale", "zero_point")));
+        Quantized::fake);
   }
 
   private static Quantization perTensor(Call call) {
@@ -69,28 +59,8 @@ final class Quantized {
         .floats()[0];
   }
 
-  private static Quantization perChannel(Call call) {
-    return perChannel(call, "input", "scales", "zero_points");
-  }
-
-  private static Quantization perChannel(Call call, String input, String scale, String zeroPoint) {
-    Node x = call.tensor(input);
-    Optional<Tensor> scales = Calls.known(call.tensor(scale));
-    Optional<Tensor> given = call.optionalTensor(zeroPoint).map(Calls::known).orElse(Optional.of(ZERO));
-    List<Float> zeroPoints =
-        given.stream().flatMap(all -> Floats.asList(all.floats()).stream()).distinct().toList();
-    if (scales.isEmpty() || zeroPoints.size() != 1 || Calls.known(x).isEmpty()) {
-      throw call.unsupported(
-          "a scale for each channel is supported only for weights with a single zero point",
-          "Quantize weights symmetrically, and activations per tensor");
-    }
-    return new Quantization(
-        Floats.asList(scales.get().borrowFloats()).stream().map(Float::doubleValue).toList(),
-        (int) Math.rint(zeroPoints.get(0)),
-        OptionalInt.of(Calls.axis(Calls.integer(call, "axis"), x.shape().rank())));
-  }
-
-  private static Node quantize(Call call, Quantization quantization) {
+  private static Node quantize(Call call) {
+    Quantization quantization = perTensor(call);
     call.ignore("dtype");
     Builder b = call.builder();
     Node x = call.tensor("input");
@@ -98,10 +68,7 @@ final class Quantized {
     TensorType type = plain.quantized(plain.dtype(), quantization);
     long lowest = Calls.integer(call, "quant_min");
     long highest = Calls.integer(call, "quant_max");
-    Optional<Tensor> weights =
-        quantization.axis().isPresent() || x.constant().isPresent()
-            ? Calls.known(x)
-            : Optional.empty();
+    Optional<Tensor> weights = x.constant();
     if (weights.isPresent()) {
       return b.constant(codes(weights.get(), type, lowest, highest).as(plain));
     }
@@ -120,7 +87,8 @@ final class Quantized {
         plain.dtype());
   }
 
-  private static Node dequantize(Call call, Quantization quantization) {
+  private static Node dequantize(Call call) {
+    Quantization quantization = perTensor(call);
     call.ignore("quant_min", "quant_max", "dtype", "out_dtype");
     Builder b = call.builder();
     Node x = call.tensor("input");
@@ -144,7 +112,8 @@ final class Quantized {
   }
 
   /** Its codes never show, so they may be shifted into the narrowest signed type that has room. */
-  private static Node fake(Call call, Quantization given) {
+  private static Node fake(Call call) {
+    Quantization given = perTensor(call);
     call.ignore("grad_factor");
     Builder b = call.builder();
     Node x = call.tensor("self");
@@ -155,18 +124,20 @@ final class Quantized {
     long lowest = Calls.integer(call, "quant_min");
     long highest = Calls.integer(call, "quant_max");
     DType dtype =
-        highest - lowest < 1 << 8 ? DType.INT8 : highest - lowest < 1 << 16 ? DType.INT16 : DType.INT32;
+        highest - lowest < 1 << 8
+            ? DType.INT8
+            : highest - lowest < 1 << 16 ? DType.INT16 : DType.INT32;
     // The shift comes as near as it can to a zero point of 0, which weights and int16 need.
     long shift =
         Longs.constrainToRange(-given.zeroPoint(), dtype.min() - lowest, dtype.max() - highest);
     TensorType type =
         x.type()
             .quantized(
-                dtype,
-                new Quantization(
-                    given.scales(), Ints.checkedCast(given.zeroPoint() + shift), given.axis()));
+                dtype, Quantization.of(given.scale(), Ints.checkedCast(given.zeroPoint() + shift)));
     return Calls.known(x)
-        .map(values -> b.dequantize(b.constant(codes(values, type, lowest + shift, highest + shift))))
+        .map(
+            values ->
+                b.dequantize(b.constant(codes(values, type, lowest + shift, highest + shift))))
         .orElseGet(() -> rounded(b, x, type, lowest + shift, highest + shift));
   }
 
@@ -184,7 +155,8 @@ final class Quantized {
     }
     Clamp limits =
         new Clamp(
-            (lowest - type.zeroPoint()) * type.scale(), (highest - type.zeroPoint()) * type.scale());
+            (lowest - type.zeroPoint()) * type.scale(),
+            (highest - type.zeroPoint()) * type.scale());
     return rounded(b, b.add(limits, rounded), type);
   }
 
@@ -200,8 +172,7 @@ final class Quantized {
     Quantization given = type.quantization().orElseThrow();
     return type.dtype() == DType.UINT8
         ? type.quantized(
-            DType.INT8,
-            new Quantization(given.scales(), given.zeroPoint() + Byte.MIN_VALUE, given.axis()))
+            DType.INT8, Quantization.of(given.scale(), given.zeroPoint() + Byte.MIN_VALUE))
         : type;
   }
 

@@ -1,5 +1,6 @@
 package dev.tosail.internal.torch.aten;
 
+import com.google.common.math.IntMath;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Shape;
@@ -7,18 +8,19 @@ import dev.tosail.ops.Convolution;
 import dev.tosail.ops.Unary;
 import dev.tosail.ops.Window;
 import dev.tosail.spi.Call;
+import java.math.RoundingMode;
 import java.util.List;
 
 /**
- * {@code stft} as a strided convolution whose kernels are the windowed waves, and {@code istft} as
- * the transposed one.
+ * {@code stft} as a convolution whose kernels are the windowed waves, and {@code istft} as the
+ * transposed one.
  */
 final class ShortTimeFourier {
   private ShortTimeFourier() {}
 
   static void addTo(Catalog aten) {
     aten.addSeveral("stft.default", ShortTimeFourier::analyse);
-    aten.in("complex").addSeveral("stft", ShortTimeFourier::analyse);
+    aten.in("complex").addSeveral("stft.default", ShortTimeFourier::analyse);
     aten.in("complex").addSeveral("istft", ShortTimeFourier::synthesize);
   }
 
@@ -37,19 +39,33 @@ final class ShortTimeFourier {
     int frames = result.dim(given.rank());
     int start = call.flag("align_to_window").orElse(false) ? 0 : margin;
     int hop = hop(call);
-    Convolution slide = new Convolution(Window.of(taps).withStride(List.of(hop)), 1);
+    int roots = isNormalized(call) ? 1 : 0;
     Complex kernels =
-        new FourierBasis(points, /* inverse= */ false, isNormalized(call) ? 1 : 0, /* mirrored= */ false)
+        new FourierBasis(points, /* inverse= */ false, roots, /* mirrored= */ false)
             .matrix(b, bins, points)
-            .map(waves -> waves.slice(1, margin, taps).times(window).reshape(bins, 1, taps));
+            .map(waves -> waves.slice(1, margin, taps).times(window));
+    int hops = IntMath.divide(taps, hop, RoundingMode.UP);
+    int width = Math.min(hop, taps);
     Complex spectra =
         signal
-            .map(x -> x.reshape(given.size(0, given.rank() - 1), 1, given.dim(-1)))
-            .map(x -> x.slice(2, start, (frames - 1) * hop + taps))
-            .through(kernels, 1, (x, weights) -> x.through(slide, weights));
+            .map(x -> x.reshape(given.size(0, given.rank() - 1), given.dim(-1)))
+            .map(x -> inHops(x, start, frames + hops - 1, hop).slice(1, 0, width))
+            .through(
+                kernels.map(waves -> inHops(waves, 0, hops, width)),
+                1,
+                (x, weights) -> x.through(new Convolution(Window.of(hops), 1), weights));
     return call.resultTypes().size() == 1
         ? List.of(Calls.shaped(call, spectra.interleaved()))
         : spectra.map(part -> new Term(b, Calls.shaped(call, part.node()))).results(call);
+  }
+
+  /** The samples of each hop become channels, which an NPU takes far faster than a long stride. */
+  private static Term inHops(Term rows, int start, int hops, int hop) {
+    int length = Math.min(hops * hop, rows.shape().dim(1) - start);
+    return rows.slice(1, start, length)
+        .pad(1, 0, hops * hop - length)
+        .reshape(rows.shape().dim(0), hops, hop)
+        .transpose(0, 2, 1);
   }
 
   /** The overlapping frames are added, and divided by the sum of their windows' squares. */
@@ -66,7 +82,10 @@ final class ShortTimeFourier {
     int frames = shape.dim(-1);
     FourierBasis basis =
         new FourierBasis(
-            points, /* inverse= */ true, isNormalized(call) ? 1 : 2, call.resultTypes().size() == 1);
+            points,
+            /* inverse= */ true,
+            isNormalized(call) ? 1 : 2,
+            call.resultTypes().size() == 1);
     int bins = basis.inputs();
     Complex kernels =
         basis

@@ -1,9 +1,5 @@
 package dev.tosail.internal.torch.aten;
 
-import dev.tosail.ops.Weighted;
-import java.util.function.IntToDoubleFunction;
-import java.util.Optional;
-import java.util.Collections;
 import com.google.common.primitives.Ints;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
@@ -21,8 +17,12 @@ import dev.tosail.ops.Elementwise;
 import dev.tosail.ops.Formulas;
 import dev.tosail.ops.Reduce;
 import dev.tosail.ops.Select;
+import dev.tosail.ops.Weighted;
 import dev.tosail.spi.Call;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 
 /** A node with its builder, so that a formula reads from left to right. Ranks are matched. */

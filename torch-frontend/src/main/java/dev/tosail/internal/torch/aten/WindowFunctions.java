@@ -18,7 +18,8 @@ final class WindowFunctions {
           return window(call, x -> alpha + beta * cosine(x));
         });
     aten.add(
-        "blackman_window", call -> window(call, x -> 0.42 + 0.5 * cosine(x) + 0.08 * cosine(2 * x)));
+        "blackman_window",
+        call -> window(call, x -> 0.42 + 0.5 * cosine(x) + 0.08 * cosine(2 * x)));
     aten.add("bartlett_window", call -> window(call, x -> 1 - Math.abs(x)));
     aten.add(
         "kaiser_window",
