@@ -20,6 +20,7 @@ def arithmetic(i: Tensor, byte: Tensor) -> dict[str, Any]:
         "extremes": (i.amax(0), byte.amin(1), i.abs().clamp(1, 4)),
         "sums": (i.sum(), byte.sum(0), i.cumsum(1), (i > 0).sum(1)),
         "choice": torch.where(byte > 127, i, -i),
+        "numbers wrap": (byte <= -100, byte > 300, byte > 100, byte > -1.5),
         "casts": (i.to(torch.int8), byte.int(), i.bool(), byte / 255),
         "sort": i.sort()[0],
     }

@@ -60,9 +60,21 @@ final class Conditions {
   }
 
   private static Term compare(Call call, Compare op, String first, String second) {
+    Term x = Term.given(call, first);
+    Term y = Term.given(call, second);
     // In place, the answer takes the kind of the tensor that it is written to.
-    return compare(Term.given(call, first), op, Term.given(call, second))
-        .as(call.resultTypes().get(0).dtype());
+    return compare(wrapped(x, y), op, wrapped(y, x)).as(call.resultTypes().get(0).dtype());
+  }
+
+  /** PyTorch wraps a whole number into the kind of a tensor, so -1 equals the byte 255. */
+  private static Term wrapped(Term number, Term tensor) {
+    boolean wraps =
+        number.shape().rank() == 0
+            && tensor.shape().rank() > 0
+            && !number.dtype().isFloat()
+            && tensor.dtype() != DType.BOOL
+            && !holds(tensor, number);
+    return wraps ? number.as(tensor.dtype()) : number;
   }
 
   /** Compares operands of any two kinds. */
