@@ -1,4 +1,6 @@
 package dev.tosail.internal.quantizer;
+import dev.tosail.ops.PointwiseChain;
+import dev.tosail.ops.Clamp;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Maps;
@@ -179,13 +181,23 @@ final class CalibrationFile {
     Multiset<String> counts = HashMultiset.create();
     Map<Node, String> names = new LinkedHashMap<>();
     for (Node node : graph.allNodes()) {
-      String name = node.origin().name() + " " + node.op().mnemonic() + " " + node.types();
+      String name = node.origin().name() + " " + mnemonic(node) + " " + node.types();
       names.put(node, name + " " + counts.add(name, 1));
     }
     return names;
   }
 
-  /** Training changes the ranges, and nothing else but the weights. */
+  /** A function keeps its name if the clamp in front of it has become part of its table. */
+  private static String mnemonic(Node node) {
+    return node.op() instanceof PointwiseChain chain
+            && chain.steps().size() == 2
+            && chain.steps().get(0).op() instanceof Clamp
+            && node.input(0).op() instanceof Clamp
+        ? chain.steps().get(1).op().mnemonic()
+        : node.op().mnemonic();
+  }
+
+/** Training changes the ranges, and nothing else but the weights. */
   private static int fingerprint(Graph graph) {
     return graph.allNodes().stream()
         .filter(node -> node.op() instanceof Weighted)
