@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from collections.abc import Iterable
 from html.parser import HTMLParser
 from pathlib import Path
 from unittest import mock
@@ -66,6 +67,27 @@ class ApiTest(unittest.TestCase):
         self.assertEqual(clean.path.read_bytes(), program.path.read_bytes())
         self.assertEqual(program.report_path, self.folder / "report.html")
         self.assertEqual(clean.report_path, self.folder / "model.report.html")
+
+    def test_a_loaders_labels_give_top1(self) -> None:
+        model = nn.Sequential(self.model, nn.Flatten(), nn.Linear(144, 5)).eval()
+        labels = model(self.images).argmax(1)
+        labels[:3] += 1
+        file = self.folder / "saved.pt2"
+        torch.export.save(torch.export.export(model, (self.images[:1],)), file)
+        pairs = list(zip(self.images, labels.tolist(), strict=True))
+        cases: list[tuple[nn.Module | Path, Iterable[object], float | None]] = [
+            (model, DataLoader(TensorDataset(self.images, labels), batch_size=4), 0.7),
+            (model, [{"image": image, "label": label} for image, label in pairs], 0.7),
+            (file, pairs, 0.7),
+            (file, DataLoader(TensorDataset(self.images, -self.images), batch_size=5), None),
+        ]
+        for given, data, share in cases:
+            report = tosail.compile(
+                given, self.images[:1], calibration=data, test=data, target=TOSA, output=self.folder
+            ).report
+            self.assertEqual([read["count"] for read in report["samples_read"]], [10, 10])
+            top1 = report["accuracy"]["top1"]
+            self.assertEqual(top1 and top1["model"], share)
 
     def test_a_name_that_is_a_path_replaces_no_model(self) -> None:
         mine = self.folder / "mine.pt2"

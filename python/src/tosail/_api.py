@@ -35,7 +35,7 @@ def compile(
         target: such as "ethos-u55-128".
         calibration: typical inputs. A path, or any iterable, such as a DataLoader, of tensors,
             of tuples that begin with the inputs, or of dicts by the inputs' names.
-        test: other inputs, in the same forms, on which to measure the accuracy.
+        test: other inputs, in the same forms, on which to measure the accuracy. Labels give top-1.
         output: the folder for the files.
         name: the stem of the files, unless the model is a file and has its own.
         options: those of `tosail compile`, such as `io="quantized"` or `require_npu=True`.
@@ -78,14 +78,14 @@ def _report(
 ) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="tosail-") as folder:
         scratch = Path(folder)
-        file, inputs = save_model(model, example_inputs, scratch / f"{name}.pt2")
+        file, arguments = save_model(model, example_inputs, scratch / f"{name}.pt2")
         saved = {
-            role: save_samples(samples, inputs, scratch / role)
+            role: save_samples(samples, arguments, scratch / role)
             for role, samples in data.items()
             if samples is not None
         }
-        arguments = [command, str(file), "--json", *_flags({**options, **saved})]
-        report: dict[str, Any] = json.loads(_command.run(arguments, scratch))
+        words = [command, str(file), "--json", *_flags({**options, **saved})]
+        report: dict[str, Any] = json.loads(_command.run(words, scratch))
         return report
 
 

@@ -21,7 +21,7 @@ Samples: TypeAlias = PathLike | Iterable[object]
 
 
 def save_model(model: Model, example_inputs: object, file: Path) -> tuple[Path, int | None]:
-    """The model's `.pt2` file, and how many tensors it takes, if that is known."""
+    """The model's `.pt2` file, and how many arguments it takes, if that is known."""
     if isinstance(model, str | os.PathLike):
         return Path(model).absolute(), None
 
@@ -37,12 +37,10 @@ def save_model(model: Model, example_inputs: object, file: Path) -> tuple[Path, 
         else:
             model = torch.export.export(model, (example_inputs,))
     torch.export.save(model, file)
-    names = set(model.graph_signature.user_inputs)
-    values = [node.meta.get("val") for node in model.graph.nodes if node.name in names]
-    return file, sum(isinstance(value, torch.Tensor) for value in values)
+    return file, len(model.graph_signature.user_inputs)
 
 
-def save_samples(samples: Samples, inputs: int | None, folder: Path) -> PathLike:
+def save_samples(samples: Samples, arguments: int | None, folder: Path) -> PathLike:
     """Writes a file for each item, so that no more than one is in memory."""
     if isinstance(samples, str | os.PathLike):
         return samples
@@ -52,27 +50,36 @@ def save_samples(samples: Samples, inputs: int | None, folder: Path) -> PathLike
         if isinstance(item, Mapping):
             named = {str(key): array for key, value in item.items() for array in _whole(value)}
         else:
-            # What follows the inputs, such as a data set's labels, is left out.
-            named = {f"arr_{i}": array for i, array in enumerate(list(_arrays(item))[:inputs])}
+            named = {f"argument {i}": array for i, array in enumerate(_arrays(item, arguments))}
         np.savez(folder / f"{index}.npz", **named)
     if not any(folder.iterdir()):
         raise TosailError(f"{folder.name}: it yields no samples. Pass at least one.")
     return folder
 
 
-def _arrays(value: object) -> Iterator[NDArray[Any]]:
+def _arrays(item: object, arguments: int | None) -> Iterator[NDArray[Any]]:
+    """An item's inputs, and then what follows them, which the command may take for labels."""
+    values = list(_flat(item))
+    label = len(values) - 1 if arguments is None else arguments
+    for index, value in enumerate(values):
+        # A plain integer among the arguments is a constant of the export, and no input.
+        if index == label or not isinstance(value, int):
+            yield from _whole(value)
+
+
+def _flat(value: object) -> Iterator[object]:
     if isinstance(value, tuple | list):
         for part in value:
-            yield from _arrays(part)
+            yield from _flat(part)
     else:
-        yield from _whole(value)
+        yield value
 
 
 def _whole(value: object) -> Iterator[NDArray[Any]]:
-    """The value as one array, if it is a tensor or an array."""
+    """The value as one array, if it is a tensor, an array or an integer."""
     if hasattr(value, "detach"):
         tensor = value.detach().cpu()
         # NumPy has no bfloat16.
         yield (tensor.float() if tensor.is_floating_point() else tensor).numpy()
-    elif isinstance(value, np.ndarray | np.generic):
+    elif isinstance(value, np.ndarray | np.generic | int):
         yield np.asarray(value)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageCms
 from torchvision import transforms
 
 ROOT = Path(__file__).resolve().parents[1] / "resources" / "samples"
@@ -29,10 +29,24 @@ def one_input(x):
     np.save(place("one/fortran.npy"), np.asfortranarray(x[:, 0]))
     torch.save(t[:, 0].to(memory_format=torch.channels_last), place("one/tensor.pt"))
     torch.save([(image, torch.tensor(0)) for image in t[:, 0]], place("one/pairs.pt"))
+    np.savez(place("one/images-and-labels.npz"), labels=labels, images=x, names=list("abcd"))
+    np.savez(place("one/capitals.npz"), Y=-x, X=x)
+    torch.save([(image, -image) for image in t], place("one/inputs-and-targets.pt"))
+    torch.save({"train": [[t[:2], -t[:2]], [t[2:], -t[2:]]]}, place("one/pairs-under-a-key.pt"))
+    torch.save(list(t[:, 0].split(3)), place("one/batches.pt"))
     for name, part in {"2": x[0], "9": x[1:3, 0], "10": x[3, 0]}.items():
         np.save(place(f"one/npy/{name}.npy"), part)
     for name, part in {"a": t[:3, 0], "b": t[3:, 0]}.items():
         torch.save({"x": part.half()}, place(f"one/pt/{name}.pt"))
+
+
+def refused(x):
+    t = torch.from_numpy(x)
+    torch.save((t, -t), place("../refused/tuple.pt"))
+    torch.save([t, -t], place("../refused/list.pt"))
+    torch.save((list(t), list(-t)), place("../refused/two-lists.pt"))
+    torch.save({"train": (t, -t)}, place("../refused/under-a-key.pt"))
+    torch.save(t, place("../refused/legacy.pt"), _use_new_zipfile_serialization=False)
 
 
 def two_inputs(a, b):
@@ -60,8 +74,35 @@ def photos(random):
         np.save(place(f"photos/{folder}.npy"), torch.stack(expected).numpy())
 
 
+def formats(random):
+    """Beside each photo lies what Pillow decodes it to."""
+    rgb = Image.fromarray(random.integers(0, 256, (16, 16, 3), dtype=np.uint8))
+    cmyk = Image.frombytes("CMYK", rgb.size, random.bytes(16 * 16 * 4))
+    ramp = Image.linear_gradient("L").resize(rgb.size).convert("RGB")
+    # Any use of this profile would swap red and green.
+    plain = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = plain.replace(b"rXYZ", b"_XYZ").replace(b"gXYZ", b"rXYZ").replace(b"_XYZ", b"gXYZ")
+    saved = {
+        "cmyk.jpg": (cmyk, {}),
+        "profile.jpg": (rgb, {"icc_profile": swapped}),
+        "progressive.jpg": (rgb, {"progressive": True}),
+        "cmyk.tif": (cmyk, {}),
+        "packed.TIFF": (rgb, {"compression": "tiff_lzw"}),
+        "lossless.webp": (rgb, {"lossless": True}),
+        "lossy.webp": (ramp, {}),
+        "two-levels.png": (rgb.convert("1"), {}),
+        "palette.gif": (rgb, {}),
+    }
+    for name, (image, options) in saved.items():
+        image.save(place(f"../formats/{name}"), **options)
+        decoded = Image.open(place(f"../formats/{name}")).convert("RGB")
+        np.save(place(f"../formats/{name}.npy"), np.asarray(decoded))
+
+
 if __name__ == "__main__":
     shutil.rmtree(ROOT, ignore_errors=True)
     one_input(np.arange(120, dtype=np.float32).reshape(4, 1, 3, 2, 5))
+    refused(np.arange(120, dtype=np.float32).reshape(4, 1, 3, 2, 5))
+    formats(np.random.default_rng(1))
     two_inputs(*np.arange(8).reshape(2, 2, 1, 2))
     photos(np.random.default_rng(0))

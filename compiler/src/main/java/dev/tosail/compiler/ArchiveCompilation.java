@@ -28,6 +28,7 @@ import dev.tosail.spi.Phase;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
@@ -45,6 +46,7 @@ final class ArchiveCompilation {
   private final Backend backend;
   private final ExternalTools tools;
   private final Compilation steps;
+  private final List<SamplesRead> samplesRead = new ArrayList<>();
   private Optional<CalibrationData> calibration = Optional.empty();
 
   ArchiveCompilation(PluginRegistry registry, Pipeline pipeline, CompileOptions options) {
@@ -91,7 +93,7 @@ final class ArchiveCompilation {
           Evaluation own = measure(compiled);
           Evaluation evaluation = test.map(data -> evaluate(compiled.lowered(), data)).orElse(own);
           return new CompiledProgram(
-              file, options, chosen.program(), compiled, backend, evaluation, journal);
+              file, options, chosen.program(), compiled, backend, evaluation, samplesRead, journal);
         });
   }
 
@@ -151,14 +153,10 @@ final class ArchiveCompilation {
         });
   }
 
-  private Evaluation evaluate(Lowered lowered, Samples test) {
-    Graph model = lowered.partitioned().whole().imported();
-    try (Labels labels =
-        Labels.open(options.test().orElseThrow(), model, test.count()).orElse(null)) {
-      return journal.timed(
-          "evaluate",
-          () -> Evaluation.of(lowered, test, true, Optional.ofNullable(labels), pipeline.target()));
-    }
+  private Evaluation evaluate(Lowered lowered, SampleFiles test) {
+    Optional<Labels> labels = Labels.of(test, lowered.partitioned().whole().imported());
+    return journal.timed(
+        "evaluate", () -> Evaluation.of(lowered, test, true, labels, pipeline.target()));
   }
 
   private Partitioned partitioned(WholeGraph imported) {
@@ -166,15 +164,15 @@ final class ArchiveCompilation {
   }
 
   /** Opens the calibration and test data first, so that a wrong file costs no compile. */
-  private <R> R withModel(Path file, BiFunction<WholeGraph, Optional<Samples>, R> work) {
+  private <R> R withModel(Path file, BiFunction<WholeGraph, Optional<SampleFiles>, R> work) {
     ExportedModel read = steps.read(file, options.shapes());
     ExportedModel model =
         options.inputLayout() == CompileOptions.InputLayout.ANY
             ? steps.withBestInputOrders(read, anySample(read))
             : read;
     Graph graph = model.graph();
-    try (SampleFiles samples = open(options.calibration(), graph);
-        SampleFiles test = open(options.test(), graph)) {
+    try (SampleFiles samples = open("calibration", options.calibration(), graph);
+        SampleFiles test = open("test", options.test(), graph)) {
       if (options.normalization().isPresent()
           && Stream.of(samples, test).noneMatch(data -> data != null && data.arePhotos())) {
         throw new TosailException(
@@ -231,9 +229,14 @@ final class ArchiveCompilation {
                     "Pass --calibration a file of samples"));
   }
 
-  private @Nullable SampleFiles open(Optional<Path> file, Graph graph) {
-    return file.map(path -> SampleFiles.open(path, graph.inputs(), options.normalization()))
-        .orElse(null);
+  private @Nullable SampleFiles open(String use, Optional<Path> file, Graph graph) {
+    if (file.isEmpty()) {
+      return null;
+    }
+    SampleFiles samples = SampleFiles.open(file.get(), graph.inputs(), options.normalization());
+    samples.skipped().ifPresent(journal::report);
+    samplesRead.add(new SamplesRead(use, samples.count(), samples.describe()));
+    return samples;
   }
 
   private TosailException uncalibrated(Path file, Graph graph) {

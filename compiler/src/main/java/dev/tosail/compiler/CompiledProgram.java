@@ -37,6 +37,7 @@ public final class CompiledProgram {
   private final List<CompiledRegion> regions;
   private final DeviceNeeds needs;
   private final Evaluation evaluation;
+  private final List<SamplesRead> samplesRead;
   private final List<Diagnostic> diagnostics;
   private final Map<String, Duration> timings;
   private final boolean firmwareFiles;
@@ -50,6 +51,7 @@ public final class CompiledProgram {
       Compiled compiled,
       Backend backend,
       Evaluation evaluation,
+      List<SamplesRead> samplesRead,
       Journal journal) {
     this.stem = ProgramFiles.stem(model);
     this.program = program;
@@ -62,6 +64,7 @@ public final class CompiledProgram {
     this.regions = compiled.regions();
     this.needs = DeviceNeeds.of(compiled);
     this.evaluation = evaluation;
+    this.samplesRead = List.copyOf(samplesRead);
 
     this.diagnostics =
         Streams.concat(
@@ -133,6 +136,11 @@ public final class CompiledProgram {
 
   private String reportStem(Path folder) {
     return OutputFolder.ask(folder, ownership -> ProgramFiles.reportStem(ownership, stem));
+  }
+
+  /** The calibration data and the test data, as far as there were any. */
+  public List<SamplesRead> samplesRead() {
+    return samplesRead;
   }
 
   /** Where the layers run. */

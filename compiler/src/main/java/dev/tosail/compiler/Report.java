@@ -73,6 +73,11 @@ final class Report {
         .put("delegates", compiled.regions().stream().map(Report::delegate).toList())
         .put("cpu_operators", program.cpuOperators())
         .put("kernels", program.kernels())
+        .put(
+            "samples_read",
+            program.samplesRead().stream()
+                .map(read -> new JsonObject().put("use", read.use()).put("count", read.count()))
+                .toList())
         .put("inputs", graph.inputs().stream().map(Report::port).toList())
         .put(
             "outputs",

@@ -130,6 +130,9 @@ class CommandLineTest {
         "quantize");
     assertFails(Command.compile("cnn", TOSA, folder, "--io", "int8"), 2, "float or quantized");
     assertFails(Command.compile("cnn", TOSA, folder, "--shape", "x=1,3"), 2, "x=1x3x224x224");
+    for (String huge : List.of("x=1x3x99999x99999", "x=1x9999999999")) {
+      assertFails(Command.compile("cnn", TOSA, folder, "--shape", huge), 2, "too large");
+    }
     assertFails(Command.compile("cnn", TOSA, folder, "--shape", "y=1x3"), 1, "no input y");
     assertFails(Command.compile("cnn", TOSA, folder, "--verfy"), 2, "--verify");
     assertThat(Command.filesIn(folder)).isEmpty();

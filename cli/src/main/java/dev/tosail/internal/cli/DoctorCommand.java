@@ -26,7 +26,7 @@ final class DoctorCommand extends Subcommand {
                     runtime.maxMemory() / MEBIBYTE,
                     runtime.availableProcessors())));
     requireModule("jdk.incubator.vector", "calibration is slower", out);
-    requireModule("java.desktop", "photos cannot be read", out);
+    requireModule("java.desktop", "photos and sound cannot be read", out);
     report(tosail.examineTools(Optional.empty()), out, this);
   }
 

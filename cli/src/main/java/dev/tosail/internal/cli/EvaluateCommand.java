@@ -28,7 +28,7 @@ final class EvaluateCommand extends Subcommand {
       names = "--test",
       required = true,
       paramLabel = "FILE.npz",
-      description = "Inputs that calibration has not seen, and perhaps an array named labels.")
+      description = "Inputs that calibration has not seen, and perhaps their labels.")
   Path test = Path.of("");
 
   @Option(names = "--all-layers", description = "Lists every layer, not just the ten worst.")

@@ -1,7 +1,5 @@
 package dev.tosail.internal.cli;
 
-import static com.google.common.base.Preconditions.checkArgument;
-
 import com.google.common.base.Splitter;
 import dev.tosail.compiler.CompileOptions;
 import dev.tosail.ir.Shape;
@@ -21,7 +19,7 @@ import picocli.CommandLine.Parameters;
 /** The model, and what is known of its inputs. */
 final class ModelOptions {
   private static final String EXAMPLE = "example";
-  private static final Pattern SHAPE = Pattern.compile("([^=]+)=([1-9]\\d*(?:x[1-9]\\d*)*)");
+  private static final Pattern SHAPE = Pattern.compile("([^=]+)=([1-9]\\d*(?:[xX][1-9]\\d*)*)");
 
   @Parameters(paramLabel = "MODEL.pt2", description = "A model that torch.export.save wrote.")
   Path file = Path.of("");
@@ -31,7 +29,7 @@ final class ModelOptions {
       names = "--calibration",
       paramLabel = "DATA",
       description =
-          "Typical inputs: an .npz, .npy or .pt file, a folder of those, or of photos. The word example takes the archive's own example.")
+          "Typical inputs: an .npz, .npy, .pt, .csv or .wav file, a folder of those, or of photos. The word example takes the archive's own example.")
   @Nullable String calibration;
 
   @Mixin PhotoOptions photos = new PhotoOptions();
@@ -87,15 +85,25 @@ final class ModelOptions {
   private static CompileOptions withShape(
       CompileOptions options, String given, Subcommand command) {
     Matcher parts = SHAPE.matcher(given);
-    try {
-      checkArgument(parts.matches());
-      return options.withShape(
-          parts.group(1),
-          new Shape(Splitter.on('x').splitToStream(parts.group(2)).map(Integer::valueOf).toList()));
-    } catch (IllegalArgumentException | ArithmeticException e) {
+    if (!parts.matches()) {
       throw new ParameterException(
           command.spec.commandLine(),
-          "--shape must be an input's name and sizes, as in x=1x3x224x224, not '" + given + "'",
+          "--shape must be an input's name and sizes, as in x=1x3x224x224, not '" + given + "'");
+    }
+    try {
+      return options.withShape(
+          parts.group(1),
+          new Shape(
+              Splitter.onPattern("[xX]")
+                  .splitToStream(parts.group(2))
+                  .map(Integer::valueOf)
+                  .toList()));
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(
+          command.spec.commandLine(),
+          "--shape "
+              + given
+              + " is too large: a tensor may have 2^31 - 1 elements, in 64 axes. Give smaller sizes",
           e);
     }
   }

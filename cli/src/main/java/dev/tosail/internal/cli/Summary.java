@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.collect.LinkedHashMultiset;
 import dev.tosail.compiler.CompiledProgram;
 import dev.tosail.compiler.OutputAccuracy;
+import dev.tosail.compiler.SamplesRead;
 import dev.tosail.spi.Diagnostic;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -35,6 +36,10 @@ final class Summary {
 
   static void print(CompiledProgram program, Path file, Path report, PrintWriter out) {
     out.println("Wrote " + file);
+    for (SamplesRead read : program.samplesRead()) {
+      String samples = read.count() == 1 ? " sample from " : " samples from ";
+      row(out, read.use(), grouped(read.count()) + samples + read.source());
+    }
     row(out, "delegates", Integer.toString(program.delegates()));
     List<String> kernels = program.cpuOperators();
     row(

@@ -3,6 +3,7 @@ package dev.tosail.internal.compiler;
 import com.google.common.primitives.Floats;
 import dev.tosail.compiler.Evaluation;
 import dev.tosail.internal.compiler.samples.SampleFiles;
+import dev.tosail.internal.core.Samples;
 import dev.tosail.ir.Builder;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -10,56 +11,43 @@ import dev.tosail.ir.Node;
 import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
-import dev.tosail.spi.TosailException;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Optional;
-import java.util.zip.ZipFile;
 
-/** Counts how often a classifier and its program pick the class that a test file names. */
-public final class Labels implements AutoCloseable {
+/** Counts how often a classifier and its program pick the class that the test data names. */
+public final class Labels {
   private static final String ARRAY = "labels";
 
-  private final SampleFiles labels;
+  private final Samples labels;
   private int count;
   private int modelRight;
   private int programRight;
   private int agreed;
 
-  private Labels(SampleFiles labels) {
+  private Labels(Samples labels) {
     this.labels = labels;
   }
 
   /** The labels for a model's first output, one for each index of its batch, if there are any. */
-  public static Optional<Labels> open(Path file, Graph model, int samples) {
-    if (!hasLabels(file)
-        || model.outputs().isEmpty()
-        || model.inputs().stream().anyMatch(input -> input.name().equals(ARRAY))) {
+  public static Optional<Labels> of(SampleFiles test, Graph model) {
+    if (model.outputs().isEmpty()) {
       return Optional.empty();
     }
     TensorType output = model.outputs().get(0).node().type();
     boolean isOneRow = output.shape().rank() <= (output.dtype().isFloat() ? 1 : 0);
-    TensorType batch = TensorType.of(DType.INT64, isOneRow ? 1 : output.shape().dim(0));
-    Node input = new Builder(Origin.UNKNOWN).input(ARRAY, batch);
-    SampleFiles labels = SampleFiles.open(file, List.of(new Graph.Port(ARRAY, input)));
-    if (labels.count() != samples) {
-      labels.close();
-      throw new TosailException(
-          file,
-          "it has " + labels.count() + " labels for " + samples + " samples",
-          "Save one for each sample");
-    }
-    return Optional.of(new Labels(labels));
+    int rows = isOneRow ? 1 : output.shape().dim(0);
+    Node batch = new Builder(Origin.UNKNOWN).input(ARRAY, TensorType.of(DType.INT64, rows));
+    return test.labels(new Graph.Port(ARRAY, batch), mayClassify(model, output, rows))
+        .map(Labels::new);
   }
 
-  private static boolean hasLabels(Path file) {
-    try (ZipFile zip = new ZipFile(file.toFile())) {
-      return zip.getEntry(ARRAY + ".npy") != null;
-    } catch (IOException notAnArchive) {
-      return false;
-    }
+  /** A data set has labels even for an autoencoder, and whole numbers for a regression. */
+  private static boolean mayClassify(Graph model, TensorType output, int rows) {
+    int size = output.shape().size();
+    return !output.dtype().isFloat()
+        || (size > rows
+            && output.shape().dims().stream().skip(1).filter(dim -> dim > 1).count() <= 1
+            && model.inputs().stream().noneMatch(input -> input.node().shape().size() == size));
   }
 
   /** Takes in the first outputs for a sample. */
@@ -88,10 +76,5 @@ public final class Labels implements AutoCloseable {
   public Evaluation.Top1 top1() {
     return new Evaluation.Top1(
         (double) programRight / count, (double) modelRight / count, (double) agreed / count);
-  }
-
-  @Override
-  public void close() {
-    labels.close();
   }
 }

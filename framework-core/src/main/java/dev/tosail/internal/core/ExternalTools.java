@@ -78,9 +78,20 @@ public final class ExternalTools implements Tools {
     if (installer.isOverridden(tool)) {
       announceVersion(tool, launch);
     }
-    return takeStandby(tool)
-        .map(standby -> run(standby, launch, arguments, files))
-        .orElseGet(() -> run(launch, folder -> arguments, files, patience));
+    boolean hasWorked = false;
+    try {
+      Run run =
+          takeStandby(tool)
+              .map(standby -> run(standby, launch, arguments, files))
+              .orElseGet(() -> run(launch, folder -> arguments, files, patience));
+      hasWorked = run.exitCode() == 0 && !run.files().isEmpty();
+      return run;
+    } finally {
+      // Damage is the truer cause of any failure, and looking for it would slow every compile.
+      if (!hasWorked) {
+        installer.requireIntact(tool);
+      }
+    }
   }
 
   /** Does some work, and meanwhile gets programs ready for their first run in it. */
@@ -138,8 +149,9 @@ public final class ExternalTools implements Tools {
     return installer.find(tool);
   }
 
-  /** Installs a program now, unless it is there. */
+  /** Installs a program now, unless it is there and intact. */
   public void install(Tool tool) {
+    installer.disownIfDamaged(tool);
     installer.locate(tool);
   }
 

@@ -5,6 +5,7 @@ import dev.tosail.spi.Tools;
 import dev.tosail.spi.TosailException;
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,6 +84,34 @@ final class ToolInstaller {
       }
     }
     return new Launch(executable(venv, tool.command()), isolatedEnvironment());
+  }
+
+  /** Fails if Tosail's own copy of a tool has lost some of its bytes. */
+  void requireIntact(Tools.Tool tool) {
+    Optional<String> damage = damage(tool);
+    if (damage.isPresent()) {
+      throw new TosailException(
+          venv(tool),
+          "this installation of " + tool.command() + " is damaged: " + damage.get(),
+          "Run tosail setup, or delete this folder, to have it installed again");
+    }
+  }
+
+  /** Makes a damaged copy count as missing, so that it is installed again. */
+  void disownIfDamaged(Tools.Tool tool) {
+    if (damage(tool).isPresent() && !marker(venv(tool)).toFile().delete()) {
+      requireIntact(tool);
+    }
+  }
+
+  private Optional<String> damage(Tools.Tool tool) {
+    try {
+      return isOverridden(tool) || !isInstalled(tool)
+          ? Optional.empty()
+          : InstalledFiles.damageIn(venv(tool).normalize());
+    } catch (IOException | UncheckedIOException e) {
+      return Optional.of("it cannot be read (" + e.getMessage() + ")");
+    }
   }
 
   Optional<Path> find(Tools.Tool tool) {

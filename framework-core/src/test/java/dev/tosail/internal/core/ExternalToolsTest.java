@@ -206,6 +206,26 @@ class ExternalToolsTest {
   }
 
   @Test
+  void namesAnInstallationThatIsCutShortAndInstallsItAgainOnRequest() throws IOException {
+    providePython("exit 0", "cp " + folder.resolve("tool") + " \"${0%/*}/acme\"");
+    run();
+    Path venv = folder.resolve("tosail/tools/acme-tool-1.0");
+    Path site = Files.createDirectories(venv.resolve("lib/python3/site-packages"));
+    Files.writeString(
+        Files.createDirectory(site.resolve("acme.dist-info")).resolve("RECORD"),
+        "acme.so,sha256=0,5\nacme.pyc,,\n");
+    Files.writeString(site.resolve("acme.so"), "whole");
+    assertThat(run().output()).isEqualTo("installed\n");
+
+    Files.writeString(site.resolve("acme.so"), "wh");
+    assertThatThrownBy(this::run)
+        .hasMessageContainingAll(venv.toString(), "acme.so is cut short", "tosail setup");
+    new ExternalTools(notices::add, environment, Duration.ofHours(1)).install(TOOL);
+    assertThat(run().output()).isEqualTo("installed\n");
+    assertThat(notices).hasSize(2);
+  }
+
+  @Test
   void explainsAFailureOfPipAndLeavesNothingBehind() throws IOException {
     providePython("true", "echo no route to the index; exit 1");
     assertThatThrownBy(this::run)

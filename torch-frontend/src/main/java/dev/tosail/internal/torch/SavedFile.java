@@ -36,7 +36,8 @@ record SavedFile(String name, MappedZip zip, String folder) {
         storages.put(stored.storage(), storage(qualified(stored)));
       }
       entries.add(
-          new SavedTensors.Entry(leaf.key(), stored.in(storages.get(stored.storage()), name)));
+          new SavedTensors.Entry(
+              leaf.key(), leaf.place(), stored.in(storages.get(stored.storage()), name)));
     }
     return entries;
   }

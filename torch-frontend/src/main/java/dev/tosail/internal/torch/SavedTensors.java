@@ -14,8 +14,9 @@ public final class SavedTensors {
    * A tensor, which is decoded when it is read.
    *
    * @param key what the innermost dictionary around it calls it, or empty
+   * @param place its index in each container around it that gives no names, the outermost first
    */
-  public record Entry(String key, Tensor tensor) {}
+  public record Entry(String key, List<Integer> place, Tensor tensor) {}
 
   /** The tensors in nested tuples, lists and dictionaries, depth first. */
   public static List<Entry> read(Path path) throws IOException {

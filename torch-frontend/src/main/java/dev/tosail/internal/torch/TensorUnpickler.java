@@ -17,6 +17,9 @@ import java.util.Map;
  * stand for values of our own, and any other name ends the reading.
  */
 final class TensorUnpickler implements Pickle.Vocabulary {
+  /** A list that holds itself would else have ever longer places. */
+  private static final int DEEPEST_PLACE = 8;
+
   private enum Constructor {
     TENSOR,
     PARAMETER,
@@ -25,10 +28,10 @@ final class TensorUnpickler implements Pickle.Vocabulary {
 
   private record Storage(Element element, String key) {}
 
-  /** A tensor, with its key in the innermost dictionary around it, or an empty one. */
-  record Leaf(String key, StoredTensor tensor) {}
+  /** A tensor, with the key and the place of a {@link SavedTensors.Entry}. */
+  record Leaf(String key, List<Integer> place, StoredTensor tensor) {}
 
-  private record Item(String key, Object value) {}
+  private record Item(String key, List<Integer> place, Object value) {}
 
   private TensorUnpickler() {}
 
@@ -40,19 +43,19 @@ final class TensorUnpickler implements Pickle.Vocabulary {
   static List<Leaf> leaves(ByteBuffer pickle) throws IOException {
     List<Leaf> leaves = new ArrayList<>();
     Deque<Item> pending = new ArrayDeque<>();
-    pending.push(new Item("", Pickle.read(pickle, new TensorUnpickler())));
+    pending.push(new Item("", List.of(), Pickle.read(pickle, new TensorUnpickler())));
     // Each item takes an instruction, so only a container that repeats exceeds the budget.
     long budget = Math.min(pickle.remaining(), Limit.PICKLE_INSTRUCTIONS.most());
     while (!pending.isEmpty()) {
       Item item = pending.pop();
       if (item.value instanceof StoredTensor tensor) {
-        leaves.add(new Leaf(item.key, tensor));
+        leaves.add(new Leaf(item.key, item.place, tensor));
       } else if (item.value instanceof Container container) {
         budget -= container.items().size();
         if (budget < 0) {
           throw new IOException("a container in its pickle holds itself, or repeats too often");
         }
-        Lists.reverse(contents(container, item.key)).forEach(pending::push);
+        Lists.reverse(contents(container, item)).forEach(pending::push);
       }
     }
     return leaves;
@@ -66,7 +69,7 @@ final class TensorUnpickler implements Pickle.Vocabulary {
   static Map<String, StoredTensor> namedTensors(ByteBuffer pickle) throws IOException {
     Container root = Pickle.as(Container.class, Pickle.read(pickle, new TensorUnpickler()));
     Map<String, StoredTensor> tensors = new HashMap<>();
-    for (Item item : contents(root, "")) {
+    for (Item item : contents(root, new Item("", List.of(), root))) {
       if (item.value instanceof StoredTensor tensor) {
         tensors.put(item.key, tensor);
       }
@@ -74,14 +77,22 @@ final class TensorUnpickler implements Pickle.Vocabulary {
     return tensors;
   }
 
-  private static List<Item> contents(Container container, String outerKey) {
-    return Lists.partition(container.items(), container.isDictionary() ? 2 : 1).stream()
-        .map(
-            entry ->
-                new Item(
-                    entry.get(0) instanceof String key ? key : outerKey,
-                    entry.get(entry.size() - 1)))
-        .toList();
+  private static List<Item> contents(Container container, Item outer) {
+    List<Item> items = new ArrayList<>();
+    for (List<Object> entry :
+        Lists.partition(container.items(), container.isDictionary() ? 2 : 1)) {
+      Object value = entry.get(entry.size() - 1);
+      List<Integer> place = new ArrayList<>(outer.place);
+      if (entry.get(0) instanceof String key) {
+        items.add(new Item(key, place, value));
+      } else {
+        if (place.size() < DEEPEST_PLACE) {
+          place.add(items.size());
+        }
+        items.add(new Item(outer.key, place, value));
+      }
+    }
+    return items;
   }
 
   @Override

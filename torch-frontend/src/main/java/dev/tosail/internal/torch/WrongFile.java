@@ -111,6 +111,24 @@ public enum WrongFile {
     }
   }
 
+  /** Explains why tensors cannot be read, if their pickle has no ZIP file around it. */
+  public static void refuseBarePickle(Path file) {
+    try {
+      WrongFile kind = of(file);
+      if (kind == STATE_DICT || kind == MODULE) {
+        throw new TosailException(
+            file,
+            "this is the legacy format of torch.save, from before PyTorch 1.6, or a plain pickle",
+            ("If you trust the file, save it again with\n"
+                    + "  torch.save(torch.load(%s, weights_only=False), \"samples.pt\")\n"
+                    + "or with pickle.load for a plain pickle, and give Tosail that file")
+                .formatted(literal(file)));
+      }
+    } catch (IOException ignored) {
+      // The caller has met this failure too, and reports it.
+    }
+  }
+
   /** What a file is that is no ZIP file. */
   static WrongFile of(Path file) throws IOException {
     try (InputStream in = Files.newInputStream(file)) {
@@ -148,12 +166,14 @@ public enum WrongFile {
         .orElse(OTHER);
   }
 
+  private static String literal(Path file) {
+    return '"'
+        + file.toString().replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n")
+        + '"';
+  }
+
   TosailException refusal(Path file) {
-    String literal =
-        '"'
-            + file.toString().replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n")
-            + '"';
     return new TosailException(
-        file, cause, remedy.replace("{export}", EXPORT).replace("{file}", literal));
+        file, cause, remedy.replace("{export}", EXPORT).replace("{file}", literal(file)));
   }
 }

@@ -56,6 +56,7 @@ public final class HostRun {
       LoadedProgram program, Path inputs, Optional<Normalization> photos, OutputFile outputs) {
     List<List<Tensor>> results = new ArrayList<>();
     try (SampleFiles samples = SampleFiles.open(inputs, program.inputs(), photos)) {
+      samples.requireNoneSkipped();
       for (int i = 0; i < samples.count(); i++) {
         results.add(program.method().run(samples.get(i)));
       }

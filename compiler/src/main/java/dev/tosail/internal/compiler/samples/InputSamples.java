@@ -39,6 +39,13 @@ final class InputSamples {
     }
   }
 
+  /** How many samples of an input an array holds, if it has their shape. */
+  static OptionalInt samplesIn(StoredArray array, Graph.Port input) {
+    return array.holdsNumbers()
+        ? samplesIn(array.dims(), input.userShape().dims())
+        : OptionalInt.empty();
+  }
+
   /**
    * How many samples an array of some sizes holds. They are stacked on a new axis, or joined along
    * the batch axis, or there is just one. Leading axes of 1 may be left out.

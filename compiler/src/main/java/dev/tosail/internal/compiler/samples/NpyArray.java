@@ -58,27 +58,36 @@ final class NpyArray implements StoredArray {
     }
   }
 
-  static StoredArray of(Path file, String name) {
-    return new NpyArray(file, name, () -> Files.newInputStream(file));
+  static StoredArray of(Path file) {
+    return new NpyArray(file, "", () -> Files.newInputStream(file));
   }
 
   /** The arrays of an {@code .npz} file, in its order. */
   static List<StoredArray> allIn(Path file) {
     try (ZipFile zip = new ZipFile(file.toFile())) {
-      return zip.stream()
-          .map(ZipEntry::getName)
-          .filter(entry -> entry.endsWith(SUFFIX))
-          .<StoredArray>map(
-              entry ->
-                  new NpyArray(
-                      file,
-                      entry.substring(0, entry.length() - SUFFIX.length()),
-                      () -> openEntry(file, entry)))
-          .toList();
+      List<StoredArray> arrays =
+          zip.stream()
+              .map(ZipEntry::getName)
+              .filter(entry -> entry.endsWith(SUFFIX))
+              .<StoredArray>map(
+                  entry ->
+                      new NpyArray(
+                          file,
+                          entry.substring(0, entry.length() - SUFFIX.length()),
+                          () -> openEntry(file, entry)))
+              .toList();
+      if (arrays.isEmpty()) {
+        throw new TosailException(
+            file, "this ZIP file holds no arrays", "Unpack it. " + Format.CHOICE);
+      }
+      return arrays;
     } catch (ZipException | EOFException e) {
       WrongFile.refuseFailedDownload(file);
       throw new TosailException(
-          file, "it is not an .npz file, or it is cut short", "Write it with numpy.savez", e);
+          file,
+          "it is not an .npz file, or it is cut short",
+          Format.ARRAYS.reads(file) ? "Write it with numpy.savez" : Format.CHOICE,
+          e);
     } catch (IOException e) {
       throw new TosailException(
           file, "it cannot be read: " + FileErrors.describe(e), "Check the path", e);
@@ -103,6 +112,11 @@ final class NpyArray implements StoredArray {
   @Override
   public String name() {
     return name;
+  }
+
+  @Override
+  public boolean holdsNumbers() {
+    return header.isNumeric();
   }
 
   /** Only an array that is asked for must hold numbers. */
@@ -137,7 +151,7 @@ final class NpyArray implements StoredArray {
             "Save numpy.ascontiguousarray(samples)");
       }
       try (InputStream in = source.open()) {
-        whole = new TensorArray(file, name, NpyHeader.read(in).readArray(in));
+        whole = new TensorArray(file, name, List.of(), NpyHeader.read(in).readArray(in));
       }
     }
     return whole;

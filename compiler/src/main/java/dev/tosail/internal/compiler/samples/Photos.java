@@ -1,7 +1,14 @@
 package dev.tosail.internal.compiler.samples;
 
+import static dev.tosail.internal.compiler.samples.PhotoFile.WHITE;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Throwables;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import com.google.common.util.concurrent.UncheckedExecutionException;
 import dev.tosail.compiler.Normalization;
 import dev.tosail.ir.DType;
 import dev.tosail.ir.Graph;
@@ -9,22 +16,15 @@ import dev.tosail.ir.Shape;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.TosailException;
-import java.awt.image.BufferedImage;
-import java.awt.image.ColorModel;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
-import javax.imageio.ImageIO;
 
 /** Turns photos into a model's input: scaled to cover it, cropped at the centre, and normalized. */
 final class Photos {
-  static final Set<String> KINDS = Set.of("jpg", "jpeg", "png", "bmp", "gif");
-
   private static final Set<Integer> CHANNEL_COUNTS = Set.of(1, 3);
-  private static final int WHITE = 255;
+  private static final long MOST_BYTES_KEPT = 64 << 20;
 
   private final Graph.Port port;
   private final Optional<Normalization> normalization;
@@ -32,6 +32,13 @@ final class Photos {
   private final int channels;
   private final int height;
   private final int width;
+
+  /** A compile reads a sample several times, and decoding takes longer than a small model. */
+  private final LoadingCache<Path, byte[]> scaled =
+      CacheBuilder.newBuilder()
+          .maximumWeight(MOST_BYTES_KEPT)
+          .<Path, byte[]>weigher((file, pixels) -> pixels.length)
+          .build(CacheLoader.from(this::pixels));
 
   Photos(Path source, List<Graph.Port> inputs, Optional<Normalization> normalization) {
     if (inputs.size() != 1 || !takesOneImage(inputs.get(0).userShape())) {
@@ -85,18 +92,19 @@ final class Photos {
 
   /** A sample in the type and axis order of the input's node. */
   Tensor read(Path file) {
-    BufferedImage image = decode(file);
-    Resampling resampling = new Resampling(image.getWidth(), image.getHeight(), width, height);
-    int[] pixels = rgb(image);
+    byte[] pixels;
+    try {
+      pixels = scaled.getUnchecked(file);
+    } catch (UncheckedExecutionException e) {
+      Throwables.throwIfInstanceOf(requireNonNull(e.getCause()), TosailException.class);
+      throw e;
+    }
     int area = height * width;
-    float[] values = new float[channels * area];
+    float[] values = new float[pixels.length];
     for (int c = 0; c < channels; c++) {
-      int shift = Byte.SIZE * (2 - c);
-      int[] plane =
-          resampling.apply(
-              channels == 1 ? i -> luma(pixels[i]) : i -> (pixels[i] >> shift) & WHITE);
       for (int i = 0; i < area; i++) {
-        values[channelsFirst ? c * area + i : i * channels + c] = normalized(plane[i], c);
+        values[channelsFirst ? c * area + i : i * channels + c] =
+            normalized(Byte.toUnsignedInt(pixels[i * channels + c]), c);
       }
     }
     Tensor sample =
@@ -119,40 +127,25 @@ final class Photos {
         / normalization.get().deviation().get(index).floatValue();
   }
 
+  /** The photo at the input's size, with its channels last. */
+  private byte[] pixels(Path file) {
+    PhotoFile photo = PhotoFile.read(file);
+    int[] rgb = new int[3 * photo.width()];
+    int[] grey = new int[photo.width()];
+    return new Resampling(photo.width(), photo.height(), width, height)
+        .apply(
+            channels,
+            y -> {
+              photo.readRow(y, rgb);
+              return channels == 1 ? luma(rgb, grey) : rgb;
+            });
+  }
+
   /** The weights of ITU-R BT.601. */
-  private static int luma(int rgb) {
-    return (299 * ((rgb >> 16) & WHITE) + 587 * ((rgb >> 8) & WHITE) + 114 * (rgb & WHITE) + 500)
-        / 1000;
-  }
-
-  private static int[] rgb(BufferedImage image) {
-    int columns = image.getWidth();
-    int rows = image.getHeight();
-    ColorModel colors = image.getColorModel();
-    if (colors.getNumColorComponents() > 1) {
-      return image.getRGB(0, 0, columns, rows, null, 0, columns);
+  private static int[] luma(int[] rgb, int[] grey) {
+    for (int x = 0; x < grey.length; x++) {
+      grey[x] = (299 * rgb[3 * x] + 587 * rgb[3 * x + 1] + 114 * rgb[3 * x + 2] + 500) / 1000;
     }
-    // Java takes grey for linear light, and would brighten it on the way to sRGB.
-    int excessBits = Math.max(0, colors.getComponentSize(0) - Byte.SIZE);
-    return IntStream.of(image.getRaster().getSamples(0, 0, columns, rows, 0, (int[]) null))
-        .map(grey -> (grey >> excessBits) * 0x010101)
-        .toArray();
-  }
-
-  private static BufferedImage decode(Path file) {
-    try {
-      BufferedImage image = ImageIO.read(file.toFile());
-      if (image == null) {
-        throw new IOException("its format is not that of its name");
-      }
-      return image;
-    } catch (IOException | RuntimeException e) {
-      // The JDK's decoders report some damage by whatever index fails first.
-      throw new TosailException(
-          file,
-          "it cannot be read as a photo: " + e.getMessage(),
-          "Remove it, or save it as a PNG",
-          e);
-    }
+    return grey;
   }
 }

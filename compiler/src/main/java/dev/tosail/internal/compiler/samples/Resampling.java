@@ -2,7 +2,7 @@ package dev.tosail.internal.compiler.samples;
 
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.IntUnaryOperator;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
@@ -10,14 +10,10 @@ import java.util.stream.IntStream;
  * antialiased, as torchvision's {@code Resize} and {@code CenterCrop} are.
  */
 final class Resampling {
-  private final int sourceWidth;
-  private final int sourceHeight;
   private final List<Taps> columns;
   private final List<Taps> rows;
 
   Resampling(int sourceWidth, int sourceHeight, int width, int height) {
-    this.sourceWidth = sourceWidth;
-    this.sourceHeight = sourceHeight;
     long scaledWidth = Math.max(width, (long) sourceWidth * height / sourceHeight);
     long scaledHeight = Math.max(height, (long) sourceHeight * width / sourceWidth);
     columns = taps(sourceWidth, scaledWidth, width);
@@ -32,14 +28,26 @@ final class Resampling {
         .toList();
   }
 
-  /** The new pixels of one channel, given the old ones by their index in row-major order. */
-  int[] apply(IntUnaryOperator source) {
-    int width = columns.size();
-    int[] narrowed = new int[sourceHeight * width];
-    Arrays.setAll(narrowed, i -> columns.get(i % width).blend(source, i / width * sourceWidth, 1));
-    int[] result = new int[rows.size() * width];
-    Arrays.setAll(result, i -> rows.get(i / width).blend(at -> narrowed[at], i % width, width));
+  /** The new pixels, given each row of the old ones. Both have their channels last. */
+  byte[] apply(int channels, IntFunction<int[]> sourceRow) {
+    int length = columns.size() * channels;
+    int top = rows.get(0).first;
+    Taps last = rows.get(rows.size() - 1);
+    int[] narrowed = new int[(last.first + last.weights.length - top) * length];
+    for (int start = 0; start < narrowed.length; start += length) {
+      narrow(sourceRow.apply(top + start / length), channels, narrowed, start);
+    }
+    byte[] result = new byte[rows.size() * length];
+    for (int i = 0; i < result.length; i++) {
+      result[i] = (byte) rows.get(i / length).blend(narrowed, i % length - top * length, length);
+    }
     return result;
+  }
+
+  private void narrow(int[] row, int channels, int[] narrowed, int start) {
+    for (int i = 0; i < columns.size() * channels; i++) {
+      narrowed[start + i] = columns.get(i / channels).blend(row, i % channels, channels);
+    }
   }
 
   /** The neighbours on one axis that make a new pixel, weighted by a triangle. */
@@ -57,10 +65,10 @@ final class Resampling {
       weights = Arrays.stream(triangle).map(weight -> weight / sum).toArray();
     }
 
-    int blend(IntUnaryOperator pixels, int start, int stride) {
+    int blend(int[] pixels, int start, int stride) {
       double sum = 0;
       for (int i = 0; i < weights.length; i++) {
-        sum += weights[i] * pixels.applyAsInt(start + (first + i) * stride);
+        sum += weights[i] * pixels[start + (first + i) * stride];
       }
       return (int) Math.round(sum);
     }

@@ -1,180 +1,161 @@
 package dev.tosail.internal.compiler.samples;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.base.Strings;
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Multimaps;
-import com.google.common.collect.Sets;
-import com.google.common.collect.Streams;
-import com.google.common.io.MoreFiles;
 import dev.tosail.compiler.Normalization;
-import dev.tosail.internal.compiler.FileErrors;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.ir.Graph;
+import dev.tosail.ir.Origin;
 import dev.tosail.ir.Tensor;
+import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.TosailException;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.IntFunction;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 
 /**
  * The samples in a user's file or folder. They are read one at a time, so memory does not grow with
  * their number.
  */
 public final class SampleFiles implements Samples, AutoCloseable {
-  private static final Set<String> TORCH = Set.of("pt", "pth");
-  private static final Set<String> ARRAYS = Sets.union(Set.of("npy", "npz"), TORCH);
-  private static final Pattern NUMBER = Pattern.compile("\\d+");
-
+  private final Listing listing;
+  private final Format format;
+  private final Assignment found = new Assignment();
+  private final List<Path> files;
   private final int count;
   private final IntFunction<List<Tensor>> reader;
-  private final List<StoredArray> arrays;
 
-  private SampleFiles(int count, IntFunction<List<Tensor>> reader, List<StoredArray> arrays) {
-    this.count = count;
-    this.reader = reader;
-    this.arrays = arrays;
+  private SampleFiles(Listing listing, List<Graph.Port> inputs, Optional<Normalization> how) {
+    this.listing = listing;
+    format = listing.format(how.isPresent());
+    List<Path> all = listing.in(format);
+    if (listing.undecodable(format).size() > all.size()) {
+      throw undecodable(listing, format);
+    }
+    List<Path> targets =
+        new TargetNames(inputs.stream().map(Graph.Port::name).toList()).among(all, listing);
+    List<Path> others = without(all, targets);
+    if (format == Format.PHOTOS) {
+      Photos photos = new Photos(listing.source(), inputs, how);
+      files = others;
+      count = others.size();
+      reader = i -> List.of(photos.read(others.get(i)));
+    } else {
+      files = new InputFiles(listing, inputs, found).assign(format, others, targets);
+      List<InputSamples> columns =
+          inputs.stream().map(port -> new InputSamples(port, found.of(port))).toList();
+      count = commonCount(columns);
+      reader = i -> columns.stream().map(column -> column.get(i)).toList();
+    }
+    without(listing.files(), files).forEach(file -> found.leaveOut(listing.nameOf(file)));
   }
 
-  /** Opens arrays, or photos that need no normalizing. */
+  /** Opens samples that need no normalizing. */
   public static SampleFiles open(Path source, List<Graph.Port> inputs) {
     return open(source, inputs, Optional.empty());
   }
 
-  /** Opens arrays or photos, and checks their shapes. The elements are checked as they are read. */
+  /** Opens samples, and checks their shapes. The elements are checked as they are read. */
   public static SampleFiles open(
       Path source, List<Graph.Port> inputs, Optional<Normalization> normalization) {
-    List<Path> files = filesOf(source);
-    List<Path> photos = files.stream().filter(file -> Photos.KINDS.contains(kind(file))).toList();
-    List<Path> others =
-        files.stream()
-            .filter(
-                file -> ARRAYS.contains(kind(file)) || (file.equals(source) && photos.isEmpty()))
-            .toList();
-    if (!photos.isEmpty() && (others.isEmpty() || normalization.isPresent())) {
-      Photos decoder = new Photos(source, inputs, normalization);
-      return new SampleFiles(photos.size(), i -> List.of(decoder.read(photos.get(i))), List.of());
-    }
-    if (others.isEmpty()) {
-      throw new TosailException(
-          source, "the folder holds no samples", "Put .npy, .npz, .pt, .jpg or .png files into it");
-    }
-
-    return ofArrays(source, others, inputs);
+    return new SampleFiles(Listing.of(source), inputs, normalization);
   }
 
-  private static SampleFiles ofArrays(Path source, List<Path> files, List<Graph.Port> inputs) {
-    List<String> names = inputs.stream().map(Graph.Port::name).toList();
-    ListMultimap<String, StoredArray> assigned = ArrayListMultimap.create();
-    List<StoredArray> loose = new ArrayList<>();
-    for (Path file : files) {
-      if (kind(file).equals("npy")) {
-        loose.add(NpyArray.of(file, inputNamedBy(file, names)));
-      } else {
-        List<StoredArray> held =
-            TORCH.contains(kind(file)) ? TensorArray.allIn(file) : NpyArray.allIn(file);
-        assigned.putAll(ArrayNames.assign(file, held, names));
-      }
-    }
-    if (!loose.isEmpty()) {
-      assigned.putAll(assignLoose(source, loose, names));
-    }
-    List<InputSamples> columns =
-        inputs.stream().map(port -> new InputSamples(port, assigned.get(port.name()))).toList();
+  private static List<Path> without(List<Path> files, List<Path> others) {
+    Set<Path> set = new HashSet<>(others);
+    return files.stream().filter(file -> !set.contains(file)).toList();
+  }
+
+  private int commonCount(List<InputSamples> columns) {
     if (columns.stream().map(InputSamples::count).distinct().count() > 1) {
       throw new TosailException(
-          source,
+          listing.source(),
           "its arrays have different numbers of samples: "
               + columns.stream().map(c -> c.count() + " for " + c.name()).collect(joining(", ")),
           "Save the same number for each input");
     }
     // A model without inputs has one sample, which is empty.
-    return new SampleFiles(
-        columns.isEmpty() ? 1 : columns.get(0).count(),
-        i -> columns.stream().map(column -> column.get(i)).toList(),
-        List.copyOf(assigned.values()));
+    return columns.isEmpty() ? 1 : columns.get(0).count();
   }
 
-  /** The order of files says nothing of the order of inputs, so only names count. */
-  private static ListMultimap<String, StoredArray> assignLoose(
-      Path source, List<StoredArray> arrays, List<String> inputs) {
-    ListMultimap<String, StoredArray> named = Multimaps.index(arrays, StoredArray::name);
-    if (named.keySet().containsAll(inputs)) {
-      return named;
-    }
-    if (inputs.size() > 1) {
-      throw ArrayNames.missing(source, inputs, named.keySet());
-    }
-    return Multimaps.index(arrays, unused -> inputs.get(0));
-  }
-
-  /** The input that {@code x.npy}, {@code x_3.npy} or {@code x/3.npy} is for, or empty. */
-  private static String inputNamedBy(Path file, List<String> inputs) {
-    String stem = MoreFiles.getNameWithoutExtension(file);
-    String folder = String.valueOf(file.toAbsolutePath().resolveSibling("").getFileName());
-    return Stream.of(stem, stem.replaceFirst("[-_.]?\\d+$", ""), folder)
-        .filter(inputs::contains)
-        .findFirst()
-        .orElse("");
-  }
-
-  /** A file itself, or those in a folder and below it that are not hidden, with 2 before 10. */
-  private static List<Path> filesOf(Path source) {
-    if (!Files.exists(source)) {
-      throw new TosailException(source, "there is no such file", "Check the path");
-    }
-    if (!Files.isDirectory(source)) {
-      return List.of(source);
-    }
-    try (Stream<Path> below = Files.walk(source, FileVisitOption.FOLLOW_LINKS)) {
-      Map<String, Path> sorted = new TreeMap<>();
-      below
-          .filter(file -> Files.isRegularFile(file) && !isHidden(source.relativize(file)))
-          .forEach(file -> sorted.put(withNumbersPadded(file) + '\0' + file, file));
-      return List.copyOf(sorted.values());
-    } catch (IOException e) {
-      throw unlisted(source, e);
-    } catch (UncheckedIOException e) {
-      throw unlisted(source, requireNonNull(e.getCause()));
-    }
-  }
-
-  private static TosailException unlisted(Path folder, IOException e) {
+  private static TosailException undecodable(Listing listing, Format format) {
     return new TosailException(
-        folder, "it cannot be listed: " + FileErrors.describe(e), "Check the folders in it", e);
+        listing.source(), cannotDecode(listing, format), format.conversion());
   }
 
-  private static boolean isHidden(Path relative) {
-    return Streams.stream(relative).anyMatch(part -> part.toString().startsWith("."));
+  private static String cannotDecode(Listing listing, Format format) {
+    return "Tosail cannot decode " + Listing.some(listing.undecodable(format));
   }
 
-  private static String withNumbersPadded(Path file) {
-    return NUMBER.matcher(file.toString()).replaceAll(n -> Strings.padStart(n.group(), 20, '0'));
+  /** A warning of the photos or recordings that are skipped for their format, if any are. */
+  public Optional<Diagnostic> skipped() {
+    return listing.undecodable(format).isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            new Diagnostic(
+                Diagnostic.Severity.WARNING,
+                Origin.UNKNOWN,
+                cannotDecode(listing, format) + " in " + listing.source() + ", and skips them",
+                format.conversion()));
   }
 
-  private static String kind(Path file) {
-    return MoreFiles.getFileExtension(file).toLowerCase(Locale.ROOT);
+  /** Fails if any are skipped, for a caller who wants a result for each. */
+  public void requireNoneSkipped() {
+    if (skipped().isPresent()) {
+      throw undecodable(listing, format);
+    }
   }
 
   /** Whether the samples are made from photos, and not read from arrays. */
   public boolean arePhotos() {
-    return arrays.isEmpty();
+    return format == Format.PHOTOS;
+  }
+
+  /**
+   * The class of each sample, if the data has them. Only an {@code .npz} file's array named labels
+   * must be fit for that. Others may be any kind of target.
+   *
+   * @param batch an input that takes a sample's labels
+   * @param mayGuess whether other arrays are worth a try
+   */
+  public Optional<Samples> labels(Graph.Port batch, boolean mayGuess) {
+    List<StoredArray> arrays = found.labels();
+    boolean arePromised =
+        listing.isOneFile()
+            && arrays.stream().anyMatch(a -> a instanceof NpyArray && a.name().equals("labels"));
+    if (arrays.isEmpty() || !(arePromised || mayGuess)) {
+      return Optional.empty();
+    }
+    try {
+      InputSamples labels = new InputSamples(batch, arrays);
+      if (labels.count() != count) {
+        throw new TosailException(
+            listing.source(),
+            "it has " + labels.count() + " labels for " + count + " samples",
+            "Save one for each sample");
+      }
+      return Optional.of(
+          Samples.of(IntStream.range(0, count).mapToObj(i -> List.of(labels.get(i))).toList()));
+    } catch (TosailException notClasses) {
+      if (arePromised) {
+        throw notClasses;
+      }
+      return Optional.empty();
+    }
+  }
+
+  /** Where the samples come from, and what was left out. */
+  public String describe() {
+    return (listing.isOneFile()
+            ? ""
+            : files.size() + (files.size() == 1 ? " file in " : " files in "))
+        + listing.source()
+        + found.details();
   }
 
   @Override
@@ -190,6 +171,6 @@ public final class SampleFiles implements Samples, AutoCloseable {
   /** Closes the files that are half read. */
   @Override
   public void close() {
-    arrays.forEach(StoredArray::close);
+    found.close();
   }
 }

@@ -14,6 +14,16 @@ interface StoredArray {
   /** What the user called it, or empty. */
   String name();
 
+  /** Its index in each list or tuple around it, the outermost first. */
+  default List<Integer> place() {
+    return List.of();
+  }
+
+  /** Whether it has {@link #dims}. */
+  default boolean holdsNumbers() {
+    return true;
+  }
+
   /** Its sizes, whose product need not fit a tensor. */
   List<Integer> dims();
 

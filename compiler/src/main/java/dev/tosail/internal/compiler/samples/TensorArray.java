@@ -11,15 +11,18 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** An array that is at hand as a whole. */
-record TensorArray(Path file, String name, Tensor tensor) implements StoredArray {
+record TensorArray(Path file, String name, List<Integer> place, Tensor tensor)
+    implements StoredArray {
   /** The tensors of a {@code torch.save} file. */
   static List<StoredArray> allIn(Path file) {
     try {
       return SavedTensors.read(file).stream()
-          .<StoredArray>map(entry -> new TensorArray(file, entry.key(), entry.tensor()))
+          .<StoredArray>map(
+              entry -> new TensorArray(file, entry.key(), entry.place(), entry.tensor()))
           .toList();
     } catch (IOException e) {
       WrongFile.refuseFailedDownload(file);
+      WrongFile.refuseBarePickle(file);
       throw new TosailException(
           file,
           "it cannot be read as tensors: " + FileErrors.describe(e),

@@ -1,5 +1,10 @@
 package dev.tosail.internal.compiler.samples;
 
+import static dev.tosail.internal.compiler.samples.Reading.counting;
+import static dev.tosail.internal.compiler.samples.Reading.floats;
+import static dev.tosail.internal.compiler.samples.Reading.port;
+import static dev.tosail.internal.compiler.samples.Reading.read;
+import static dev.tosail.internal.compiler.samples.Reading.zeros;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -52,38 +57,6 @@ class SampleFilesTest {
   private static final Optional<Normalization> IMAGENET = Optional.of(Normalization.IMAGENET);
 
   @TempDir Path folder;
-
-  private static Graph.Port port(String name, DType dtype, int... dims) {
-    return new Graph.Port(name, B.input(name, TensorType.of(dtype, dims)));
-  }
-
-  /** The values of all samples, and within a sample those of all inputs. */
-  private static float[] read(Path source, Optional<Normalization> how, Graph.Port... ports) {
-    try (SampleFiles samples = SampleFiles.open(source, List.of(ports), how)) {
-      return Floats.concat(
-          IntStream.range(0, samples.count())
-              .mapToObj(samples::get)
-              .flatMap(List::stream)
-              .map(Tensor::floats)
-              .toArray(float[][]::new));
-    }
-  }
-
-  private static float[] read(Path source, Graph.Port... ports) {
-    return read(source, Optional.empty(), ports);
-  }
-
-  private static float[] counting(int count) {
-    return Floats.toArray(IntStream.range(0, count).boxed().toList());
-  }
-
-  private static byte[] floats(Shape shape, float... values) {
-    return Npy.write(Tensor.ofFloats(TensorType.of(DType.FLOAT32, shape), values));
-  }
-
-  private static byte[] zeros(int... dims) {
-    return Npy.write(Tensor.filled(TensorType.of(DType.INT8, dims), 0));
-  }
 
   private static byte[] edited(byte[] array, String from, String to) {
     return new String(array, ISO_8859_1).replace(from, to).getBytes(ISO_8859_1);
