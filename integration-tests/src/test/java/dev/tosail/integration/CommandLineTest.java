@@ -37,6 +37,8 @@ class CommandLineTest {
             "ms  quantize",
             "ms  permute-removal",
             "Wrote",
+            " samples from ",
+            "calibration.npz (x)",
             "delegates",
             "CPU operators",
             "kernels        quantized_decomposed::dequantize_per_tensor.out,quantized_decomposed::quantize_per_tensor.out",

@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A vendor's description of a board, in Vela's {@code .ini} format. Vela passes over a key that it
@@ -33,7 +34,8 @@ final class BoardFile {
   private static final List<String> AREAS = List.of("Sram", "Dram", "OnChipFlash", "OffChipFlash");
   private static final String AREA = "(" + String.join("|", AREAS) + ")";
   private static final Pattern HEADER = Pattern.compile("\\[(.+)]");
-  private static final Pattern ENTRY = Pattern.compile("([^=:]+?)\\s*[=:]\\s*(.*)");
+  private static final Pattern ENTRY =
+      Pattern.compile("([^=:]+?)\\s*[=:]\\s*([\"']?)(.*?)\\2(\\s*[#;].*)?");
   private static final String REAL = "(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?";
 
   /** Some keys of one kind of section, and the values that they take. Both are patterns. */
@@ -72,7 +74,7 @@ final class BoardFile {
       if (header.lookingAt()) {
         section = sections.computeIfAbsent(header.group(1), unused -> new ArrayList<>());
       } else if (section != null && entry.matches()) {
-        section.add(new Entry(place, entry.group(1), entry.group(2)));
+        section.add(new Entry(place, entry.group(1), entry.group(3)));
       } else {
         throw new TosailException(
             place, "this is neither a [section] nor a key=value within one", "Mend the line");
@@ -138,9 +140,8 @@ final class BoardFile {
               entry.place, "its section has " + key + " twice", "Take one of them out");
         }
         if (!key.equals(INHERIT)) {
-          checkEntry(kind, entry);
           // A section overrides those that it inherits from, which come later.
-          values.putIfAbsent(key, entry.value);
+          values.putIfAbsent(key, checkedValue(kind, entry));
         } else if (sections.containsKey(entry.value) && seen.add(entry.value)) {
           pending.add(entry.value);
         } else {
@@ -169,7 +170,8 @@ final class BoardFile {
         .orElse(lower);
   }
 
-  private static void checkEntry(String kind, Entry entry) {
+  /** The value as Vela spells it. */
+  private static String checkedValue(String kind, Entry entry) {
     Keys keys =
         KEYS.stream()
             .filter(known -> known.section.equals(kind) && entry.key.matches("(?i)" + known.names))
@@ -180,9 +182,13 @@ final class BoardFile {
                         entry.place,
                         "Vela knows no key " + entry.key + " in such a section",
                         "Correct it, or take it out"));
-    if (!entry.value.matches(keys.values)) {
+    if (!entry.value.matches("(?i)" + keys.values)) {
       throw new TosailException(
           entry.place, entry.key + " cannot be '" + entry.value + "'", "Give " + keys.expected);
     }
+    return Stream.concat(AREAS.stream(), Stream.of("Axi0", "Axi1"))
+        .filter(entry.value::equalsIgnoreCase)
+        .findFirst()
+        .orElse(entry.value);
   }
 }

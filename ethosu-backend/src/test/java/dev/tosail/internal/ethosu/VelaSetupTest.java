@@ -108,7 +108,7 @@ class VelaSetupTest {
       textBlock =
           """
           core_clock         | core_clok          | my board.txt:3: Vela knows no key core_clok
-          =Sram              | =SRAM              | my board.txt:4: axi0_port cannot be
+          =Sram              | =Flash             | my board.txt:4: axi0_port cannot be
           Config.Fast        | Config.Slow        | Give --system-config one of Base, Slow, Unused
           Mode.Split         | Mode.Other         | no section [Memory_Mode.Split]
           =System_Config.Base | =Base             | :9: [Base] is no section
@@ -173,6 +173,7 @@ class VelaSetupTest {
         "inherit=Memory_Mode.Base\n# Not in SRAM\nconst_mem_area=Axi1",
         "inherit=Memory_Mode.Base\nCONST_MEM_AREA=Axi1",
         "inherit=Memory_Mode.Base\nconst_mem_area: Axi1",
+        "inherit='Memory_Mode.Base' ; Mostly\nconst_mem_area=\"AXI1\"  # Not in SRAM",
         "const_mem_area=Axi1\r\nInherit = Memory_Mode.Base"
       })
   void everySpellingOfABoardGivesTheSameProgram(String mode) throws IOException {

@@ -25,8 +25,9 @@ final class IrScanner {
 
   IrScanner(String name, String text) {
     this.name = name;
-    this.text = text;
-    this.lineEnds = IntStream.range(0, text.length()).filter(i -> text.charAt(i) == '\n').toArray();
+    this.text = text.replaceAll("\\r(?!\\n)", "\n");
+    this.lineEnds =
+        IntStream.range(0, text.length()).filter(i -> this.text.charAt(i) == '\n').toArray();
   }
 
   static boolean isWord(String text) {

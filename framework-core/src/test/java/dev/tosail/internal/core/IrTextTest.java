@@ -172,6 +172,14 @@ class IrTextTest {
   }
 
   @Test
+  void anyLineEndClosesAComment() {
+    for (String end : List.of("\n", "\r\n", "\r")) {
+      Graph graph = parse("tosail-ir 1 # a comment" + end + "input %x : float32[4] output %x");
+      assertThat(graph.outputs()).hasSize(1);
+    }
+  }
+
+  @Test
   void keepsEveryKindOfAttribute() {
     Operator everything =
         new Everything(

@@ -4,8 +4,12 @@ import com.google.common.collect.Lists;
 import dev.tosail.ir.Graph;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
@@ -18,6 +22,9 @@ final class CsvColumns {
               + "|index|idx|id|row)[ _]*([(\\[].*[)\\]]|(?<=[ _])([mnuµ]?s|sec))?");
 
   private static final Pattern LABEL = Pattern.compile("(?i)labels?|targets?|class");
+
+  private static final Pattern ONE_OF_A_SERIES =
+      Pattern.compile("(.*?)([xyz]|\\d{1,5})]?( ?[(\\[]\\D.*)?");
 
   private final Path file;
   private final CsvLayout layout;
@@ -86,11 +93,32 @@ final class CsvColumns {
         .toList();
   }
 
+  /** A model does not name its features, so z before x may be its order or a mishap. */
+  private void requireRisingOrder(List<Integer> columns) {
+    Map<String, Integer> latest = new HashMap<>();
+    for (int column : columns) {
+      Matcher name = ONE_OF_A_SERIES.matcher(layout.name(column).toLowerCase(Locale.ROOT));
+      if (name.matches()) {
+        int position = Integer.parseInt(name.group(2), Character.MAX_RADIX);
+        Integer before = latest.put(name.group(1), position);
+        if (before != null && before > position) {
+          throw new TosailException(
+              file,
+              "its column "
+                  + layout.name(column)
+                  + " is out of order, so it is ambiguous in which order the model takes them",
+              "Sort the columns, or rename them to f0, f1 and so on if the model takes them as they are");
+        }
+      }
+    }
+  }
+
   private List<Integer> fitting(List<Integer> columns, Graph.Port input) {
     int size = input.userShape().size();
     // A lone column that is left of a row of features is no signal to cut.
     boolean isRemnant = columns.size() == 1 && size > 1 && size <= layout.width();
     if (Frames.fit(columns.size(), input.userShape()) && !isRemnant) {
+      requireRisingOrder(columns);
       return columns;
     }
     List<String> others = namesOfAllBut(columns);

@@ -10,9 +10,9 @@ final class CsvNumbers {
   private static final Pattern NUMBER =
       Pattern.compile("[-+]?(?=[.,]?\\d)\\d*([.,])?\\d*(?:[eE][-+]?\\d+)?");
   private static final Pattern INFINITY = Pattern.compile("(?i)[-+]?inf(inity)?");
-  private static final Pattern THOUSANDS = Pattern.compile("[-+]?[1-9]\\d{0,2},\\d{3}");
+  private static final Pattern THOUSANDS = Pattern.compile("[-+]?[1-9]\\d{0,2}[.,]\\d{3}");
   private static final String REMEDY =
-      "Save the numbers with decimal points, and without marks between thousands";
+      "Save it with commas between the columns, decimal points, and no marks between thousands";
 
   private final CsvText text;
   private final CsvLayout layout;
@@ -59,13 +59,15 @@ final class CsvNumbers {
     return Double.parseDouble(cell.replace(',', '.'));
   }
 
-  /** Fails if no number so far has shown that its comma is a decimal one. */
+  /** Fails if no number so far has shown that its mark is a decimal one. */
   void requireNoDoubt() {
-    if (firstWithAMark != null && mayAllBeThousands) {
+    if (firstWithAMark != null
+        && mayAllBeThousands
+        && (firstWithAMark.mark.equals(",") || text.hasSemicolons())) {
       throw text.error(
           firstWithAMark.row,
           quote(firstWithAMark.row, firstWithAMark.column)
-              + ", and it is ambiguous whether that comma marks decimals or thousands",
+              + ", and it is ambiguous whether that marks decimals or thousands",
           REMEDY);
     }
   }

@@ -72,6 +72,11 @@ final class CsvText {
     return file;
   }
 
+  /** Spreadsheets write these where a point marks thousands. */
+  boolean hasSemicolons() {
+    return separator == ';';
+  }
+
   /** Goes through the rows from the top. */
   <T> T read(Function<Stream<Row>, T> reader) {
     CSVFormat format =

@@ -47,10 +47,12 @@ final class PhotoFile {
 
   private final BufferedImage image;
   private final int[] stored;
+  private final int[] rgb;
 
   private PhotoFile(BufferedImage image) {
     this.image = image;
     this.stored = new int[image.getWidth() * image.getRaster().getNumBands()];
+    this.rgb = new int[image.getWidth() * 3];
   }
 
   static PhotoFile read(Path file) {
@@ -129,8 +131,8 @@ final class PhotoFile {
     return image.getHeight();
   }
 
-  /** Fills in red, green and blue for each pixel of a row. */
-  void readRow(int y, int[] rgb) {
+  /** Red, green and blue for each pixel of a row. The next call overwrites them. */
+  int[] row(int y) {
     ColorModel colors = image.getColorModel();
     int width = width();
     if (colors instanceof IndexColorModel || !PLAIN.contains(colors.getColorSpace().getType())) {
@@ -138,11 +140,14 @@ final class PhotoFile {
       for (int i = 0; i < rgb.length; i++) {
         rgb[i] = (packed[i / 3] >> (Byte.SIZE * (2 - i % 3))) & WHITE;
       }
-      return;
+      return rgb;
     }
     readLevels(y, colors);
     int bands = stored.length / width;
     int inks = colors.getNumColorComponents();
+    if (bands == 3 && inks == 3) {
+      return stored;
+    }
     for (int x = 0; x < width; x++) {
       for (int c = 0; c < 3; c++) {
         int level = stored[x * bands + (inks == 1 ? 0 : c)];
@@ -152,6 +157,7 @@ final class PhotoFile {
                 : level;
       }
     }
+    return rgb;
   }
 
   /** Reads a row's bands with 8 bits each. */

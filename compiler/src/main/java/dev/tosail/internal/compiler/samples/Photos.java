@@ -130,19 +130,13 @@ final class Photos {
   /** The photo at the input's size, with its channels last. */
   private byte[] pixels(Path file) {
     PhotoFile photo = PhotoFile.read(file);
-    int[] rgb = new int[3 * photo.width()];
-    int[] grey = new int[photo.width()];
     return new Resampling(photo.width(), photo.height(), width, height)
-        .apply(
-            channels,
-            y -> {
-              photo.readRow(y, rgb);
-              return channels == 1 ? luma(rgb, grey) : rgb;
-            });
+        .apply(channels, y -> channels == 1 ? luma(photo.row(y)) : photo.row(y));
   }
 
   /** The weights of ITU-R BT.601. */
-  private static int[] luma(int[] rgb, int[] grey) {
+  private static int[] luma(int[] rgb) {
+    int[] grey = new int[rgb.length / 3];
     for (int x = 0; x < grey.length; x++) {
       grey[x] = (299 * rgb[3 * x] + 587 * rgb[3 * x + 1] + 114 * rgb[3 * x + 2] + 500) / 1000;
     }

@@ -54,6 +54,7 @@ class CsvTableTest {
         ",0,1\n0,0.5,-1\n1,2,3.25\n",
         "x,y\n0.5,-1\nx,y\n2,3.25\n",
         "a,b,y\n0.5,-1,0.1\n2,3.25,0.2\n",
+        "acc_z (g),gyro_x\n0.5,-1\n2,3.25\n",
         "x_0,other,x_1\n0.5,9,-1\n2,9,3.25\n",
         "a,b,quality\n0.5,-1,average\n2,3.25,average\n"
       })
@@ -79,6 +80,9 @@ class CsvTableTest {
         Arguments.of("a,b\n1,2\n\n3,ca. 4\n5,6", "data.csv:4: b is 'ca. 4'"),
         Arguments.of("a,b\n1,2\n3", "data.csv:3: b is empty"),
         Arguments.of("a;b\n1,234;2\n3;4", "decimals or thousands"),
+        Arguments.of("a;b\n1.234;2\n3;4", "decimals or thousands"),
+        Arguments.of("acc_z,acc_x\n1,2", "acc_x is out of order"),
+        Arguments.of("x[10],x[9]\n1,2", "x[9] is out of order"),
         Arguments.of("a;b\n1.234;2,5\n3;4", "b is '2,5', but in line 2 a is '1.234'"),
         Arguments.of("a;b\n1.234,5;2\n1.003,5;4", "a is '1.234,5'"),
         Arguments.of("a,b\n1,5,2,5\n3,5,4,5", "it has 4 cells, and the table 2 columns"),
@@ -101,6 +105,7 @@ class CsvTableTest {
   @Test
   void oneCommaThatCannotMarkThousandsSettlesAll() throws IOException {
     assertThat(read(csv("a;b\n1,250;0,500"), ROW)).containsExactly(1.25f, 0.5f);
+    assertThat(read(csv("a,b\n1.250,2.500"), ROW)).containsExactly(1.25f, 2.5f);
   }
 
   @Test
