@@ -119,9 +119,11 @@ public enum WrongFile {
         throw new TosailException(
             file,
             "this is the legacy format of torch.save, from before PyTorch 1.6, or a plain pickle",
-            ("If you trust the file, save it again with\n"
-                    + "  torch.save(torch.load(%s, weights_only=False), \"samples.pt\")\n"
-                    + "or with pickle.load for a plain pickle, and give Tosail that file")
+            """
+            If you trust the file, save it again with
+              torch.save(torch.load(%s, weights_only=False), "samples.pt")
+            or with pickle.load for a plain pickle, and give Tosail that file\
+            """
                 .formatted(literal(file)));
       }
     } catch (IOException ignored) {

@@ -1,5 +1,7 @@
 package dev.tosail.internal.compiler.samples;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tosail.internal.compiler.FileErrors;
 import dev.tosail.spi.TosailException;
 import java.io.BufferedReader;
@@ -106,7 +108,7 @@ final class CsvText {
 
   private TosailException unreadable(Exception e) {
     IOException cause =
-        e instanceof UncheckedIOException wrapped ? wrapped.getCause() : (IOException) e;
+        (IOException) (e instanceof UncheckedIOException ? requireNonNull(e.getCause()) : e);
     return new TosailException(
         file, "it cannot be read as CSV: " + FileErrors.describe(cause), "Export it again", e);
   }

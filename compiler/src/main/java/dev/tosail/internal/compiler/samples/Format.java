@@ -1,5 +1,6 @@
 package dev.tosail.internal.compiler.samples;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.common.io.MoreFiles;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -18,13 +19,13 @@ enum Format {
   /** A remedy for a file or folder without any of these. */
   static final String CHOICE = "Give .npz, .npy, .pt, .csv or .wav files, or photos";
 
-  private final Set<String> read;
-  private final Set<String> unread;
+  private final ImmutableSet<String> read;
+  private final ImmutableSet<String> unread;
   private final String usual;
 
   Format(String read, String unread, String usual) {
-    this.read = Set.of(read.split(" "));
-    this.unread = Set.of(unread.split(" "));
+    this.read = ImmutableSet.copyOf(read.split(" "));
+    this.unread = ImmutableSet.copyOf(unread.split(" "));
     this.usual = usual;
   }
 

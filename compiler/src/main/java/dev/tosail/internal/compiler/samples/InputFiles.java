@@ -27,8 +27,9 @@ final class InputFiles {
   }
 
   /**
+   * Returns those of the files that were read.
+   *
    * @param targets files that were set aside, and may hold labels
-   * @return the files that were read
    */
   List<Path> assign(Format format, List<Path> files, List<Path> targets) {
     if (inputs.isEmpty()) {

@@ -1,5 +1,10 @@
 package dev.tosail.internal.compiler.samples;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.io.ByteStreams;
+import com.google.common.io.CountingInputStream;
+import com.google.common.primitives.Ints;
 import dev.tosail.internal.compiler.FileErrors;
 import dev.tosail.internal.torch.WrongFile;
 import dev.tosail.ir.DType;
@@ -7,10 +12,13 @@ import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import dev.tosail.ir.TensorType;
 import dev.tosail.spi.TosailException;
-import java.io.EOFException;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 import javax.sound.sampled.AudioFormat;
@@ -21,19 +29,38 @@ import javax.sound.sampled.UnsupportedAudioFileException;
 
 /** A WAV file, with the values that torchaudio and soundfile give. It is read a frame at a time. */
 final class Sound implements Frames.Rows {
-  private static final Set<Encoding> COMPANDED = Set.of(Encoding.ULAW, Encoding.ALAW);
+  private static final Set<Integer> FLOAT_SIZES = Set.of(Float.BYTES, Double.BYTES);
+
+  /** A recorder that writes to a pipe cannot go back to the header, and claims at least this. */
+  private static final long UNKNOWN_BYTES = 0x7fff0000;
 
   private final Path file;
   private final AudioFormat format;
+  private final long start;
   private final int length;
   private final int columns;
   private final boolean asFloats;
 
   private Sound(Path file, Graph.Port input) {
     this.file = file;
-    try (AudioInputStream in = open()) {
+    // Finding a reader takes longer than reading a frame, so only the header goes through one.
+    try (CountingInputStream bytes =
+        new CountingInputStream(new BufferedInputStream(Files.newInputStream(file)))) {
+      AudioInputStream in = AudioSystem.getAudioInputStream(bytes);
       format = in.getFormat();
-      length = (int) Math.min(in.getFrameLength(), Integer.MAX_VALUE);
+      start = bytes.getCount();
+      long present = (Files.size(file) - start) / format.getFrameSize();
+      if (in.getFrameLength() > present
+          && in.getFrameLength() * format.getFrameSize() < UNKNOWN_BYTES) {
+        throw new IOException("it is cut short");
+      }
+      length = Ints.saturatedCast(Math.min(present, in.getFrameLength()));
+      checkArgument(
+          !format.getEncoding().equals(Encoding.PCM_FLOAT)
+              || FLOAT_SIZES.contains(format.getFrameSize() / format.getChannels()));
+      checkArgument(!isCompanded() || format.getFrameSize() == format.getChannels());
+    } catch (UnsupportedAudioFileException | RuntimeException e) {
+      throw unreadable("it is no WAV file, or its samples are compressed", e);
     } catch (IOException e) {
       throw unreadable(FileErrors.describe(e), e);
     }
@@ -57,8 +84,6 @@ final class Sound implements Frames.Rows {
                   channels == 1 ? "one channel" : channels + " channels"),
           "If the model takes features, such as a spectrogram, save those with numpy.savez");
     }
-    // A file that is cut short fails here, and not in the middle of a compile.
-    sound.read(sound.length - 1, 1);
     String rate = Math.round(sound.format.getSampleRate()) + " Hz";
     into.requireOneForm(file, rate, "Resample all files to the rate that the model was trained on");
     into.note(rate);
@@ -74,39 +99,40 @@ final class Sound implements Frames.Rows {
     into.give(input, new Frames(file, sound, Math.max(sound.length, frame), sound.columns, input));
   }
 
-  private AudioInputStream open() throws IOException {
-    try {
-      AudioInputStream in = AudioSystem.getAudioInputStream(file.toFile());
-      return COMPANDED.contains(in.getFormat().getEncoding())
-          ? AudioSystem.getAudioInputStream(Encoding.PCM_SIGNED, in)
-          : in;
-    } catch (UnsupportedAudioFileException | IllegalArgumentException e) {
-      throw new IOException("it is no WAV file, or its samples are compressed", e);
+  private boolean isCompanded() {
+    return Set.of(Encoding.ULAW, Encoding.ALAW).contains(format.getEncoding());
+  }
+
+  private AudioInputStream linear(int first, int count) throws IOException {
+    byte[] bytes = new byte[count * format.getFrameSize()];
+    try (RandomAccessFile in = new RandomAccessFile(file.toFile(), "r")) {
+      in.seek(start + (long) first * format.getFrameSize());
+      in.readFully(bytes);
     }
+    AudioInputStream stored = new AudioInputStream(new ByteArrayInputStream(bytes), format, count);
+    return isCompanded() ? AudioSystem.getAudioInputStream(Encoding.PCM_SIGNED, stored) : stored;
   }
 
   @Override
   public Tensor read(int first, int count) {
     int present = Math.min(count, length - first);
+    AudioFormat linear;
     ByteBuffer bytes;
-    try (AudioInputStream in = open()) {
-      long start = (long) first * format.getFrameSize();
-      byte[] all = new byte[present * format.getFrameSize()];
-      if (in.skip(start) < start || in.readNBytes(all, 0, all.length) < all.length) {
-        throw new EOFException();
-      }
+    try (AudioInputStream in = linear(first, present)) {
+      linear = in.getFormat();
       bytes =
-          ByteBuffer.wrap(all)
-              .order(format.isBigEndian() ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+          ByteBuffer.allocate(present * linear.getFrameSize())
+              .order(linear.isBigEndian() ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+      ByteStreams.readFully(in, bytes.array());
     } catch (IOException e) {
-      throw unreadable("it is cut short", e);
+      throw unreadable(FileErrors.describe(e), e);
     }
     int mixed = format.getChannels() / columns;
     float[] values = new float[count * columns];
     for (int i = 0; i < present * columns; i++) {
       double sum = 0;
       for (int channel = 0; channel < mixed; channel++) {
-        sum += next(bytes);
+        sum += next(bytes, linear);
       }
       values[i] = (float) (asFloats ? sum / mixed : Math.floor(sum / mixed * -Short.MIN_VALUE));
     }
@@ -114,7 +140,7 @@ final class Sound implements Frames.Rows {
   }
 
   /** The JDK's own conversion divides positive values by 32767, where Python's libraries do not. */
-  private double next(ByteBuffer bytes) {
+  private static double next(ByteBuffer bytes, AudioFormat format) {
     int size = format.getFrameSize() / format.getChannels();
     if (format.getEncoding().equals(Encoding.PCM_FLOAT)) {
       return size == Float.BYTES ? bytes.getFloat() : bytes.getDouble();
@@ -128,7 +154,7 @@ final class Sound implements Frames.Rows {
     return (isUnsigned ? bits ^ Long.MIN_VALUE : bits) * 0x1p-63;
   }
 
-  private TosailException unreadable(String cause, IOException e) {
+  private TosailException unreadable(String cause, Exception e) {
     WrongFile.refuseFailedDownload(file);
     return new TosailException(
         file,

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.partitioningBy;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Sets;
+import com.google.common.io.MoreFiles;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -19,7 +20,8 @@ import java.util.Set;
  */
 final class TargetNames {
   private static final Splitter WORDS =
-      Splitter.onPattern("\\P{L}+|(?<=\\p{Ll})(?=\\p{Lu})|(?<=\\b[xyXY])(?=train|test|val)")
+      Splitter.onPattern(
+              "[^\\p{L}\\d]+|\\d+(?![\\p{L}\\d])|(?<=\\p{Ll})(?=\\p{Lu})|(?<=\\b[xyXY])(?=train|test|val)")
           .omitEmptyStrings();
   private static final Set<String> INPUTS =
       words("x input inputs image images img imgs data feature features sample samples");
@@ -27,10 +29,10 @@ final class TargetNames {
 
   /** No class of a classifier is called so, whereas one may well be "mask" or "y". */
   private static final Set<String> SURELY =
-      words("labels targets masks annotations outputs gt groundtruth expected");
+      words("labels targets masks annotations outputs groundtruth expected");
 
   private static final Set<String> PERHAPS =
-      Sets.union(SURELY, words("y label target mask annotation output truth clean hr sharp"));
+      Sets.union(SURELY, words("y label target mask annotation output gt truth clean hr sharp"));
 
   /** Targets come one for each input, so they are no small part of a folder. */
   private static final int MOST_FOR_EACH_TARGET = 3;
@@ -73,8 +75,14 @@ final class TargetNames {
     boolean areFew =
         marked.size() * MOST_FOR_EACH_TARGET < others.size()
             && bytes(marked) * MOST_FOR_EACH_TARGET < bytes(others);
-    if (areFew || sure.equals(marked)) {
-      return sure;
+    if (areFew) {
+      // So labels.npy goes, and people_with_masks.jpg stays.
+      return sure.stream()
+          .filter(file -> words(MoreFiles.getNameWithoutExtension(file)).size() <= 2)
+          .toList();
+    }
+    if (sure.equals(marked)) {
+      return marked;
     }
     // The "img" of face/img1.png says nothing if mask/img1.png has it too.
     Set<String> telling =

@@ -120,6 +120,14 @@ class SoundTest {
   }
 
   @Test
+  void aFileThatCameThroughAPipeIsReadToItsEnd() throws IOException {
+    Path file = counted(1, 2);
+    byte[] bytes = Files.readAllBytes(file);
+    Arrays.fill(bytes, 40, 44, (byte) -1);
+    assertThat(read(Files.write(file, bytes), PAIR)).isEqualTo(in128ths(1, 2));
+  }
+
+  @Test
   void aBrokenFileIsNamed() throws IOException {
     Path file = counted(1, 8);
     byte[] whole = Files.readAllBytes(file);

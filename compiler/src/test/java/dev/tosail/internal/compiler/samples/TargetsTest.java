@@ -90,6 +90,8 @@ class TargetsTest {
       strings = {
         "cats/0.npy dogs/0.npy",
         "train.npy val.npy",
+        "k3y7a.npy b8c1d.npy",
+        "1.npy 2.npy 3.npy 4.npy people_with_masks.npy",
         "with_mask/0.npy without_mask/0.npy",
         "a/0.npy b/0.npy c/0.npy d/0.npy y/0.npy"
       })
@@ -104,6 +106,12 @@ class TargetsTest {
     save(names);
     assertThatThrownBy(() -> read(folder, ROW))
         .hasMessageContainingAll("ambiguous", "only the inputs");
+  }
+
+  @Test
+  void oneFileOfLabelsAmongManySamplesIsLeftOut() throws IOException {
+    save("1.npy 2.npy 3.npy 4.npy train_labels.npy");
+    assertThat(describe(folder, ROW)).startsWith("4 files").endsWith("without train_labels.npy");
   }
 
   @Test
