@@ -52,8 +52,11 @@ final class Resampling {
 
   /** The neighbours on one axis that make a new pixel, weighted by a triangle. */
   private static final class Taps {
+    /** The weights have Pillow's fixed point, so that they round alike. */
+    private static final int FRACTION_BITS = 22;
+
     private final int first;
-    private final double[] weights;
+    private final int[] weights;
 
     Taps(double centre, double radius, int size) {
       first = (int) Math.max(0, centre - radius + 0.5);
@@ -62,15 +65,15 @@ final class Resampling {
               .mapToDouble(at -> Math.max(0, 1 - Math.abs(at + 0.5 - centre) / radius))
               .toArray();
       double sum = Arrays.stream(triangle).sum();
-      weights = Arrays.stream(triangle).map(weight -> weight / sum).toArray();
+      weights = Arrays.stream(triangle).mapToInt(weight -> (int) Math.round(weight / sum * (1 << FRACTION_BITS))).toArray();
     }
 
     int blend(int[] pixels, int start, int stride) {
-      double sum = 0;
+      int sum = 1 << (FRACTION_BITS - 1);
       for (int i = 0; i < weights.length; i++) {
         sum += weights[i] * pixels[start + (first + i) * stride];
       }
-      return (int) Math.round(sum);
+      return sum >> FRACTION_BITS;
     }
   }
 }
