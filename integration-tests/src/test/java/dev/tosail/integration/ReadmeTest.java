@@ -35,7 +35,7 @@ class ReadmeTest {
                             : word.contains("/") ? Script.REPOSITORY.resolve(word) : word)
                 .toArray());
     assertThat(outcome.err()).isEmpty();
-    assertThat(outcome.out().replace(output.toString(), "out"))
+    assertThat(outcome.out().replace(output.toString(), "out").replace(Script.REPOSITORY + "/", ""))
         .isEqualToNormalizingNewlines(blocks.get(1));
   }
 }

@@ -62,7 +62,8 @@ record CsvLayout(Row first, List<Integer> numeric, List<String> header) {
           "Save the values as CSV, with commas between them");
     }
     return Collections.max(
-        patterns.elementSet(), comparingLong(columns -> (long) patterns.count(columns) * columns.size()));
+        patterns.elementSet(),
+        comparingLong(columns -> (long) patterns.count(columns) * columns.size()));
   }
 
   static boolean isMeantAsNumber(String cell) {

@@ -4,7 +4,6 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.io.MoreFiles;
 import java.nio.file.Path;
 import java.util.Locale;
-import java.util.Set;
 
 /** The kinds of file that hold samples. */
 enum Format {

@@ -65,7 +65,10 @@ final class Resampling {
               .mapToDouble(at -> Math.max(0, 1 - Math.abs(at + 0.5 - centre) / radius))
               .toArray();
       double sum = Arrays.stream(triangle).sum();
-      weights = Arrays.stream(triangle).mapToInt(weight -> (int) Math.round(weight / sum * (1 << FRACTION_BITS))).toArray();
+      weights =
+          Arrays.stream(triangle)
+              .mapToInt(weight -> (int) Math.round(weight / sum * (1 << FRACTION_BITS)))
+              .toArray();
     }
 
     int blend(int[] pixels, int start, int stride) {
