@@ -23,6 +23,7 @@ def formulas(x: Tensor, y: Tensor) -> dict[str, Any]:
         "fmin": x.fmin(y),
         "heaviside": x.relu().heaviside(y),
         "lerp": x.lerp(y, 0.3),
+        "lerp in two layouts": x.lerp(y.mT.contiguous().mT, 0.3),
         "lerp by a tensor": x.lerp(y, y.sigmoid()),
         "addcmul": x.addcmul(x, y, value=0.5),
         "addcdiv": x.addcdiv(x, positive, value=-2),

@@ -36,6 +36,9 @@ final class Arithmetic {
     boolean narrow =
         node.inputs().stream().allMatch(operand -> operand.type().dtype() == DType.INT8);
     double unit = left == right ? left : Math.scalb(Math.max(left, right), narrow ? -19 : -14);
+    Codes.requireRoom(
+        (Codes.reach(node.input(0)) * left + Codes.reach(node.input(1)) * right)
+            / node.type().scale());
     Node sum =
         b.add(
             op, codes.widen(node.input(0), left / unit), codes.widen(node.input(1), right / unit));

@@ -59,9 +59,7 @@ final class Codes {
   /** Likewise with a factor for each index of the last axis. */
   Node rescale(Node x, List<Double> factors, TensorType like) {
     if (factors.stream().anyMatch(factor -> factor > LARGEST_FACTOR)) {
-      throw new Refusal(
-          "in calibration its result was thousands of times smaller than one step of its operands",
-          "Calibrate with data on which this layer is active");
+      throw tooFine();
     }
     List<Double> distinct = Set.copyOf(factors).size() == 1 ? factors.subList(0, 1) : factors;
     return b.addLike(
@@ -69,6 +67,19 @@ final class Codes {
         Rescale.by(
             distinct, x.type().dtype(), x.type().zeroPoint(), like.dtype(), like.zeroPoint()),
         x);
+  }
+
+  /** A rescale may saturate a result of at most 30 bits. A larger one wraps around. */
+  static void requireRoom(double largestResult) {
+    if (largestResult >= 0x1p30) {
+      throw tooFine();
+    }
+  }
+
+  private static Refusal tooFine() {
+    return new Refusal(
+        "in calibration its result was thousands of times smaller than one step of its operands",
+        "Calibrate with data on which this layer is active");
   }
 
   /** The product of two operands' codes, less their zero points, times a factor. */

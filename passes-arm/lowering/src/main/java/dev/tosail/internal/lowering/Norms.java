@@ -64,7 +64,7 @@ final class Norms {
         Doubles.min(
             Math.sqrt(length),
             saturation(node.type(), gains, biases),
-            resolvable(node.type(), gains));
+            resolvable(node.type(), gains, biases));
     TensorType wide = Codes.int16(reach / ONE);
     boolean plain =
         Formulas.isFilledWith(node.input(1), 1) && Formulas.isFilledWith(node.input(2), 0);
@@ -131,13 +131,17 @@ final class Norms {
 
   /**
    * The normalized magnitude up to which int16 is four times as fine as an int8 result. A gain near
-   * 0 must not cost the other channels their precision.
+   * 0 must not cost the other channels their precision. But the others must be able to make up for
+   * their biases.
    */
-  private static double resolvable(TensorType result, float[] gains) {
+  private static double resolvable(TensorType result, float[] gains, float[] biases) {
     double largest =
         IntStream.range(0, gains.length).mapToDouble(c -> Math.abs(gains[c])).max().orElse(1);
     double span = result.scale() * (double) (result.dtype().max() - result.dtype().min());
-    return ONE / 4.0 / 255 * span / largest;
+    return IntStream.range(0, gains.length)
+        .filter(c -> Math.abs(gains[c]) > largest / 4)
+        .mapToDouble(c -> (span + Math.abs(biases[c])) / Math.abs(gains[c]))
+        .reduce(ONE / 4.0 / 255 * span / largest, Math::max);
   }
 
   /** A row's gain magnifies its epsilon like its squares. No result is below 1. */

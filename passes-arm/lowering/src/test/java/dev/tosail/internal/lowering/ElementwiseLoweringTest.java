@@ -56,6 +56,8 @@ class ElementwiseLoweringTest {
           """
           multiply(%b, %c)                | cast cast mul cast
           maximum(%b, %c)                 | cast cast maximum rescale
+          add(%x, %other) : int8[4, 9]{scale=1e-8} | add
+          add(%x, %other) : int8[4, 9]{scale=0.13} | rescale rescale add rescale
           add(%l, %l)                     | add
           xor(%m, %mask)                  | logical_xor
           add(%u, %v)                     | reinterpret cast reinterpret cast add cast reinterpret

@@ -58,6 +58,19 @@ class TransformerLoweringTest {
         .contains(features.equals("int") ? "tosa.gather_rows" : "tosa.table");
   }
 
+  @Test
+  void aNormMayLieCloseAroundItsBias() {
+    String norm =
+        """
+        input %x : int8[64, 1]{scale=0.05, zero_point=-128}
+        %g = constant int32[1]{scale=1e-6} [1000000]  %b = constant int32[1]{scale=1e-6} [-1000000]
+        %y = normalize{axis=1, groups=1, epsilon=1e-5, centred=false}(%x, %g, %b) : int8[64, 1]{scale=1e-4, zero_point=100}
+        """;
+    Snippet given = Snippet.of(norm + " output %y");
+    Target target = new Target("test", "1.0", Set.of("int", "int16", "u85"));
+    assertThat(given.after(new LowerToTosa(), target, 10).operators()).contains("tosa.table");
+  }
+
   @ParameterizedTest
   @CsvSource({"int, tosa.gather_rows", U85 + ", tosa.table", U55 + ", tosa.table"})
   void aWeightedMeanDividesOnce(String features, String telltale) {

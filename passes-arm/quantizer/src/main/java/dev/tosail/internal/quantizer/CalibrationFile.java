@@ -1,6 +1,4 @@
 package dev.tosail.internal.quantizer;
-import dev.tosail.ops.PointwiseChain;
-import dev.tosail.ops.Clamp;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Maps;
@@ -20,7 +18,9 @@ import dev.tosail.internal.quantizer.rewrite.Rewrites;
 import dev.tosail.internal.quantizer.rewrite.Standardization;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
+import dev.tosail.ops.Clamp;
 import dev.tosail.ops.InputExtremes;
+import dev.tosail.ops.PointwiseChain;
 import dev.tosail.ops.Weighted;
 import dev.tosail.spi.TosailException;
 import java.io.BufferedOutputStream;
@@ -197,7 +197,7 @@ final class CalibrationFile {
         : node.op().mnemonic();
   }
 
-/** Training changes the ranges, and nothing else but the weights. */
+  /** Training changes the ranges, and nothing else but the weights. */
   private static int fingerprint(Graph graph) {
     return graph.allNodes().stream()
         .filter(node -> node.op() instanceof Weighted)

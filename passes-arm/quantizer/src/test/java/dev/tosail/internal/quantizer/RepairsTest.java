@@ -171,6 +171,21 @@ class RepairsTest {
   }
 
   @Test
+  void rawValuesElsewhereDoNotHideAFiller() {
+    Graph graph =
+        graph(
+            """
+            input %%x : float32[8, 16]  %%fill = constant float32[1] [-1e9]  %%gain = constant float32[1, 1] [3000]
+            %%raw = multiply(%%x, %%gain)
+            %%padded = pad{before=[0, 1], after=[0, 0]}(%%x, %%fill)  %%y = reduce{kind=max, axes=[1]}(%%padded)
+            output %%y  output %%raw
+            """);
+
+    assertThat(sqnr(graph, quantized(graph, "int", RepairsTest::plain), RepairsTest::plain))
+        .isGreaterThan(24);
+  }
+
+  @Test
   void aHugeNumberThatCountsIsNoFiller() {
     Graph graph = masked("-1e9", "reduce{kind=sum, axes=[1]}");
 

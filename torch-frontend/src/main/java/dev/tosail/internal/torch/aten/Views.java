@@ -34,6 +34,13 @@ final class Views {
     aten.addView("as_strided", Views::restride);
     aten.limit("`as_strided` of a slice or an expansion, unless it moves no element");
     aten.add("clone _to_copy", Views::convert);
+    aten.in("prims")
+        .add(
+            "copy_strided",
+            call -> {
+              call.ignore("stride");
+              return call.tensor("a");
+            });
     aten.in("dim_order_ops").add("_to_dim_order_copy _clone_dim_order", Views::convert);
     aten.addView("expand expand_as broadcast_to", Views::expand);
 

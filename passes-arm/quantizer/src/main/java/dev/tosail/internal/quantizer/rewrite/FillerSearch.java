@@ -1,7 +1,8 @@
 package dev.tosail.internal.quantizer.rewrite;
 
-import com.google.common.collect.Lists;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Range;
+import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
 import dev.tosail.internal.quantizer.observe.OutputLosses;
 import dev.tosail.internal.quantizer.observe.Simulation;
@@ -17,15 +18,18 @@ import dev.tosail.ops.Weighted;
 import dev.tosail.ops.Workload;
 import dev.tosail.spi.PassContext;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
 import java.util.function.DoublePredicate;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -34,9 +38,12 @@ import java.util.stream.Stream;
  */
 final class FillerSearch {
   private static final float HUGE = 1e4f;
+  private static final double LARGEST_SHRUNK = HUGE / 8;
 
-  /** More huge numbers than these are data. */
+  /** More huge numbers than these in one tensor are data. */
   private static final int MOST = 4;
+
+  private static final int MOST_TRIED = 8;
 
   /** A share of noise far below what rounding will add. */
   private static final double UNCHANGED = 1e-5;
@@ -55,8 +62,16 @@ final class FillerSearch {
   private final List<List<Tensor>> expected;
   private final OutputLosses losses;
 
-  /** How far a filler must lie from 0 to pass the values beside it, or 0 if none was seen. */
-  private double clearance;
+  /** For each node that holds huge values, how far from 0 they must lie to pass the others. */
+  private final Map<Node, Double> clearances = new HashMap<>();
+
+  /**
+   * A number or an input that may be a filler.
+   *
+   * @param isSource whether a node brings it into the graph
+   * @param shrunk adds it, at a size, to other fillers
+   */
+  private record Candidate(Predicate<Node> isSource, BiFunction<Fillers, Double, Fillers> shrunk) {}
 
   private FillerSearch(Graph graph, List<List<Tensor>> samples, PassContext context) {
     this.graph = graph;
@@ -69,15 +84,17 @@ final class FillerSearch {
   static Fillers find(Graph graph, PassContext context) {
     List<List<Tensor>> samples =
         context.samples().stream().limit(Math.max(4, Workload.runsWithin(BUDGET, graph))).toList();
-    SortedSet<Float> numbers = candidates(graph);
-    List<BiFunction<Fillers, Double, Fillers>> trials = new ArrayList<>();
-    if (numbers.size() <= MOST) {
-      numbers.forEach(number -> trials.add((others, size) -> others.withNumber(number, size)));
+    List<Candidate> trials = new ArrayList<>();
+    for (float number : Iterables.limit(hugeNumbers(graph), MOST_TRIED)) {
+      trials.add(
+          new Candidate(
+              node -> numbersReadBy(node).contains(number),
+              (others, size) -> others.withNumber(number, size)));
     }
     for (int i = 0; i < graph.inputs().size(); i++) {
       Node input = graph.inputs().get(i).node();
       if (mayBringFillers(input, i, samples, graph)) {
-        trials.add((others, size) -> others.withInput(input, size));
+        trials.add(new Candidate(input::equals, (others, size) -> others.withInput(input, size)));
       }
     }
     Fillers found = Fillers.NONE;
@@ -85,11 +102,13 @@ final class FillerSearch {
       return found;
     }
     FillerSearch search = new FillerSearch(graph, samples, context);
-    for (BiFunction<Fillers, Double, Fillers> trial : trials) {
+    for (Candidate trial : trials) {
       Fillers others = found;
       OptionalDouble least =
-          search.leastSize(size -> search.keepsOutputs(trial.apply(others, size)));
-      found = least.isPresent() ? trial.apply(others, MARGIN * least.getAsDouble()) : others;
+          leastSize(
+              search.clearance(trial),
+              size -> search.keepsOutputs(trial.shrunk.apply(others, size)));
+      found = least.isPresent() ? trial.shrunk.apply(others, MARGIN * least.getAsDouble()) : others;
     }
     return found;
   }
@@ -106,28 +125,38 @@ final class FillerSearch {
                     .count());
   }
 
-  /** A number that is compared with keeps its meaning, even if no sample shows that. */
-  private static SortedSet<Float> candidates(Graph graph) {
-    SortedSet<Float> numbers = new TreeSet<>();
+  /**
+   * The largest come first. A number that is compared with keeps its meaning, even if no sample
+   * shows that.
+   */
+  private static Set<Float> hugeNumbers(Graph graph) {
+    Set<Float> numbers =
+        new TreeSet<>(Comparator.<Float, Float>comparing(x -> -Math.abs(x)).thenComparing(x -> x));
     Set<Float> compared = new HashSet<>();
     for (Node node : graph.nodes()) {
-      if (node.op() instanceof PointwiseChain chain) {
-        boolean compares = chain.steps().stream().anyMatch(step -> step.op() instanceof Compare);
-        (compares ? compared : numbers)
-            .addAll(Lists.transform(chain.numbers(), Double::floatValue));
-      } else if (!(node.op() instanceof Weighted)) {
-        node.inputs().stream()
-            .flatMap(FillerSearch::hugeElements)
-            .forEach((node.op() instanceof Compare ? compared : numbers)::add);
-      }
+      boolean compares =
+          node.op() instanceof PointwiseChain chain
+              ? chain.steps().stream().anyMatch(step -> step.op() instanceof Compare)
+              : node.op() instanceof Compare;
+      (compares ? compared : numbers).addAll(numbersReadBy(node));
     }
-    numbers.removeIf(number -> !isHuge(number) || compared.contains(number));
-    return numbers;
+    return Sets.difference(numbers, compared);
+  }
+
+  private static List<Float> numbersReadBy(Node node) {
+    if (node.op() instanceof PointwiseChain chain) {
+      return chain.numbers().stream().map(Double::floatValue).filter(FillerSearch::isHuge).toList();
+    }
+    return node.op() instanceof Weighted
+        ? List.of()
+        : node.inputs().stream().flatMap(FillerSearch::hugeElements).toList();
   }
 
   static Stream<Float> hugeElements(Node node) {
     return node.constant().filter(tensor -> tensor.type().dtype().isFloat()).stream()
-        .flatMap(tensor -> hugeElements(tensor).stream());
+        .map(FillerSearch::hugeElements)
+        .filter(found -> found.size() <= MOST)
+        .flatMap(Set::stream);
   }
 
   private static Set<Float> hugeElements(Tensor tensor) {
@@ -156,19 +185,30 @@ final class FillerSearch {
         peak = Math.abs(value);
       }
     }
-    if (holdsFiller) {
-      clearance = Math.max(clearance, node.op() == Binary.ADD ? 1.5 * peak : peak);
+    if (holdsFiller && peak <= LARGEST_SHRUNK) {
+      clearances.merge(node, node.op() == Binary.ADD ? 1.5 * peak : peak, Math::max);
     }
     return result;
   }
 
-  private OptionalDouble leastSize(DoublePredicate suffices) {
-    double most = HUGE / 8;
-    if (clearance == 0 || clearance > most || !suffices.test(most)) {
+  /** Huge values elsewhere, such as those of raw sensors, say nothing about this filler. */
+  private double clearance(Candidate candidate) {
+    Set<Node> reached = new HashSet<>();
+    for (Node node : graph.nodes()) {
+      if (candidate.isSource.test(node) || node.inputs().stream().anyMatch(reached::contains)) {
+        reached.add(node);
+      }
+    }
+    return reached.stream().mapToDouble(node -> clearances.getOrDefault(node, 0.0)).max().orElse(0);
+  }
+
+  private static OptionalDouble leastSize(double clearance, DoublePredicate suffices) {
+
+    if (clearance == 0 || !suffices.test(LARGEST_SHRUNK)) {
       return OptionalDouble.empty();
     }
     double size = clearance;
-    while (size < most && !suffices.test(size)) {
+    while (size < LARGEST_SHRUNK && !suffices.test(size)) {
       size *= GROWTH;
     }
     return OptionalDouble.of(size);
