@@ -3,6 +3,7 @@ package dev.tosail.integration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import com.google.common.base.Splitter;
 import dev.tosail.spi.Backend;
 import dev.tosail.spi.OperatorLibrary;
 import dev.tosail.spi.OperatorSupportCheck;
@@ -10,6 +11,8 @@ import dev.tosail.spi.Pass;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Quantizer;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -85,6 +88,16 @@ class FaultyPluginsTest {
         arguments(pass("unlinked-pass", "Missing.call(); return graph;"), "it does not link"),
         arguments(pass("no-contract", "null", "return graph;"), "NullPointerException"),
         arguments(pass("no-graph", "return null;"), "it returned no graph"),
+        arguments(
+            pass(
+                "scribbling",
+                """
+                for (Node node : graph.nodes()) {
+                  node.constant().map(Tensor::borrowFloats).ifPresent(values -> Arrays.fill(values, 0));
+                }
+                return graph;
+                """),
+            "it wrote into the elements of a constant"),
         arguments(
             pass("no-outputs", "return new Graph(graph.inputs(), List.of(), List.of());"),
             "it changed the signature"),
@@ -223,7 +236,26 @@ class FaultyPluginsTest {
   @Test
   void aSoundPluginIsNoError() throws IOException {
     Path jar = pass("idle", "return graph;").writeTo(folder);
-    assertThat(Command.compile("unet", TOSA, folder.resolve("out"), "--plugins", jar).status())
+    Script.Outcome outcome = Command.compile("unet", TOSA, folder.resolve("out"), "--plugins", jar);
+    assertThat(outcome.status()).isZero();
+    assertThat(outcome.err()).contains("note: the dropped-in pass idle changed nothing");
+  }
+
+  @Test
+  void namesAJarThatDoesNotRegisterItsPlugin() throws IOException {
+    Path jar = pass("unregistered", "return graph;").writeTo(folder);
+    try (FileSystem entries = FileSystems.newFileSystem(jar)) {
+      Files.delete(entries.getPath("META-INF/services", Pass.class.getName()));
+    }
+    assertThat(errorWith(jar))
+        .contains(jar + ": it has the plugin " + PluginJar.CLASS, "no services file");
+  }
+
+  @Test
+  void aLibraryWithoutPluginsNeedsNoServicesFile() throws Exception {
+    Path guava =
+        Path.of(Splitter.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+    assertThat(Command.compile("unet", TOSA, folder.resolve("out"), "--plugins", guava).status())
         .isZero();
   }
 

@@ -25,6 +25,8 @@ import java.util.function.Function;
 
 /** Accepts a region whose delegate runs right, and else finds the nodes that must leave it. */
 final class Acceptance {
+  private static final String OTHER_SIZES = "Change this layer's sizes, or use other operators";
+
   private final RegionCompiler compiler;
   private final RegionLowering lowering;
   private final Function<Graph, Optional<Probe>> realCalls;
@@ -50,6 +52,11 @@ final class Acceptance {
     if (body == null) {
       return;
     }
+    Optional<Diagnostic> veto = lowering.veto(region.lowering());
+    if (veto.isPresent()) {
+      blameLayer(region, veto.get().origin(), veto.get().reason(), veto.get().remedy(), refusals);
+      return;
+    }
     // The back end is still at work while the interpreter runs.
     List<Probe> probes = journal.timed("probes", () -> check.probes(body, realCalls.apply(body)));
     if (compiler.refusal(region).isPresent()) {
@@ -60,7 +67,7 @@ final class Acceptance {
     DelegateCheck.Verdict verdict = journal.timed("simulate", () -> check.check(body, probes));
     if (verdict instanceof DelegateCheck.Wrong wrong) {
       requireWorkingBackend();
-      blameFault(region, wrong, refusals);
+      blameLayer(region, wrong.operator().origin(), wrong.reason(), OTHER_SIZES, refusals);
     } else if (verdict instanceof DelegateCheck.Right right && !right.repairs().isEmpty()) {
       compiler.substitute(body, right.form());
       right.repairs().forEach(repairs);
@@ -79,7 +86,7 @@ final class Acceptance {
         Diagnostic.refusal(
             culprit,
             "the back end refused it: " + refusal.apply(length).orElseThrow(),
-            "Change this layer's sizes, or use other operators"));
+            OTHER_SIZES));
   }
 
   private LoweredRegion start(LoweredRegion region, List<Node> operations) {
@@ -91,17 +98,17 @@ final class Acceptance {
     return part.size() == region.members().size() ? region : lowering.lower(part);
   }
 
-  /** The layer that the operator came from. One that a pass added by itself has none. */
-  private static void blameFault(
-      LoweredRegion region, DelegateCheck.Wrong wrong, BiConsumer<Node, Diagnostic> refusals) {
+  /** The layer that an operator came from. One that a pass added by itself has none. */
+  private static void blameLayer(
+      LoweredRegion region,
+      Origin origin,
+      String reason,
+      String remedy,
+      BiConsumer<Node, Diagnostic> refusals) {
     List<Node> members = operations(region);
-    List<Node> layer =
-        members.stream().filter(node -> node.origin().equals(wrong.operator().origin())).toList();
+    List<Node> layer = members.stream().filter(node -> node.origin().equals(origin)).toList();
     for (Node node : layer.isEmpty() ? List.of(Iterables.getLast(members)) : layer) {
-      refusals.accept(
-          node,
-          Diagnostic.refusal(
-              node, wrong.reason(), "Change this layer's sizes, or use other operators"));
+      refusals.accept(node, Diagnostic.refusal(node, reason, remedy));
     }
   }
 

@@ -1,6 +1,9 @@
 package dev.tosail.internal.compiler;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
 import dev.tosail.internal.core.FusedLayers;
 import dev.tosail.internal.core.PassRunner;
 import dev.tosail.internal.core.Pipeline;
@@ -21,6 +24,7 @@ import dev.tosail.spi.Backend;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.Extension;
 import dev.tosail.spi.OperatorLibrary;
+import dev.tosail.spi.Pass;
 import dev.tosail.spi.Phase;
 import dev.tosail.spi.Tools;
 import java.nio.file.Path;
@@ -29,8 +33,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * The steps of a compile for one target. Each takes what the one before it gave:
@@ -222,11 +228,35 @@ public final class Compilation {
       if (refusals.size() == lowered.partitioned().refusals().size()) {
         repairs.forEach(journal::report);
         lowered.partitioned().layersOnCpu().values().forEach(journal::report);
+        reportIdlePasses(lowered, fallback);
         return new Compiled(lowered, fallback, compiler.results(fallback.result()), outputs);
       }
       attempt =
           lowering(new Partitioned(whole, lowered.partitioned().graph(), refusals))
               .lowerAll(compiler::start);
+    }
+  }
+
+  /** A jar's author may think that its pass is at work, when it runs too early to find anything. */
+  private void reportIdlePasses(Lowered lowered, Transformation fallback) {
+    Set<String> fired =
+        Streams.concat(
+                lowered.partitioned().whole().history().stream(),
+                lowered.regions().stream().map(LoweredRegion::lowering),
+                Stream.of(fallback))
+            .flatMap(phases -> phases.changes().stream())
+            .filter(change -> !change.after().equals(change.before()))
+            .map(Transformation.Change::passId)
+            .collect(toSet());
+    for (Extension<Pass> pass : pipeline.plugins(Pass.class)) {
+      if (!pass.isNamed() && !fired.contains(pass.id())) {
+        journal.report(
+            new Diagnostic(
+                Diagnostic.Severity.NOTE,
+                Origin.UNKNOWN,
+                "the dropped-in pass " + pass.id() + " changed nothing in this model",
+                "If it should have, see its place with tosail pipeline, and list it later in a descriptor"));
+      }
     }
   }
 
@@ -253,7 +283,11 @@ public final class Compilation {
   }
 
   private RegionLowering lowering(Partitioned partitioned) {
-    return new RegionLowering(passes(partitioned.whole()), partitioned);
+    return new RegionLowering(
+        passes(partitioned.whole()),
+        partitioned,
+        RegionLowering.support(pipeline, partitioned.whole().samples()),
+        journal::report);
   }
 
   private RegionCompiler regionCompiler() {

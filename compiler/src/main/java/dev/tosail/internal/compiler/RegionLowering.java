@@ -9,6 +9,7 @@ import dev.tosail.internal.partition.Cutter;
 import dev.tosail.internal.partition.Partition;
 import dev.tosail.internal.partition.RegionCall;
 import dev.tosail.internal.partition.Support;
+import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ops.GraphProperties;
 import dev.tosail.spi.Diagnostic;
@@ -18,6 +19,7 @@ import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -29,9 +31,14 @@ final class RegionLowering {
 
   private final PassRunner passes;
   private final Partitioned partitioned;
+  private final Support support;
+  private final Consumer<Diagnostic> reports;
   private final Cutter cutter;
 
-  RegionLowering(PassRunner passes, Partitioned partitioned) {
+  RegionLowering(
+      PassRunner passes, Partitioned partitioned, Support support, Consumer<Diagnostic> reports) {
+    this.support = support;
+    this.reports = reports;
     this.passes = passes;
     this.partitioned = partitioned;
     this.cutter = new Cutter(partitioned.graph());
@@ -73,9 +80,40 @@ final class RegionLowering {
         cut.assemble(regions.stream().map(LoweredRegion::call).toList()));
   }
 
+  /** The layout and the tuning only save time, so they give way to a check. */
+  private Transformation withinChecks(Graph body) {
+    List<Phase> phases = new ArrayList<>(PHASES);
+    Transformation lowering = passes.run(phases, body);
+    for (Phase optional : List.of(Phase.TUNE, Phase.LAYOUT)) {
+      Optional<Diagnostic> veto = veto(lowering);
+      if (veto.isEmpty()) {
+        break;
+      }
+      reports.accept(
+          new Diagnostic(
+              Diagnostic.Severity.NOTE,
+              veto.get().origin(),
+              "its region goes without the phase "
+                  + optional
+                  + ", since a check refuses what that would make of it: "
+                  + veto.get().reason(),
+              ""));
+      phases.remove(optional);
+      lowering = passes.run(phases, body);
+    }
+    return lowering;
+  }
+
+  /** A pass that leaves anything but TOSA is at fault itself, and no check is asked about that. */
+  Optional<Diagnostic> veto(Transformation lowering) {
+    return GraphProperties.TOSA_ONLY.violations(lowering.result()).isEmpty()
+        ? support.veto(lowering.result())
+        : Optional.empty();
+  }
+
   LoweredRegion lower(List<Node> members) {
     Cutout cutout = cutter.cut(members);
-    Transformation lowering = passes.run(PHASES, cutout.body());
+    Transformation lowering = withinChecks(cutout.body());
     GraphProperties.TOSA_ONLY.violations(lowering.result()).stream()
         .findFirst()
         .ifPresent(

@@ -1,5 +1,6 @@
 package dev.tosail.internal.core;
 
+import com.google.common.base.Joiner;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
@@ -15,8 +16,10 @@ import dev.tosail.spi.Extension;
 import dev.tosail.spi.Option;
 import dev.tosail.spi.Pass;
 import dev.tosail.spi.PassContext;
+import dev.tosail.spi.Phase;
 import dev.tosail.spi.Plugin;
 import dev.tosail.spi.Property;
+import dev.tosail.spi.Quantizer;
 import dev.tosail.spi.Rule;
 import dev.tosail.spi.Target;
 import dev.tosail.spi.TosailException;
@@ -32,6 +35,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** One run of one pass: the context that it gets, and the sweeps that it makes. */
 final class PassRun implements PassContext {
@@ -53,8 +57,32 @@ final class PassRun implements PassContext {
 
   /** Runs the pass, and blames it if it fails. */
   Graph run(Graph graph, Contract contract) {
+    List<Provider> suspects = suspects(contract);
+    Optional<Seal> seal = suspects.stream().findAny().map(any -> new Seal(graph));
     // To change values is also to change what passes between a graph and its bodies.
-    return contract.changesValues() ? run(graph) : runWithBodies(graph);
+    Graph result = contract.changesValues() ? run(graph) : runWithBodies(graph);
+    Optional<Node> spoilt = seal.flatMap(Seal::broken);
+    if (spoilt.isPresent()) {
+      throw new TosailException(
+          Joiner.on(" or ").join(suspects),
+          "it wrote into the elements of a constant of " + spoilt.get().origin(),
+          "Have it change the copy that floats() gives, and build a new tensor from that");
+    }
+    return result;
+  }
+
+  /** Sealing reads all weights twice, so it is done only for the code of third parties. */
+  private List<Provider> suspects(Contract contract) {
+    Stream<Configured> asked =
+        plugins.stream()
+            .filter(
+                other ->
+                    contract.phase() == Phase.QUANTIZE && other.role().equals(Quantizer.class));
+    return Stream.concat(Stream.of(pass), asked)
+        .map(Configured::provider)
+        .filter(Provider::isThirdParty)
+        .distinct()
+        .toList();
   }
 
   private Graph run(Graph graph) {

@@ -9,6 +9,7 @@ import dev.tosail.spi.TosailException;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.reflect.Modifier;
 import java.net.JarURLConnection;
 import java.net.URISyntaxException;
 import java.net.URL;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
+import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.stream.Stream;
 
@@ -42,10 +44,13 @@ final class PluginLoader {
         parent.equals(ClassLoader.getSystemClassLoader())
             ? Splitter.on(File.pathSeparatorChar).splitToList(System.getProperty("java.class.path"))
             : List.of();
-    URL[] urls =
+    List<Path> places =
         jarsOrFolders.stream()
             .flatMap(place -> expand(place).stream())
             .map(PluginLoader::checked)
+            .toList();
+    URL[] urls =
+        places.stream()
             .filter(place -> !classPath.contains(place.toString()))
             .map(PluginLoader::url)
             .toArray(URL[]::new);
@@ -72,7 +77,46 @@ final class PluginLoader {
             e);
       }
     }
+    places.stream().filter(Files::isRegularFile).forEach(jar -> requireRegistered(jar, loader));
     return plugins.values();
+  }
+
+  /**
+   * A jar without any services file may be a library that a plugin needs, unless it has a plugin.
+   */
+  private static void requireRegistered(Path place, ClassLoader loader) {
+    try (JarFile jar = new JarFile(place.toFile())) {
+      if (jar.stream()
+          .anyMatch(
+              entry -> entry.getName().startsWith(SERVICES + Plugin.class.getPackageName()))) {
+        return;
+      }
+      for (JarEntry entry : jar.stream().filter(one -> one.getName().endsWith(".class")).toList()) {
+        String name = entry.getName().replaceFirst("\\.class$", "").replace('/', '.');
+        // Loading every class of a large library would take long.
+        if (new String(jar.getInputStream(entry).readAllBytes(), StandardCharsets.ISO_8859_1)
+                .contains("dev/tosail/spi/")
+            && isPlugin(name, loader)) {
+          throw new TosailException(
+              place,
+              "it has the plugin " + name + ", but no services file, so nothing in it would run",
+              "Annotate the class with @AutoService, build with that annotation processor, or remove the jar");
+        }
+      }
+    } catch (IOException e) {
+      throw unreadable(place, e);
+    }
+  }
+
+  private static boolean isPlugin(String className, ClassLoader loader) {
+    try {
+      Class<?> type = loader.loadClass(className);
+      return Plugin.class.isAssignableFrom(type)
+          && !Modifier.isAbstract(type.getModifiers())
+          && Modifier.isPublic(type.getConstructor().getModifiers());
+    } catch (ReflectiveOperationException | LinkageError e) {
+      return false;
+    }
   }
 
   private static List<Path> expand(Path place) {

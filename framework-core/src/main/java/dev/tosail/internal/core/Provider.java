@@ -32,6 +32,11 @@ record Provider(Plugin plugin, String id, String jar) {
     }
   }
 
+  /** Whether the plugin is another's, and so has not been through our tests. */
+  boolean isThirdParty() {
+    return !plugin.getClass().getName().startsWith("dev.tosail.internal.");
+  }
+
   /** Runs the plugin's code, and holds the plugin responsible for whatever goes wrong. */
   <R> R blaming(Supplier<R> code) {
     try {

@@ -123,6 +123,14 @@ public final class Support {
         .or(() -> lowered.stream().flatMap(part -> veto(part).stream()).findFirst());
   }
 
+  /** What the checks have against a lowered graph, whose passes may have brought in new forms. */
+  public Optional<Diagnostic> veto(Graph lowered) {
+    return lowered.allNodes().stream()
+        .filter(Support::computes)
+        .flatMap(node -> veto(node).stream())
+        .findFirst();
+  }
+
   private Optional<Diagnostic> veto(Node node) {
     return checks.stream()
         .flatMap(check -> check.call((plugin, context) -> plugin.veto(node, context)).stream())
