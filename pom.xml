@@ -10,24 +10,24 @@
   <description>Compiles PyTorch models for Arm's NPUs.</description>
 
   <modules>
-    <module>tosail-bom</module>
+    <module>framework/bom</module>
     <module>framework-api</module>
-    <module>framework-core</module>
-    <module>kernels</module>
-    <module>operators</module>
-    <module>torch-frontend</module>
+    <module>framework/core</module>
+    <module>framework/kernels</module>
+    <module>framework/operators</module>
+    <module>frontends/torch</module>
     <module>partitioner</module>
     <module>tosa-serializer</module>
-    <module>pte-serializer</module>
+    <module>outputs/pte</module>
     <module>ethosu-backend</module>
     <module>vgf-backend</module>
     <module>passes-arm</module>
     <module>compiler</module>
-    <module>framework-testkit</module>
-    <module>stock-plugins</module>
+    <module>framework/testkit</module>
+    <module>framework/stock-plugins</module>
     <module>prelinker</module>
     <module>cli</module>
-    <module>benchmarks</module>
+    <module>integration-tests/benchmarks</module>
     <module>integration-tests</module>
   </modules>
 

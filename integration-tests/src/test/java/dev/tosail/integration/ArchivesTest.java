@@ -18,7 +18,7 @@ class ArchivesTest {
 
   private static CompiledProgram compile(String name, CompileOptions options) {
     return TOSAIL.compile(
-        Path.of("../torch-frontend/src/test/resources/archives", name + ".pt2"),
+        Path.of("../frontends/torch/src/test/resources/archives", name + ".pt2"),
         options.withVerification(true));
   }
 

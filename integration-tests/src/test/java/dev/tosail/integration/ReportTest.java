@@ -78,7 +78,7 @@ class ReportTest {
   @Test
   void aLayerOfSeveralStepsReadsAllItsOperands() {
     Path model =
-        Script.REPOSITORY.resolve("torch-frontend/src/test/resources/archives/attention.pt2");
+        Script.REPOSITORY.resolve("frontends/torch/src/test/resources/archives/attention.pt2");
     Json checked =
         Json.parse(Command.run("check", model, "--target", "tosa-1.0+fp", "--json").out());
     assertThat(checked.list("layers"))
@@ -90,7 +90,7 @@ class ReportTest {
   @Test
   void measuresTheLayersAroundLoops(@TempDir Path folder) {
     Path model =
-        Script.REPOSITORY.resolve("torch-frontend/src/test/resources/archives/control.pt2");
+        Script.REPOSITORY.resolve("frontends/torch/src/test/resources/archives/control.pt2");
     Json compiled =
         Json.parse(
             Command.run(

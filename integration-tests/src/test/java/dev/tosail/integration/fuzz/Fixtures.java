@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** The files of the other modules' tests, from the repository's root or from this module. */
 final class Fixtures {
-  static final String ARCHIVES = "torch-frontend/src/test/resources/archives/";
+  static final String ARCHIVES = "frontends/torch/src/test/resources/archives/";
 
   private static final Path ROOT =
       Path.of(Files.isDirectory(Path.of("integration-tests")) ? "." : "..");

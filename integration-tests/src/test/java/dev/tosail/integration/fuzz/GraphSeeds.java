@@ -95,7 +95,7 @@ final class GraphSeeds {
             ? compiled(dice, ".pte")
             : Files.readAllBytes(
                 Fixtures.path(
-                    "pte-serializer/src/test/resources/dev/tosail/internal/pte/branch.pte")),
+                    "outputs/pte/src/test/resources/dev/tosail/internal/pte/branch.pte")),
         TOSAIL::inspect);
   }
 

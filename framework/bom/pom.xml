@@ -1,0 +1,17 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.tosail</groupId>
+    <artifactId>tosail-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>tosail-bom</artifactId>
+  <packaging>pom</packaging>
+  <description>The versions of Tosail's modules, and of the libraries that they are tested with.</description>
+
+  <!-- The list is inherited, so that it cannot drift from what the build uses. -->
+</project>
