@@ -94,8 +94,7 @@ final class GraphSeeds {
         dice.oneIn(2)
             ? compiled(dice, ".pte")
             : Files.readAllBytes(
-                Fixtures.path(
-                    "outputs/pte/src/test/resources/dev/tosail/internal/pte/branch.pte")),
+                Fixtures.path("outputs/pte/src/test/resources/dev/tosail/internal/pte/branch.pte")),
         TOSAIL::inspect);
   }
 

@@ -94,7 +94,7 @@ public final class CalibrationData {
         Session.carriesState(graph)
             ? tame
             : isBounded ? shuffled(tame) : draw.drawnFirst(wild.keySet());
-    repeats = areIdentical(tame);
+    repeats = areIdentical(shuffled);
     if (repeats) {
       warnings.add(
           new Diagnostic(
@@ -103,7 +103,7 @@ public final class CalibrationData {
               "the calibration samples are all identical, so only the state varies",
               "Unless the inputs never change, calibrate on a real stream"));
     }
-    warnings.addAll(CalibrationAdvice.on(tame, model));
+    warnings.addAll(CalibrationAdvice.on(shuffled, model));
   }
 
   /**
@@ -175,7 +175,12 @@ public final class CalibrationData {
   private static Samples shuffled(Samples photos) {
     List<Integer> order = new ArrayList<>(IntStream.range(0, photos.count()).boxed().toList());
     Collections.shuffle(order, new Random(0));
-    return photos.at(Ints.toArray(order));
+    Samples shuffled = photos.at(Ints.toArray(order));
+    // The first few are looked at one by one, and their reader keeps what it has decoded.
+    IntStream.range(0, Math.min(shuffled.count(), FEWEST_MEASURED))
+        .parallel()
+        .forEach(shuffled::get);
+    return shuffled;
   }
 
   private static boolean areIdentical(Samples samples) {

@@ -125,7 +125,8 @@ class SignatureTest {
   @ParameterizedTest
   @ValueSource(strings = {"argmax", "cnn", "unet"})
   void readsTheExamplesAsPyTorchWroteThem(String name) {
-    ExportedModel model = Pt2Reader.read(Path.of("../../examples", name, "model.pt2"), Fixtures.ATEN);
+    ExportedModel model =
+        Pt2Reader.read(Path.of("../../examples", name, "model.pt2"), Fixtures.ATEN);
     Node output = model.graph().outputs().get(0).node();
 
     assertThat(output.origin().source()).startsWith("export.py:");

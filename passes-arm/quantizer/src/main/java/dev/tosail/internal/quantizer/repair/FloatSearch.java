@@ -30,6 +30,11 @@ final class FloatSearch {
 
   private static final int TIMES_THE_PORTS = 4;
 
+  /** Below 10 dB the compile would fail, so more time on the CPU is the lesser evil. */
+  private static final double USELESS = 0.1;
+
+  private static final int TIMES_THE_PORTS_IF_USELESS = 16;
+
   private final Graph graph;
   private final Set<Node> given;
   private final ToDoubleFunction<Set<Node>> noise;
@@ -44,12 +49,6 @@ final class FloatSearch {
     this.graph = graph;
     this.given = given;
     this.noise = noise;
-    this.valuesLeft =
-        FREE_VALUES
-            + TIMES_THE_PORTS
-                * Stream.concat(graph.inputs().stream(), graph.outputs().stream())
-                    .mapToLong(port -> port.node().shape().size())
-                    .sum();
   }
 
   /** Whether a node has no products, and no weights that floats would make four times as large. */
@@ -81,6 +80,12 @@ final class FloatSearch {
             .filter(FloatSearch::isCheap)
             .toList();
     kept.addAll(cheap);
+    long ports =
+        Stream.concat(graph.inputs().stream(), graph.outputs().stream())
+            .mapToLong(port -> port.node().shape().size())
+            .sum();
+    valuesLeft =
+        FREE_VALUES + ports * (before > USELESS ? TIMES_THE_PORTS_IF_USELESS : TIMES_THE_PORTS);
     double floor = noise(kept);
     boolean helps = floor * LEAST_GAIN <= before || (floor <= tolerated && 2 * floor <= before);
     if (!helps) {
