@@ -1,5 +1,6 @@
 package dev.tosail.internal.compiler;
 
+import com.google.common.base.Joiner;
 import dev.tosail.internal.core.PassRunner;
 import dev.tosail.internal.core.Pipeline;
 import dev.tosail.internal.core.Samples;
@@ -28,6 +29,9 @@ final class RegionLowering {
   private static final List<Phase> PHASES =
       Arrays.stream(Phase.values()).filter(Phase::isPerRegion).toList();
   private static final List<Phase> DRY_RUN = List.of(Phase.LOWER, Phase.LEGALIZE);
+
+  private static final List<List<Phase>> OPTIONAL =
+      List.of(List.of(Phase.TUNE), List.of(Phase.LAYOUT), List.of(Phase.LAYOUT, Phase.TUNE));
 
   private final PassRunner passes;
   private final Partitioned partitioned;
@@ -82,26 +86,28 @@ final class RegionLowering {
 
   /** The layout and the tuning only save time, so they give way to a check. */
   private Transformation withinChecks(Graph body) {
-    List<Phase> phases = new ArrayList<>(PHASES);
-    Transformation lowering = passes.run(phases, body);
-    for (Phase optional : List.of(Phase.TUNE, Phase.LAYOUT)) {
-      Optional<Diagnostic> veto = veto(lowering);
-      if (veto.isEmpty()) {
-        break;
-      }
-      reports.accept(
-          new Diagnostic(
-              Diagnostic.Severity.NOTE,
-              veto.get().origin(),
-              "its region goes without the phase "
-                  + optional
-                  + ", since a check refuses what that would make of it: "
-                  + veto.get().reason(),
-              ""));
-      phases.remove(optional);
-      lowering = passes.run(phases, body);
+    Transformation whole = passes.run(PHASES, body);
+    Optional<Diagnostic> veto = veto(whole);
+    if (veto.isEmpty()) {
+      return whole;
     }
-    return lowering;
+    for (List<Phase> omitted : OPTIONAL) {
+      Transformation plainer =
+          passes.run(PHASES.stream().filter(phase -> !omitted.contains(phase)).toList(), body);
+      if (veto(plainer).isEmpty()) {
+        reports.accept(
+            new Diagnostic(
+                Diagnostic.Severity.NOTE,
+                veto.get().origin(),
+                "its region goes without the phase "
+                    + Joiner.on(" and the phase ").join(omitted)
+                    + ", since a check refuses what it would become: "
+                    + veto.get().reason(),
+                ""));
+        return plainer;
+      }
+    }
+    return whole;
   }
 
   /** A pass that leaves anything but TOSA is at fault itself, and no check is asked about that. */

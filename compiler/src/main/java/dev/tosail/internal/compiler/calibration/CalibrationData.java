@@ -54,10 +54,12 @@ public final class CalibrationData {
   /**
    * The samples by their use.
    *
-   * @param heldOut those that set no range, if there are enough to spare
-   * @param notes what the user should know of the others
+   * @param calibration these may include made-up ones
+   * @param measured real ones, which set no range if there are enough to spare
+   * @param notes what the user should know of the first
    */
-  private record Division(Samples calibration, Optional<Samples> heldOut, List<Diagnostic> notes) {}
+  private record Division(
+      Samples calibration, Samples measured, boolean isHeldOut, List<Diagnostic> notes) {}
 
   /**
    * What a program is measured on.
@@ -134,16 +136,18 @@ public final class CalibrationData {
   private synchronized Division divide() {
     if (division == null) {
       List<Diagnostic> notes = new ArrayList<>();
-      // Where nothing varies but the state, the user has been told so already.
-      Samples varied =
+      Set<Integer> held = HeldOut.choose(shuffled, candidates, model);
+      Samples real =
           Settling.extend(
-              repeats ? shuffled : UnvariedInputs.addTo(shuffled, model, notes::add), model);
-      Set<Integer> held = HeldOut.choose(varied, candidates, model);
+              shuffled.at(
+                  IntStream.range(0, shuffled.count()).filter(i -> !held.contains(i)).toArray()),
+              model);
       division =
           new Division(
-              varied.at(
-                  IntStream.range(0, varied.count()).filter(i -> !held.contains(i)).toArray()),
-              held.isEmpty() ? Optional.empty() : Optional.of(varied.at(Ints.toArray(held))),
+              // Where nothing varies but the state, the user has been told so already.
+              repeats ? real : UnvariedInputs.addTo(real, model, notes::add),
+              held.isEmpty() ? real : shuffled.at(Ints.toArray(held)),
+              !held.isEmpty(),
               notes);
     }
     return division;
@@ -154,14 +158,14 @@ public final class CalibrationData {
     if (division == null || shuffled.count() == 1) {
       return Optional.empty();
     }
-    Samples all = division.heldOut.orElse(division.calibration);
+    Samples all = division.measured;
     int most = MOST_MEASURED * (Session.carriesState(model) ? STRETCH : 1);
     int count =
         Math.min(all.count(), Ints.constrainToRange(affordable(model), FEWEST_MEASURED, most));
     return Optional.of(
         new Measured(
             all.at(IntStream.range(0, count).toArray()),
-            division.heldOut.isPresent(),
+            division.isHeldOut,
             affordable(model) < FEWEST_MEASURED));
   }
 

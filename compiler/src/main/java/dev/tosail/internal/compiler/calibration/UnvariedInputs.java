@@ -1,11 +1,9 @@
 package dev.tosail.internal.compiler.calibration;
 
-import com.google.common.collect.Streams;
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Floats;
 import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
-import dev.tosail.internal.core.Interpreter;
 import dev.tosail.internal.core.Samples;
 import dev.tosail.internal.core.Session;
 import dev.tosail.ir.Graph;
@@ -17,77 +15,78 @@ import dev.tosail.ops.Binary;
 import dev.tosail.ops.InputExtremes;
 import dev.tosail.ops.Movement;
 import dev.tosail.spi.Diagnostic;
-import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntToDoubleFunction;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * Makes up other values for an input that had one value in all its elements and samples, such as a
- * mask that never masked. The data tells nothing of its range, or of the ranges behind it. A
- * made-up sample counts only if the float model makes sense of it.
+ * mask that never masked. The data tells nothing of its range, or of the ranges behind it.
  */
 final class UnvariedInputs {
-  private static final int MOST_SAMPLES = 32;
-  private static final int FEWEST_SAMPLES = 4;
+  private static final int MOST_COPIES = 16;
+  private static final int FEWEST_COPIES = 4;
+
+  /** Real samples must outweigh the copies where a simulation looks at the first few. */
+  private static final int WIDEST_SPACING = 4;
 
   private static final float FILLER = -1e9f;
   private static final float SMALL_FILLER = -1e3f;
 
-  /** A made-up value, and the outputs that it leads to, may be this many times the real ones. */
-  private static final float REACH = 4;
+  /** Noise is halved until the model's tensors can take it. */
+  private static final int MOST_HALVINGS = 12;
 
   private final Graph graph;
-  private final Interpreter interpreter;
+  private final FloatTrace trace;
   private final Random random = new Random(0);
 
-  private UnvariedInputs(Graph graph) {
+  private UnvariedInputs(Graph graph, FloatTrace trace) {
     this.graph = graph;
-    this.interpreter = new Interpreter(graph);
+    this.trace = trace;
   }
 
-  /** The real samples, with made-up ones among the first. Those of a stream replace real ones. */
+  /** The real samples, with made-up ones among the first. A stream stays whole behind them. */
   static Samples addTo(Samples real, Graph graph, Consumer<Diagnostic> reports) {
     int[] inputs =
         IntStream.range(0, graph.inputs().size()).filter(i -> isUnvaried(real, i)).toArray();
     if (real.count() < 2 || inputs.length == 0) {
       return real;
     }
-    UnvariedInputs maker = new UnvariedInputs(graph);
-    int first =
+    int count =
         Math.min(
             real.count(),
-            Ints.constrainToRange(CalibrationData.affordable(graph), FEWEST_SAMPLES, MOST_SAMPLES));
-    List<List<Tensor>> mixed = new ArrayList<>();
-    Set<Integer> varied = new TreeSet<>();
-    for (int i = 0; i < first; i++) {
-      List<Tensor> sample = real.get(i);
-      List<Tensor> madeUp = sample;
-      for (int input : inputs) {
-        Optional<List<Tensor>> changed = maker.vary(madeUp, input, i, (i + 1.0) / (first + 1));
-        if (changed.isPresent() && !changed.get().get(input).sameAs(sample.get(input))) {
-          madeUp = changed.get();
-          varied.add(input);
-        }
-      }
-      if (!Session.carriesState(graph) && !madeUp.equals(sample)) {
-        mixed.add(sample);
-      }
-      mixed.add(madeUp);
-    }
+            Ints.constrainToRange(CalibrationData.affordable(graph), FEWEST_COPIES, MOST_COPIES));
+    List<List<Tensor>> first = IntStream.range(0, count).mapToObj(real::get).toList();
+    UnvariedInputs maker = new UnvariedInputs(graph, new FloatTrace(graph, first));
+    List<List<Tensor>> copies = new ArrayList<>(first);
     for (int input : inputs) {
-      reports.accept(
-          telling(graph.inputs().get(input), real.get(0).get(input), varied.contains(input)));
+      boolean isVaried = !countsCalls(graph) && maker.vary(copies, input);
+      reports.accept(telling(graph.inputs().get(input), first.get(0).get(input), isVaried));
     }
-    return Samples.of(mixed).followedBy(real.at(IntStream.range(first, real.count()).toArray()));
+    copies.removeAll(first);
+    if (Session.carriesState(graph)) {
+      return Samples.of(copies).followedBy(real);
+    }
+    int spacing = Math.min(WIDEST_SPACING, real.count() / count);
+    List<Integer> order = new ArrayList<>(IntStream.range(0, real.count()).boxed().toList());
+    for (int i = 0; i < copies.size(); i++) {
+      order.add(1 + i * (spacing + 1), real.count() + i);
+    }
+    return real.followedBy(Samples.of(copies)).at(Ints.toArray(order));
+  }
+
+  /** Further calls might overflow a cache whose position is an integer state. */
+  private static boolean countsCalls(Graph graph) {
+    return graph.states().stream()
+        .anyMatch(
+            state -> state.initial().isPresent() && !state.current().type().dtype().isFloat());
   }
 
   /** Other integers than 0 and 1 are sizes or ids, which are exact in any case. */
@@ -114,49 +113,77 @@ final class UnvariedInputs {
         "If it varies in use, calibrate with its real values");
   }
 
-  /**
-   * @param turn the kinds of value that an input may take come in turns
-   * @param share how many of the elements of a mask change
-   */
-  private Optional<List<Tensor>> vary(List<Tensor> sample, int input, int turn, double share) {
-    Tensor given = sample.get(input);
-    float value = given.borrowFloats()[0];
-    int size = given.shape().size();
-    // The first element stays, since a mask that hides everything often gives NaN.
-    List<Boolean> chosen =
-        IntStream.range(0, size)
-            .mapToObj(i -> (i > 0 || size == 1) && random.nextDouble() < share)
-            .toList();
-    Function<Float, List<Tensor>> masked =
-        other -> with(sample, input, i -> chosen.get(i) ? other : value);
-    if (!given.type().dtype().isFloat() || (value == 1 && size > 1)) {
-      return ifSensible(masked.apply(1 - value), sample);
+  /** Changes an input in each copy that can take it, and tells whether any could. */
+  private boolean vary(List<List<Tensor>> copies, int input) {
+    List<Tensor> sample = copies.get(0);
+    float value = sample.get(input).borrowFloats()[0];
+    int size = sample.get(input).shape().size();
+    Function<Float, List<Tensor>> trial =
+        other -> with(sample, input, i -> i > 0 || size == 1 ? other : value);
+    boolean flips =
+        !sample.get(input).type().dtype().isFloat()
+            || (value == 1 && size > 1)
+            || (value == 0
+                && trace.differOnlyIn(
+                    x -> x <= InputExtremes.HIGHEST_FILL / 2, trial.apply(1f), trial.apply(2f)));
+    boolean isAddedMask =
+        value == 0
+            && isOnlyAdded(graph.inputs().get(input).node())
+            && trace.differOnlyIn(
+                x -> Math.abs(x / FILLER - 1) < 0.01,
+                trial.apply(FILLER),
+                trial.apply(SMALL_FILLER));
+    boolean isVaried = false;
+    for (int i = 0; i < copies.size(); i++) {
+      List<Tensor> copy = copies.get(i);
+      // The first copy hides half of the elements, and the later ones from few to most.
+      double share = (0.5 + (i + 0.5) / copies.size()) % 1;
+      Stream<List<Tensor>> tries =
+          flips || (isAddedMask && i % 2 == 0)
+              ? Stream.of(masked(copy, input, share, flips ? 1 - value : FILLER))
+              : disturbed(copy, input, value);
+      Optional<List<Tensor>> taken =
+          tries
+              .filter(tried -> !tried.get(input).sameAs(copy.get(input)))
+              .filter(trace::isSensible)
+              .findFirst();
+      copies.set(i, taken.orElse(copy));
+      isVaried |= taken.isPresent();
     }
-    if (value != 0) {
-      return ifSensible(
-          with(sample, input, i -> value * Math.pow(REACH, random.nextDouble(-1, 1))), sample);
-    }
-    if (!isOnlyAdded(graph.inputs().get(input).node())) {
-      return isMultipliedByFiller(masked)
-          ? ifSensible(masked.apply(1f), sample)
-          : ifSensible(with(sample, input, i -> random.nextGaussian()), sample);
-    }
-    return turn % 2 == 0 && areAlike(masked.apply(FILLER), masked.apply(SMALL_FILLER))
-        ? ifSensible(masked.apply(FILLER), sample)
-        : ifSensible(with(sample, input, i -> random.nextGaussian()), sample);
+    return isVaried;
   }
 
-  /** Whether a 1 already does all that a larger value could, as in {@code x - 1e9 * padding}. */
-  private boolean isMultipliedByFiller(Function<Float, List<Tensor>> masked) {
-    return areAlike(masked.apply(1f), masked.apply(2f));
+  /** The first element stays, since a mask that hides everything often gives NaN. */
+  private List<Tensor> masked(List<Tensor> sample, int input, double share, float other) {
+    float[] values = sample.get(input).borrowFloats();
+    return with(
+        sample,
+        input,
+        i -> (i > 0 || values.length == 1) && random.nextDouble() < share ? other : values[i]);
+  }
+
+  /** Ever smaller changes: noise for a 0, and else a factor. */
+  private Stream<List<Tensor>> disturbed(List<Tensor> sample, int input, float value) {
+    return DoubleStream.iterate(1, size -> size / 2)
+        .limit(MOST_HALVINGS)
+        .mapToObj(
+            size ->
+                with(
+                    sample,
+                    input,
+                    i ->
+                        value == 0
+                            ? size * random.nextGaussian()
+                            : value * Math.pow(FloatTrace.REACH, random.nextDouble(-size, size))));
   }
 
   private boolean isOnlyAdded(Node node) {
-    return graph.readers(node).stream()
-        .allMatch(
-            reader ->
-                reader.op() == Binary.ADD
-                    || (reader.op() instanceof Movement && isOnlyAdded(reader)));
+    return !graph.isResult(node)
+        && graph.readers(node).stream()
+            .allMatch(
+                reader ->
+                    reader.op() == Binary.ADD
+                        || (reader.op() instanceof Movement && isOnlyAdded(reader)));
   }
 
   private static List<Tensor> with(List<Tensor> sample, int input, IntToDoubleFunction element) {
@@ -169,53 +196,5 @@ final class UnvariedInputs {
             ? Tensor.ofFloats(type, Floats.toArray(Doubles.asList(values)))
             : Tensor.ofLongs(type, Longs.toArray(Doubles.asList(values))));
     return changed;
-  }
-
-  /** Whether the size of a filler makes no difference, except where it shows in an output. */
-  private boolean areAlike(List<Tensor> sample, List<Tensor> other) {
-    return agree(
-        sample, other, (x, y, peak) -> isFiller(x) || Math.abs(x - y) <= 1e-6 * Math.abs(y));
-  }
-
-  private Optional<List<Tensor>> ifSensible(List<Tensor> madeUp, List<Tensor> real) {
-    return agree(
-            madeUp,
-            real,
-            (x, y, peak) -> isFiller(x) || x == y || Math.abs(x) <= REACH * Math.max(peak, 1))
-        ? Optional.of(madeUp)
-        : Optional.empty();
-  }
-
-  private static boolean isFiller(float value) {
-    return value <= InputExtremes.HIGHEST_FILL && value >= 1.01 * FILLER;
-  }
-
-  /** Compares the values of an output for two samples, given the largest for the second. */
-  private interface Agreement {
-    boolean holds(float first, float second, float peak);
-  }
-
-  private boolean agree(List<Tensor> sample, List<Tensor> other, Agreement agreement) {
-    try {
-      return Streams.zip(
-              floatOutputs(sample),
-              floatOutputs(other),
-              (x, y) -> {
-                float peak = y.length == 0 ? 0 : Math.max(-Floats.min(y), Floats.max(y));
-                return IntStream.range(0, x.length)
-                    .allMatch(i -> agreement.holds(x[i], y[i], peak));
-              })
-          .allMatch(holds -> holds);
-    } catch (TosailException e) {
-      // A made-up value has become an index beyond its table, or has kept a loop from ending.
-      return false;
-    }
-  }
-
-  private Stream<float[]> floatOutputs(List<Tensor> sample) {
-    return new Session(graph, interpreter)
-        .call(sample, (node, value) -> {}).stream()
-            .filter(output -> output.type().dtype().isFloat())
-            .map(Tensor::borrowFloats);
   }
 }

@@ -1,13 +1,14 @@
 package dev.tosail.internal.compiler.samples;
 
+import com.google.common.collect.HashMultimap;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Multimap;
 import dev.tosail.ir.Graph;
 import dev.tosail.spi.TosailException;
 import java.nio.file.Path;
-import java.util.HashMap;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -95,13 +96,20 @@ final class CsvColumns {
 
   /** A model does not name its features, so z before x may be its order or a mishap. */
   private void requireRisingOrder(List<Integer> columns) {
-    Map<String, Integer> latest = new HashMap<>();
+    Multimap<String, Integer> earlier = HashMultimap.create();
     for (int column : columns) {
       Matcher name = ONE_OF_A_SERIES.matcher(layout.name(column).toLowerCase(Locale.ROOT));
       if (name.matches()) {
-        int position = Integer.parseInt(name.group(2), Character.MAX_RADIX);
-        Integer before = latest.put(name.group(1), position);
-        if (before != null && before > position) {
+        String place = name.group(2);
+        boolean isAxis = Character.isLetter(place.charAt(0));
+        int position = isAxis ? place.charAt(0) : Integer.parseInt(place);
+        Collection<Integer> series = earlier.get(name.group(1));
+        // Numbers that are far apart, as in pm25 and pm10, are names and no series.
+        boolean isLate =
+            series.stream().anyMatch(before -> before > position)
+                && (isAxis || series.contains(position - 1) || series.contains(position + 1));
+        series.add(position);
+        if (isLate) {
           throw new TosailException(
               file,
               "its column "

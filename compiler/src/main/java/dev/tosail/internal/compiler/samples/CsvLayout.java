@@ -2,14 +2,18 @@ package dev.tosail.internal.compiler.samples;
 
 import static java.util.Comparator.comparingLong;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multiset;
+import com.google.common.primitives.Ints;
 import dev.tosail.internal.compiler.samples.CsvText.Row;
 import dev.tosail.internal.torch.WrongFile;
 import dev.tosail.spi.TosailException;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
@@ -79,15 +83,20 @@ record CsvLayout(Row first, List<Integer> numeric, List<String> header) {
 
   /** A first row with gaps in it is still part of the table. */
   private static boolean holdsValues(Row row, Row below, List<Integer> numeric) {
-    return !Collections.disjoint(numbersIn(row), numeric)
+    return (!Collections.disjoint(numbersIn(row), numeric) && !hasUsualName(row, numeric))
         || List.of(row.cell(0), below.cell(0)).stream().allMatch(DATE_OR_TIME.asMatchPredicate());
+  }
+
+  /** Beside such a name, others may look like numbers, as in {@code label,1x1,1x2}. */
+  private static boolean hasUsualName(Row row, List<Integer> numeric) {
+    return numeric.stream().map(row::cell).anyMatch(CsvColumns::isUsualName);
   }
 
   /** The names say more than the units below them or the groups above. A title has one cell. */
   private static List<String> headerAmong(List<Row> above, Row values) {
     int width = values.cells().size();
     return Lists.reverse(above).stream()
-        .filter(row -> numbersIn(row).isEmpty())
+        .filter(row -> numbersIn(row).isEmpty() || hasUsualName(row, numbersIn(values)))
         .map(Row::cells)
         // NumPy begins its header with this mark.
         .map(
@@ -109,6 +118,7 @@ record CsvLayout(Row first, List<Integer> numeric, List<String> header) {
     List<Integer> columns = numbersIn(row);
     if (!IntStream.range(0, columns.size())
         .allMatch(i -> row.cell(columns.get(i)).equals(Integer.toString(i)))) {
+      requireNoScale(text, row, below);
       return false;
     }
     boolean hasFractions =
@@ -120,6 +130,22 @@ record CsvLayout(Row first, List<Integer> numeric, List<String> header) {
         row,
         "it is ambiguous whether this line numbers the columns, as pandas does, or holds values",
         "Begin the file with a line of names, in its place if it is a header");
+  }
+
+  /** Rising whole numbers above fractions may be the frequencies or wavelengths of the columns. */
+  private static void requireNoScale(CsvText text, Row row, Row below) {
+    List<Integer> columns = numbersIn(row);
+    List<Integer> wholes =
+        columns.stream().map(row::cell).map(Ints::tryParse).filter(Objects::nonNull).toList();
+    if (columns.size() > 2
+        && wholes.size() == columns.size()
+        && Comparators.isInStrictOrder(wholes, Comparator.naturalOrder())
+        && columns.stream().map(below::cell).noneMatch(cell -> cell.matches("-?\\d+"))) {
+      throw text.error(
+          row,
+          "it is ambiguous whether this line names the columns or holds values",
+          "Begin the file with a line of names, in its place if it is a header");
+    }
   }
 
   int width() {

@@ -124,6 +124,29 @@ class CalibrationDataTest {
   }
 
   @Test
+  void madeUpSamplesAreNeverMeasuredAndLeaveAStreamWhole() {
+    Snippet model =
+        Snippet.of(
+            "input %x : float32[8] input %keep : float32[8] state %h : float32[8] = float32[8] [0, 0, 0, 0, 0, 0, 0, 0] %old = multiply(%h, %keep) %y = maximum(%old, %x) output %y update %h = %x");
+    Tensor ones = Tensor.filled(model.graph().sources().get(1).type(), 1);
+    Samples stream =
+        Samples.of(
+            IntStream.range(0, 40)
+                .mapToObj(i -> List.of(Tensor.filled(ones.type(), 5 - i % 5), ones))
+                .toList());
+    CalibrationData data =
+        new CalibrationData(
+            "data", stream, false, new ExportedModel(model.graph(), Optional.empty(), List.of()));
+    List<Float> calibrated = firstValues(data.with(model.graph(), reports::add).samples().get());
+
+    assertThat(calibrated)
+        .hasSizeGreaterThan(40)
+        .endsWith(firstValues(stream).toArray(Float[]::new));
+    assertThat(firstValues(data.toMeasure().orElseThrow().samples()))
+        .isEqualTo(firstValues(stream));
+  }
+
+  @Test
   void theOnlyLoudSampleIsNeverHeldOut() {
     for (int loud = 0; loud < 100; loud++) {
       int at = loud;

@@ -68,6 +68,33 @@ class UnvariedInputsTest {
   }
 
   @Test
+  void noiseIsNoLargerThanTheTensorsBehindItCanTake() {
+    assertThat(
+            values(
+                "float32[8]",
+                0,
+                "%k = constant float32[1] [100] %o = multiply(%m, %k) %s = add(%x, %o) %y = greater(%s, %x)"))
+        .hasSizeGreaterThan(8)
+        .allMatch(value -> Math.abs(value) < 0.2);
+  }
+
+  @Test
+  void anOffsetInFrontOfALayerIsNoMask() {
+    assertThat(
+            values(
+                "float32[8]",
+                0,
+                "%w = constant float32[1, 8] [1, 1, 1, 1, 1, 1, 1, 1] %b = constant float32[1] [0] %s = add(%x, %m) %l = linear(%s, %w, %b) %y = sigmoid(%l)"))
+        .allMatch(value -> Math.abs(value) < 5);
+  }
+
+  @Test
+  void aDivisorIsNeverMadeZero() {
+    assertThat(values("float32[8]", 1, "%q = divide(%x, %m) %y = greater(%q, %x)"))
+        .containsOnly(1f);
+  }
+
+  @Test
   void anIdStaysAsItIs() {
     assertThat(values("int32[1]", 16000, "%y = sin(%x)")).containsOnly(16000f);
     assertThat(reports).isEmpty();

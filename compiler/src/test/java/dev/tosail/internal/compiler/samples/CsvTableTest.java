@@ -55,6 +55,8 @@ class CsvTableTest {
         "x,y\n0.5,-1\nx,y\n2,3.25\n",
         "a,b,y\n0.5,-1,0.1\n2,3.25,0.2\n",
         "acc_z (g),gyro_x\n0.5,-1\n2,3.25\n",
+        "label,1x1,1x2\n7,0.5,-1\n3,2,3.25\n",
+        "pm25,pm10\n0.5,-1\n2,3.25\n",
         "x_0,other,x_1\n0.5,9,-1\n2,9,3.25\n",
         "a,b,quality\n0.5,-1,average\n2,3.25,average\n"
       })
@@ -88,6 +90,7 @@ class CsvTableTest {
         Arguments.of("a,b\n1,5,2,5\n3,5,4,5", "it has 4 cells, and the table 2 columns"),
         Arguments.of("id,a,b\nu,1,2\nv,3,4\nTotal,4,6", "data.csv:4: this line sums up"),
         Arguments.of("0,1\n7,8\n", "ambiguous whether this line numbers the columns"),
+        Arguments.of("125,250,500\n0.5,0.1,0.2\n", "ambiguous whether this line names"),
         Arguments.of("a,b,c\n1,2,3\n", "3 columns of values (a, b, c)"),
         Arguments.of("time,a\n1,2\n2,3\n", "1 column of values (a) besides time"),
         Arguments.of("a,b\n1,2\n\"3,4\n", "cannot be read as CSV"));

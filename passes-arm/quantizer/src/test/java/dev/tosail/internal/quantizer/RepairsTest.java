@@ -281,6 +281,16 @@ class RepairsTest {
     }
   }
 
+  @Test
+  void aCastElsewhereDoesNotHideAThreshold() {
+    Graph graph =
+        graph(
+            "input %%x : float32[8]  %%level = constant float32[1] [6]  %%y = greater(%%x, %%level)  %%whole = cast{to=int32}(%%x)  output %%y  output %%whole");
+    quantized(graph, "int", RepairsTest::plain);
+
+    assertThat(trials.reports.toString()).contains("passes its threshold of 6");
+  }
+
   @ParameterizedTest
   @CsvSource({"8, 1", "1, 0"})
   void anAlarmFiresThoughNoSamplePassesItsThreshold(double level, int notes) {

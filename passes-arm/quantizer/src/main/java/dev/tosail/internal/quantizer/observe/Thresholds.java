@@ -6,7 +6,6 @@ import com.google.common.primitives.Floats;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Node;
 import dev.tosail.ir.Tensor;
-import dev.tosail.ops.Cast;
 import dev.tosail.ops.Clamp;
 import dev.tosail.ops.Compare;
 import dev.tosail.ops.PointwiseChain;
@@ -14,6 +13,7 @@ import dev.tosail.ops.Reshape;
 import dev.tosail.ops.Workload;
 import dev.tosail.spi.Diagnostic;
 import dev.tosail.spi.PassContext;
+import dev.tosail.spi.TosailException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -54,14 +54,11 @@ final class Thresholds {
   private final PassContext context;
   private final List<MadeUp> madeUp = new ArrayList<>();
 
-  /** Magnified inputs might keep a loop from ending, or become indices beyond a table. */
   Thresholds(Graph graph, PassContext context) {
     this.graph = graph;
     this.context = context;
     List<Threshold> all = graph.nodes().stream().flatMap(Thresholds::of).toList();
-    if (all.isEmpty()
-        || graph.withBodies().size() > 1
-        || graph.nodes().stream().anyMatch(Thresholds::truncates)) {
+    if (all.isEmpty()) {
       return;
     }
     Set<Threshold> unpassed = ConcurrentHashMap.newKeySet();
@@ -73,13 +70,6 @@ final class Thresholds {
     long count = Math.min(MOST_SAMPLES, Math.max(RARITY, Workload.runsWithin(BUDGET, graph)));
     List<List<Tensor>> samples = context.samples().stream().limit(count).toList();
     all.stream().filter(unpassed::contains).forEach(one -> cross(one, samples));
-  }
-
-  private static boolean truncates(Node node) {
-    return node.op() instanceof Cast cast
-        && cast.to().bits() > Byte.SIZE
-        && !cast.to().isFloat()
-        && node.input(0).type().dtype().isFloat();
   }
 
   /**
@@ -132,10 +122,15 @@ final class Thresholds {
 
   private boolean take(List<List<Tensor>> samples, Threshold threshold, String what) {
     int[] passes = {0};
-    run(
-        samples,
-        (node, values) ->
-            passes[0] += node.equals(threshold.value) && threshold.isPassedBy(values) ? 1 : 0);
+    try {
+      run(
+          samples,
+          (node, values) ->
+              passes[0] += node.equals(threshold.value) && threshold.isPassedBy(values) ? 1 : 0);
+    } catch (TosailException e) {
+      // The made-up values have kept a loop from ending, or have become indices beyond a table.
+      return false;
+    }
     if (passes[0] * RARITY < samples.size()) {
       return false;
     }

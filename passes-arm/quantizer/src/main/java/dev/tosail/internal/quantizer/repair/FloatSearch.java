@@ -35,6 +35,9 @@ final class FloatSearch {
 
   private static final int TIMES_THE_PORTS_IF_USELESS = 16;
 
+  /** Some seconds of a mel spectrogram. */
+  private static final long MOST_PRODUCTS_OF_A_BANK = 8_000_000;
+
   private final Graph graph;
   private final Set<Node> given;
   private final ToDoubleFunction<Set<Node>> noise;
@@ -62,6 +65,7 @@ final class FloatSearch {
   private static boolean isFilterBank(Node node) {
     return node.op() instanceof Linear
         && node.input(1).shape().size() <= FREE_VALUES
+        && Workload.products(node) <= MOST_PRODUCTS_OF_A_BANK
         && node.input(1)
             .constant()
             .filter(bank -> Floats.min(bank.borrowFloats()) >= 0)
