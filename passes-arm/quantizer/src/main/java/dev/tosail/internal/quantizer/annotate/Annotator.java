@@ -45,6 +45,8 @@ public final class Annotator {
   }
 
   /**
+   * The annotation of each node that a quantizer claims.
+   *
    * @param wide which nodes' activations have 16 bits
    */
   public Map<Node, Annotation> annotate(List<Graph> graphs, Predicate<Node> wide) {

@@ -61,6 +61,8 @@ public record Probe(
   }
 
   /**
+   * Runs as many samples as time allows.
+   *
    * @param layers those whose covariances are wanted
    */
   public static Probe of(Graph graph, Set<Axis> axes, List<Node> layers, PassContext context) {

@@ -32,6 +32,8 @@ public final class Range {
   private @Nullable Quantization chosen;
 
   /**
+   * What all ranges of one choice of widths have in common.
+   *
    * @param hasHeadroom whether ranges of 8 bits reach as far as those of 16
    */
   public record Limits(Adjustments adjustments, boolean hasHeadroom, SearchCache searches) {}

@@ -32,6 +32,8 @@ public record Rewrites(
   static final double WIDEST_SPREAD = 128;
 
   /**
+   * The changes that the samples call for.
+   *
    * @param allowsFloats whether the layers that are split off could stay in float
    */
   public static Rewrites find(Graph graph, boolean allowsFloats, PassContext context) {
