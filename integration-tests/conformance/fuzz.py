@@ -1,4 +1,4 @@
-"""Puts random models through the judge. A crash, a wrong result or a flattering figure fails."""
+"""Puts random models through the judge. A crash, or a wrong or misleading result, fails."""
 
 import argparse
 import json
@@ -74,7 +74,7 @@ def main() -> int:
                     )
     for target, tally in tallies.items():
         print(f"{target}: {', '.join(f'{tally[v]} {v.name.lower()}' for v in Verdict)}")
-    return int(any(max(tally) >= Verdict.OVERSTATED for tally in tallies.values()))
+    return int(any(max(tally) >= Verdict.MISLEADING for tally in tallies.values()))
 
 
 if __name__ == "__main__":

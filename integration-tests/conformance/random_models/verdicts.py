@@ -26,10 +26,11 @@ class Verdict(IntEnum):
 
     HOLDS = 0
     REFUSED = 1
-    POOR = 2
-    OVERSTATED = 3
-    WRONG = 4
-    FAILED = 5
+    OVERSTATED = 2
+    POOR = 3
+    MISLEADING = 4
+    WRONG = 5
+    FAILED = 6
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ class Output:
             precision == "float" and not (good or self.warned)
         ):
             return Verdict.WRONG, reason
-        return Verdict.OVERSTATED if overstated else Verdict.HOLDS if good else Verdict.POOR, reason
+        if good:
+            return Verdict.OVERSTATED if overstated else Verdict.HOLDS, reason
+        return Verdict.MISLEADING if overstated else Verdict.POOR, reason
 
     def _ranks_alike(self) -> bool:
         """Whether it holds scores whose top class varies, and mostly agrees."""
