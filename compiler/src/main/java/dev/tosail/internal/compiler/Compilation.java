@@ -239,6 +239,11 @@ public final class Compilation {
 
   /** A jar's author may think that its pass is at work, when it runs too early to find anything. */
   private void reportIdlePasses(Lowered lowered, Transformation fallback) {
+    List<Extension<Pass>> droppedIn =
+        pipeline.plugins(Pass.class).stream().filter(pass -> !pass.isNamed()).toList();
+    if (droppedIn.isEmpty()) {
+      return;
+    }
     Set<String> fired =
         Streams.concat(
                 lowered.partitioned().whole().history().stream(),
@@ -248,8 +253,8 @@ public final class Compilation {
             .filter(change -> !change.after().equals(change.before()))
             .map(Transformation.Change::passId)
             .collect(toSet());
-    for (Extension<Pass> pass : pipeline.plugins(Pass.class)) {
-      if (!pass.isNamed() && !fired.contains(pass.id())) {
+    for (Extension<Pass> pass : droppedIn) {
+      if (!fired.contains(pass.id())) {
         journal.report(
             new Diagnostic(
                 Diagnostic.Severity.NOTE,

@@ -90,8 +90,7 @@ public final class CalibrationData {
     if (!wild.isEmpty()) {
       warnings.add(naming(wild));
     }
-    Samples tame =
-        given.at(IntStream.range(0, given.count()).filter(i -> !wild.containsKey(i)).toArray());
+    Samples tame = given.without(wild.keySet());
     shuffled =
         Session.carriesState(graph)
             ? tame
@@ -137,11 +136,7 @@ public final class CalibrationData {
     if (division == null) {
       List<Diagnostic> notes = new ArrayList<>();
       Set<Integer> held = HeldOut.choose(shuffled, candidates, model);
-      Samples real =
-          Settling.extend(
-              shuffled.at(
-                  IntStream.range(0, shuffled.count()).filter(i -> !held.contains(i)).toArray()),
-              model);
+      Samples real = Settling.extend(shuffled.without(held), model);
       division =
           new Division(
               // Where nothing varies but the state, the user has been told so already.

@@ -80,7 +80,6 @@ final class RandomDraw implements Samples {
     List<List<Tensor>> first = new ArrayList<>();
     Set<Integer> taken = new TreeSet<>(leftOut);
     drawn.stream().filter(one -> taken.add(one.index)).forEachOrdered(one -> first.add(one.sample));
-    Samples rest = given.at(IntStream.range(0, count()).filter(i -> !taken.contains(i)).toArray());
-    return Samples.of(first).followedBy(rest);
+    return Samples.of(first).followedBy(given.without(taken));
   }
 }

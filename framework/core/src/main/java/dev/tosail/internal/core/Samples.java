@@ -3,6 +3,8 @@ package dev.tosail.internal.core;
 import dev.tosail.ir.Graph;
 import dev.tosail.ir.Tensor;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /** Values for the inputs of a graph. Several threads may read them at once. */
 public interface Samples {
@@ -26,6 +28,11 @@ public interface Samples {
         return all.get(indices[index]);
       }
     };
+  }
+
+  /** The samples that remain, in order, when those at some indices are left out. */
+  default Samples without(Set<Integer> indices) {
+    return at(IntStream.range(0, count()).filter(i -> !indices.contains(i)).toArray());
   }
 
   /** These samples, and then others. */

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** Finds the cheap layers whose values no calibrated range can hold, whatever the samples show. */
-public final class Rangeless {
+final class Rangeless {
   private Rangeless() {}
 
   /** Each such layer, with the reason. */
